@@ -1,0 +1,93 @@
+use serde::Serialize;
+use std::{fmt, sync::Arc};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A file, and a line in it where there is one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: Option<u32>,
+}
+
+impl Place {
+    pub fn new(file: impl Into<Arc<str>>, line: impl Into<Option<u32>>) -> Self {
+        Self { file: file.into(), line: line.into() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.file)?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+/// What went wrong, and where. It prints as `file:line: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Error {
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self { place: None, message: message.to_string() }
+    }
+
+    /// Says where it happened. A place that it had before becomes part of the message.
+    pub fn at(self, place: impl Into<Option<Place>>) -> Self {
+        match place.into() {
+            Some(place) => Self { place: Some(place), message: self.to_string() },
+            None => self,
+        }
+    }
+
+    /// Says which file it happened in.
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        self.at(Place::new(file.to_string(), None))
+    }
+
+    /// Puts `subject` in front of the message.
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::UnexpectedEof => Self::new("the file is cut short"),
+            _ => Self::new(error),
+        }
+    }
+}
+
+macro_rules! bail {
+    ($($message:tt)+) => {
+        return Err($crate::base::Error::new(format_args!($($message)+)).into())
+    };
+}
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        match $condition {
+            true => {}
+            false => $crate::base::bail!($($message)+),
+        }
+    };
+}
+
+pub(crate) use {bail, ensure};

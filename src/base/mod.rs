@@ -1,0 +1,34 @@
+//! What every layer shares: time, checked values, names, errors, settings, sample data and the trace.
+//! Imports nothing from the rest of Hark.
+
+mod atomic_file;
+mod charge;
+mod error;
+mod ids;
+mod names;
+mod outcome;
+mod sample;
+mod settings;
+mod text;
+mod time;
+mod timeline;
+mod trace;
+mod units;
+
+pub use atomic_file::AtomicFile;
+pub use charge::{Charge, Ledger};
+pub use error::{Error, Place, Result};
+pub(crate) use error::{bail, ensure};
+pub use ids::{ActorId, AssetId, Owner, StreamId, VoiceId, ZoneId};
+pub(crate) use names::words;
+pub use names::{AssetPath, Word, fold, suggest};
+pub use outcome::{CacheState, Group, Reason, Status};
+pub use sample::{ImaLayout, MAX_CHANNELS, Piece, Quantiser, Sample, SampleData};
+pub use settings::{DiskModel, Setting, SettingValue, Settings};
+pub use text::{byte_size, decode_text, line_at, printable};
+pub use time::{Frame, RATE, Seconds, TICK, TICK_FRAMES, to_seconds};
+pub use timeline::{Cursor, LoopRange, Step, Timeline};
+pub use trace::{Event, Observer, Record, Trace, console};
+pub use units::{Distance, Gain, Pitch, Slot, Vector};
+
+pub type Map<K, V> = foldhash::HashMap<K, V>;

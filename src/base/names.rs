@@ -1,0 +1,136 @@
+//! Names that ignore letter case, and help with misspelt ones.
+
+use super::{Result, bail, ensure};
+use serde::Serialize;
+use std::{borrow::Borrow, borrow::Cow, fmt, sync::Arc};
+
+const MAX_PATH: usize = 1024;
+/// More choices than this are not listed in a message.
+const MAX_LISTED: usize = 16;
+
+/// The spelling under which a name is compared: lower case, with `/` for `\`.
+pub fn fold(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'\\' || !byte.is_ascii()) {
+        name.to_lowercase().replace('\\', "/").into()
+    } else {
+        name.into()
+    }
+}
+
+/// A folded path inside a project folder. It cannot lead out of that folder.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct AssetPath(Arc<str>);
+
+impl AssetPath {
+    pub fn new(path: &str) -> Result<Self> {
+        ensure!(path.len() <= MAX_PATH, "a path may have {MAX_PATH} bytes at most, and this has {}", path.len());
+        let folded = fold(path.trim());
+        let parts: Vec<_> = folded.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        ensure!(!parts.is_empty(), "expected a path, got '{path}'");
+        ensure!(!parts.contains(&".."), "'{path}' has '..' in it; write the path down from its top folder");
+        Ok(Self(parts.join("/").into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn extension(&self) -> &str {
+        self.0.rsplit_once('.').map_or("", |(_, extension)| extension)
+    }
+}
+
+impl Borrow<str> for AssetPath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for AssetPath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The end of a message about an unknown `name`: the nearest of `known`, or else all of them if they are few.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let name = fold(name);
+    let mut known: Vec<_> = known.into_iter().collect();
+    known.sort_unstable();
+    known.dedup();
+    let reach = (name.len() / 3).clamp(1, 4);
+    let close = known.iter().filter(|other| other.len().abs_diff(name.len()) <= reach);
+    let nearest = close.map(|other| (strsim::osa_distance(&name, &fold(other)), other)).min();
+    match nearest {
+        Some((distance, other)) if distance <= reach => format!("; did you mean '{other}'?"),
+        _ if (1..=MAX_LISTED).contains(&known.len()) => format!("; the choices are {}", known.join(", ")),
+        _ => String::new(),
+    }
+}
+
+/// One of a fixed set of words.
+pub trait Word: Copy + 'static {
+    const ALL: &[Self];
+    /// What the word names, for messages.
+    const WHAT: &str;
+
+    fn as_str(self) -> &'static str;
+
+    fn parse(word: &str) -> Result<Self> {
+        match Self::ALL.iter().find(|known| known.as_str().eq_ignore_ascii_case(word)) {
+            Some(known) => Ok(*known),
+            None => bail!("unknown {} '{word}'{}", Self::WHAT, suggest(word, Self::ALL.iter().map(|w| w.as_str()))),
+        }
+    }
+}
+
+/// Declares an enum whose values are words in Lua, in the trace and in messages.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident as $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $crate::base::Word for $name {
+            const ALL: &[Self] = &[$(Self::$variant),+];
+            const WHAT: &str = $what;
+
+            fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad($crate::base::Word::as_str(*self))
+            }
+        }
+    };
+}
+
+pub(crate) use words;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_fold_case_and_separators() {
+        assert_eq!(AssetPath::new("/Sounds\\\\Été/./Shot.WAV").unwrap().as_str(), "sounds/été/shot.wav");
+    }
+
+    #[test]
+    fn paths_cannot_leave_their_folder() {
+        assert!(AssetPath::new("a\\..\\..\\b.wav").unwrap_err().message.contains("'..'"));
+    }
+
+    #[test]
+    fn a_near_miss_is_named_and_a_far_one_lists_the_choices() {
+        assert_eq!(suggest("volumn", ["pitch", "volume"]), "; did you mean 'volume'?");
+        assert_eq!(suggest("gain", ["volume", "pitch"]), "; the choices are pitch, volume");
+    }
+}

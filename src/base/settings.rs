@@ -1,0 +1,216 @@
+//! The one table behind `hark.toml`, `--set` and `settings.set`.
+
+use super::{AssetPath, Error, Place, Result, Word, bail, ensure, line_at, suggest, words};
+use serde::Serialize;
+use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
+
+words! {
+    /// The disk that an offline run pretends to load from.
+    DiskModel as "disk" {
+        Instant = "instant",
+        Ssd = "ssd",
+        Hdd = "hdd",
+        Dvd = "dvd",
+    }
+}
+
+/// A setting's value. Switches are the numbers 0 and 1.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum SettingValue {
+    Number(f64),
+    Text(String),
+}
+
+impl fmt::Display for SettingValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+pub struct Setting {
+    pub name: &'static str,
+    pub help: &'static str,
+    get: fn(&Settings) -> SettingValue,
+    set: fn(&mut Settings, &str) -> Result<()>,
+}
+
+macro_rules! settings {
+    ($($(#[doc = $help:literal])+ $name:literal $field:ident: $type:ty = $default:expr, $parse:expr, $show:expr;)+) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $($(#[doc = $help])+ pub $field: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)+ }
+            }
+        }
+
+        impl Settings {
+            pub const ALL: &[Setting] = &[$(Setting {
+                name: $name,
+                help: concat!($($help),+),
+                get: |settings| ($show)(&settings.$field, settings),
+                set: |settings, text| {
+                    settings.$field = ($parse)(text)?;
+                    Ok(())
+                },
+            },)+];
+        }
+    };
+}
+
+settings! {
+    /// The cache's budget in MiB; fractions are allowed. 0 means 80 on `pc` and 23 on any other platform.
+    "s_FileCacheManagerSize" cache_mib: f64 = 0.0, |text| number(text, 0.0..=1_048_576.0), as_number;
+    /// The preload file in `content/Libs/GameAudio`, without `.xml`.
+    "s_AudioPreloadsFile" preloads_file: String = "AudioPreloads".into(), name, as_text;
+    /// 1 loads a file when it is played. 0 ends such a play with `not_cached`.
+    "s_AllowNotCachedAccess" allow_not_cached: bool = true, switch, as_switch;
+    /// 1 plays samples in place. 0 copies the sample from its bank for each play, and is the default on `ps3`.
+    "s_AllowSoundBankPatching" patching: Option<bool> = None, |text| switch(text).map(Some),
+        |_, settings: &Settings| as_switch(&settings.plays_in_place(), settings);
+    /// 1 keeps a song's whole file in memory while there is room to spare.
+    "s_AllowMusicFileCaching" cache_music: bool = true, switch, as_switch;
+    /// 1 keeps the first 256 KiB of each streamed file in memory.
+    "s_AllowStreamFileCaching" cache_heads: bool = true, switch, as_switch;
+    /// What the cache report shows: 0 for all entries, or any of a (global), b (level), c (hint), d (partial),
+    /// e (music), f (not cached) and g (memory map).
+    "s_FileCacheManagerDebugFilter" debug_filter: String = "0".into(), filter, as_text;
+    /// 11, 12 or 13 prints the cache report when it is set and when the run ends. 0 is off.
+    "s_SoundInfo" sound_info: u32 = 0, info_level, as_number;
+    /// A `.txt` or `.log` file in the project's folder, which gets the report at those same times.
+    "s_SoundInfoLogFile" info_log: String = String::new(), log_name, as_text;
+    /// 0 silences everything and makes cache entries virtual. 1 loads them again.
+    "s_SoundEnable" enabled: bool = true, switch, as_switch;
+    /// Which `<Platform>` sections of the preload file apply.
+    "platform" platform: String = "pc".into(), |text| name(text).map(|name| name.to_lowercase()), as_text;
+    /// The folder under `content/localization` that voice lines come from.
+    "language" language: String = "english".into(), name, as_text;
+    /// How many voices are mixed at once, up to 4096.
+    "voices" voices: u32 = 64, |text| whole(text, 1..=4096), as_number;
+    /// World units in a metre. Unreal content uses 52.5.
+    "units_per_meter" units_per_meter: f64 = 1.0, |text| number(text, 1e-6..=1e6), as_number;
+    /// The speaker layout. `stereo` is the only one.
+    "output" output: String = "stereo".into(), output, as_text;
+    /// The simulated disk of offline runs: `instant`, `ssd`, `hdd` or `dvd`.
+    "disk" disk: DiskModel = DiskModel::Ssd, DiskModel::parse, as_text;
+    /// Seconds that a one-shot waits for its file before it ends with `too_late`.
+    "play_deadline" play_deadline: f64 = 1.0, |text| number(text, 0.0..=3600.0), as_number;
+    /// Seconds of audio that the device takes at once. Live ticks run this far ahead, and one tick more. It is read
+    /// at the start.
+    "device_buffer" device_buffer: f64 = 0.05, |text| number(text, 0.01..=1.0), as_number;
+    /// Millions of calls and loop turns that a script may make without waiting.
+    "script_budget" script_budget: f64 = 20.0, |text| number(text, 0.001..=1e6), as_number;
+}
+
+impl Settings {
+    pub fn find(name: &str) -> Result<&'static Setting> {
+        match Self::ALL.iter().find(|setting| setting.name.eq_ignore_ascii_case(name)) {
+            Some(setting) => Ok(setting),
+            None => bail!("unknown setting '{name}'{}", suggest(name, Self::ALL.iter().map(|setting| setting.name))),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Result<SettingValue> {
+        Ok((Self::find(name)?.get)(self))
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let setting = Self::find(name)?;
+        (setting.set)(self, value.trim()).map_err(|error| error.about(setting.name))
+    }
+
+    /// Applies the text of a `hark.toml`.
+    pub fn apply_toml(&mut self, file: &str, text: &str) -> Result<()> {
+        let place = |offset: Option<usize>| Place::new(file, offset.map(|offset| line_at(text, offset)));
+        let table: BTreeMap<toml::Spanned<String>, toml::Value> = toml::from_str(text)
+            .map_err(|error| Error::new(error.message()).at(place(error.span().map(|span| span.start))))?;
+        for (name, value) in table {
+            let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+            self.set(name.get_ref(), &value).map_err(|error| error.at(place(Some(name.span().start))))?;
+        }
+        Ok(())
+    }
+
+    /// The cache's budget in bytes.
+    pub fn budget(&self) -> u64 {
+        let automatic = if self.platform == "pc" { 80.0 } else { 23.0 };
+        (1_048_576.0 * if self.cache_mib == 0.0 { automatic } else { self.cache_mib }) as u64
+    }
+
+    pub fn plays_in_place(&self) -> bool {
+        self.patching.unwrap_or_else(|| self.platform != "ps3")
+    }
+}
+
+fn as_number<T: Copy + Into<f64>>(value: &T, _: &Settings) -> SettingValue {
+    SettingValue::Number((*value).into())
+}
+
+fn as_switch(value: &bool, settings: &Settings) -> SettingValue {
+    as_number(&u8::from(*value), settings)
+}
+
+fn as_text<T: ToString>(value: &T, _: &Settings) -> SettingValue {
+    SettingValue::Text(value.to_string())
+}
+
+fn number(text: &str, range: RangeInclusive<f64>) -> Result<f64> {
+    match text.parse() {
+        Ok(number) if range.contains(&number) => Ok(number),
+        _ => bail!("expected a number from {} to {}, got '{text}'", range.start(), range.end()),
+    }
+}
+
+fn whole(text: &str, range: RangeInclusive<u32>) -> Result<u32> {
+    let number = number(text, f64::from(*range.start())..=f64::from(*range.end()))?;
+    ensure!(number.fract() == 0.0, "expected a whole number, got '{text}'");
+    Ok(number as u32)
+}
+
+fn switch(text: &str) -> Result<bool> {
+    match text.to_lowercase().as_str() {
+        "0" | "false" => Ok(false),
+        "1" | "true" => Ok(true),
+        _ => bail!("expected 0 or 1, got '{text}'"),
+    }
+}
+
+fn name(text: &str) -> Result<String> {
+    AssetPath::new(text).map(|_| text.into())
+}
+
+fn filter(text: &str) -> Result<String> {
+    let letters = text.to_lowercase();
+    ensure!(letters == "0" || letters.chars().all(|c| matches!(c, 'a'..='g')), "expected 0 or letters from a to g");
+    Ok(letters)
+}
+
+fn info_level(text: &str) -> Result<u32> {
+    match text.parse() {
+        Ok(level @ (0 | 11..=13)) => Ok(level),
+        _ => bail!("expected 0, 11, 12 or 13, got '{text}'"),
+    }
+}
+
+/// A script chooses this name, so it must not reach a script, a sound or a file outside the project.
+fn log_name(text: &str) -> Result<String> {
+    ensure!(!text.contains(['/', '\\', ':']), "expected a file name with no folder, got '{text}'");
+    match text.to_lowercase().rsplit_once('.') {
+        Some((_, "txt" | "log")) => Ok(text.into()),
+        Some(_) => bail!("expected a name that ends in .txt or .log, got '{text}'"),
+        None if text.is_empty() => Ok(String::new()),
+        None => Ok(format!("{text}.txt")),
+    }
+}
+
+fn output(text: &str) -> Result<String> {
+    ensure!(text.eq_ignore_ascii_case("stereo"), "'{text}' is not available; the only layout is stereo");
+    Ok("stereo".into())
+}

@@ -1,0 +1,26 @@
+use super::{Error, Place, Result};
+use encoding_rs::Encoding;
+
+/// Reads the bytes of `file` as text in `encoding`, unless a BOM names another.
+pub fn decode_text(file: &str, bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
+    let (text, encoding, malformed) = encoding.decode(bytes);
+    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+        Some(offset) => Err(Error::new(format!("this is not {} text; save the file as UTF-8", encoding.name()))
+            .at(Place::new(file, line_at(&text, offset)))),
+        None => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+    }
+}
+
+/// The line, from 1, that holds byte `offset`.
+pub fn line_at(text: &str, offset: usize) -> u32 {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32
+}
+
+/// `text` with control characters spelt out, so that it cannot drive a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn byte_size(bytes: u64) -> String {
+    indicatif::HumanBytes(bytes).to_string()
+}

@@ -1,0 +1,84 @@
+//! Values that are checked once, for Lua and Rust alike.
+
+use super::{Result, bail, ensure, suggest};
+use glam::DVec3;
+
+/// Keeps squared distances finite.
+const WORLD_LIMIT: f64 = 1e12;
+
+macro_rules! checked {
+    ($(#[$doc:meta])* $name:ident, $range:expr, $expected:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+        pub struct $name(f64);
+
+        impl $name {
+            pub const ONE: Self = Self(1.0);
+
+            pub fn new(value: f64) -> Result<Self> {
+                ensure!($range.contains(&value), "expected {}, got {value}", $expected);
+                Ok(Self(value))
+            }
+
+            pub fn get(self) -> f64 {
+                self.0
+            }
+        }
+    };
+}
+
+checked!(
+    /// A linear volume from 0 to 1,000, where 1 leaves a sound as it is.
+    Gain, 0.0..=1000.0, "a volume from 0 to 1000"
+);
+checked!(
+    /// A playback speed from 0.1 to 8, where 1 is normal.
+    Pitch, 0.1..=8.0, "a pitch from 0.1 to 8"
+);
+checked!(
+    /// A length in world units, above 0.
+    Distance, f64::MIN_POSITIVE..=WORLD_LIMIT, "a distance above 0 and up to 1e12"
+);
+
+/// A position, velocity or direction: X right, Y forward, Z up.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Vector(pub(crate) DVec3);
+
+impl Vector {
+    pub fn new(x: f64, y: f64, z: f64) -> Result<Self> {
+        ensure!(
+            x.abs() <= WORLD_LIMIT && y.abs() <= WORLD_LIMIT && z.abs() <= WORLD_LIMIT,
+            "expected coordinates from -1e12 to 1e12, got {{{x}, {y}, {z}}}"
+        );
+        Ok(Self(DVec3::new(x, y, z)))
+    }
+
+    pub fn to_array(self) -> [f64; 3] {
+        self.0.to_array()
+    }
+}
+
+/// One of an actor's eight slots. A sound replaces the one in its slot, except in slot 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slot(u8);
+
+impl Slot {
+    pub const COUNT: usize = 8;
+    pub const NAMES: [&str; 7] = ["none", "misc", "pain", "interact", "ambient", "talk", "interface"];
+
+    pub fn new(number: i64) -> Result<Self> {
+        ensure!((0..Self::COUNT as i64).contains(&number), "expected a slot from 0 to 7, got {number}");
+        Ok(Self(number as u8))
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        match Self::NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)) {
+            Some(number) => Ok(Self(number as u8)),
+            None => bail!("unknown slot '{name}'{}", suggest(name, Self::NAMES)),
+        }
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}

@@ -1,0 +1,102 @@
+//! A file's sounds as the cache holds them. A bank costs about its file size, and a plain file is decoded whole.
+
+use super::{Catalog, Codec, Decoder, FileKind, SoundInfo};
+use crate::base::{Charge, Quantiser, Result, Sample, SampleData};
+use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES};
+use crate::vfs::Reader;
+use std::io::SeekFrom;
+use std::sync::Arc;
+
+/// Bytes as they are in the file.
+#[derive(Debug)]
+pub struct Coded {
+    pub bytes: Box<[u8]>,
+    pub charge: Arc<Charge>,
+}
+
+impl Coded {
+    pub fn read(reader: &mut dyn Reader, offset: u64, length: u64, charge: Arc<Charge>) -> Result<Self> {
+        let mut bytes = vec![0; length as usize];
+        reader.seek(SeekFrom::Start(offset))?;
+        reader.read_exact(&mut bytes)?;
+        Ok(Self { bytes: bytes.into(), charge })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Stored {
+    /// The mixer plays it in place.
+    Sample(Arc<Sample>),
+    /// MPEG or Vorbis, which is decoded as it plays.
+    Coded(Arc<Coded>),
+}
+
+/// In the order of the catalog.
+#[derive(Debug)]
+pub struct Bank(pub Vec<Stored>);
+
+impl Bank {
+    /// What [`Bank::load`] will hold, from the headers alone.
+    pub fn bytes(catalog: &Catalog) -> u64 {
+        let own = catalog.sounds.iter().enumerate().filter(|(index, _)| !repeats_previous(catalog, *index));
+        own.map(|(_, sound)| stored_bytes(catalog.kind, sound)).sum()
+    }
+
+    /// `open` gives a reader of the file.
+    pub fn load(open: impl Fn() -> Box<dyn Reader>, catalog: &Catalog, charge: &Arc<Charge>) -> Result<Self> {
+        let mut sounds = Vec::<Stored>::with_capacity(catalog.sounds.len());
+        for (index, sound) in catalog.sounds.iter().enumerate() {
+            let stored = match sounds.last().filter(|_| repeats_previous(catalog, index)) {
+                Some(previous) => previous.clone(),
+                None => store(open(), catalog.kind, sound, charge)?,
+            };
+            sounds.push(stored);
+        }
+        Ok(Self(sounds))
+    }
+}
+
+fn repeats_previous(catalog: &Catalog, index: usize) -> bool {
+    let shape = |index: usize| catalog.sounds.get(index).map(|s| (&s.data, s.codec, s.channels, s.frames));
+    shape(index) == shape(index.wrapping_sub(1))
+}
+
+fn stored_bytes(kind: FileKind, sound: &SoundInfo) -> u64 {
+    let channels = sound.channels as u64;
+    match (kind, sound.codec) {
+        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. }) => sound.bytes(),
+        (_, Codec::FsbIma(_)) => sound.frames.div_ceil(FSB_BLOCK_FRAMES as u64) * FSB_BLOCK_BYTES as u64 * channels,
+        (FileKind::Fsb, Codec::Int { bytes: 1, .. }) => sound.frames * channels,
+        _ => 2 * sound.frames * channels,
+    }
+}
+
+fn store(mut reader: Box<dyn Reader>, kind: FileKind, sound: &SoundInfo, charge: &Arc<Charge>) -> Result<Stored> {
+    let (frames, channels) = (sound.frames as usize, sound.channels);
+    let mut raw = || Coded::read(&mut reader, sound.data.start, stored_bytes(kind, sound), charge.clone());
+    let in_place = |data| Sample { data, frames, channels, scale: Sample::FULL_SCALE, charge: charge.clone() };
+    let sample = match (kind, sound.codec) {
+        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. }) => return Ok(Stored::Coded(Arc::new(raw()?))),
+        (_, Codec::FsbIma(layout)) => in_place(SampleData::Ima(raw()?.bytes, layout)),
+        (FileKind::Fsb, Codec::Int { bytes: 1, unsigned, .. }) => {
+            let mut bytes = raw()?.bytes;
+            bytes.iter_mut().for_each(|byte| *byte ^= u8::from(unsigned) << 7);
+            in_place(SampleData::Bytes(bytes))
+        }
+        _ => {
+            let mut quantiser = Quantiser::new(frames, channels);
+            Decoder::new(reader, sound)?.for_each(|samples| {
+                quantiser.push(samples);
+                Ok(())
+            })?;
+            quantiser.finish(charge.clone())
+        }
+    };
+    Ok(Stored::Sample(Arc::new(sample)))
+}
+
+impl AsRef<[u8]> for Coded {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}

@@ -1,0 +1,158 @@
+//! What a sound file holds, from its headers alone.
+
+use super::{SOUND_EXTENSIONS, container, decoder::guarded, fsb, wav};
+use crate::base::{ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, ensure, fold, suggest, words};
+use crate::vfs::Reader;
+use std::io::{Read, Seek};
+use std::ops::{Range, RangeInclusive};
+
+const RATES: RangeInclusive<u32> = 100..=384_000;
+/// About a day at 48 kHz.
+const MAX_FRAMES: u64 = u32::MAX as u64;
+
+words! {
+    FileKind as "kind" {
+        Wav = "wav",
+        Ogg = "ogg",
+        Flac = "flac",
+        Mpeg = "mpeg",
+        Fsb = "fsb",
+    }
+}
+
+/// How a sound's bytes become frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Int {
+        bytes: u8,
+        big_endian: bool,
+        unsigned: bool,
+    },
+    Float {
+        bytes: u8,
+        big_endian: bool,
+    },
+    MuLaw,
+    ALaw,
+    MsAdpcm {
+        block_bytes: u16,
+    },
+    WavIma {
+        block_bytes: u16,
+    },
+    FsbIma(ImaLayout),
+    FsbMpeg,
+    FsbVorbis {
+        setup_crc: u32,
+    },
+    /// The whole file, which symphonia reads. It holds the codec's name.
+    Container(&'static str),
+}
+
+impl Codec {
+    pub fn name(self) -> String {
+        match self {
+            Self::Int { bytes, .. } => format!("pcm{}", 8 * bytes),
+            Self::Float { bytes, .. } => format!("float{}", 8 * bytes),
+            Self::MuLaw => "mulaw".into(),
+            Self::ALaw => "alaw".into(),
+            Self::MsAdpcm { .. } => "msadpcm".into(),
+            Self::WavIma { .. } | Self::FsbIma(_) => "ima".into(),
+            Self::FsbMpeg => "mpeg".into(),
+            Self::FsbVorbis { .. } => "vorbis".into(),
+            Self::Container(name) => name.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SoundInfo {
+    /// Empty outside a bank, and in a bank without names.
+    pub name: String,
+    pub codec: Codec,
+    pub rate: u32,
+    pub channels: usize,
+    pub frames: u64,
+    pub loop_range: Option<LoopRange>,
+    /// Where its bytes lie in the file.
+    pub data: Range<u64>,
+}
+
+impl SoundInfo {
+    /// A sound that loops uses the file's loop points, or else the whole file.
+    pub fn timeline(&self, looping: bool) -> Timeline {
+        let looped = self.loop_range.or(LoopRange::within(0, self.frames, self.frames)).filter(|_| looping);
+        Timeline { frames: self.frames, looped }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.data.end - self.data.start
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        let Self { rate, channels, frames, .. } = self;
+        ensure!(RATES.contains(rate), "its rate is {rate} Hz, outside {} to {}", RATES.start(), RATES.end());
+        ensure!((1..=MAX_CHANNELS).contains(channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
+        ensure!(*frames <= MAX_FRAMES, "it has {frames} frames, over the limit of {MAX_FRAMES}");
+        Ok(())
+    }
+}
+
+#[derive(Debug)]
+pub struct Catalog {
+    pub kind: FileKind,
+    /// A bank's version.
+    pub version: Option<u8>,
+    pub sounds: Vec<SoundInfo>,
+    /// The file's length.
+    pub bytes: u64,
+    /// A flaw that did not stop the reading.
+    pub warning: Option<String>,
+    by_name: Map<Box<str>, usize>,
+}
+
+impl Catalog {
+    /// Tells the format from the file's first bytes, whatever its name.
+    pub fn read(mut reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
+        ensure!(bytes > 0, "the file is empty");
+        let mut magic = Vec::new();
+        reader.by_ref().take(4).read_to_end(&mut magic)?;
+        reader.rewind()?;
+        let (mut version, mut warning) = (None, None);
+        let (kind, sounds) = match magic[..] {
+            [b'F', b'S', b'B', digit] => {
+                version = Some(digit.wrapping_sub(b'0'));
+                (FileKind::Fsb, fsb::read(&mut reader, bytes, digit)?)
+            }
+            [b'R', b'I', b'F', b'F' | b'X'] | [b'R', b'F', b'6', b'4'] => {
+                (FileKind::Wav, vec![wav::read(&mut reader, bytes, &mut warning)?])
+            }
+            [b'O', b'g', b'g', b'S'] | [b'f', b'L', b'a', b'C'] | [b'I', b'D', b'3', _] | [0xFF | 0, _, _, _] => {
+                guarded(|| container::read(reader, bytes)).map(|(kind, sound)| (kind, vec![sound]))?
+            }
+            _ => bail!("it is not a sound file that Hark reads ({})", SOUND_EXTENSIONS.join(", ")),
+        };
+        sounds.iter().try_for_each(SoundInfo::check)?;
+
+        // Old banks keep the source file's ending in a name. A whole name wins over one without its ending.
+        let named = || sounds.iter().enumerate().rev().filter(|(_, sound)| !sound.name.is_empty());
+        let stems = named().filter_map(|(index, sound)| Some((sound.name.rsplit_once('.')?.0, index)));
+        let names = stems.chain(named().map(|(index, sound)| (&*sound.name, index)));
+        let by_name = names.map(|(name, index)| (fold(name).into(), index)).collect();
+        Ok(Self { kind, version, sounds, bytes, warning, by_name })
+    }
+
+    /// The index of the sound that the folded `selector` names: by name, or by number from 0.
+    pub fn find(&self, selector: Option<&str>) -> Result<usize> {
+        let names = || self.sounds.iter().map(|sound| &*sound.name).filter(|name| !name.is_empty());
+        let count = self.sounds.len();
+        let Some(selector) = selector else {
+            ensure!(count == 1, "the bank has {count} samples; add '#{}' to play one", names().next().unwrap_or("0"));
+            return Ok(0);
+        };
+        match self.by_name.get(selector).copied().or(selector.parse().ok().filter(|&index| index < count)) {
+            Some(index) => Ok(index),
+            None => bail!("there is no sample '{selector}' among its {count}{}", suggest(selector, names())),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Reading and writing files: sounds, banks and XML. Imports `base`, `dsp` and `vfs`.
+//!
+//! A sound file is read in two steps. [`Catalog::read`] looks only at its headers, and a [`Decoder`] then gives
+//! the frames of one of its sounds.
+
+mod bank;
+mod blocks;
+mod catalog;
+mod container;
+mod decoder;
+mod fields;
+pub mod fsb;
+pub mod preloads;
+mod wav;
+mod wav_writer;
+pub mod xml;
+
+pub use bank::{Bank, Coded, Stored};
+pub use catalog::{Catalog, Codec, FileKind, SoundInfo};
+pub use decoder::Decoder;
+pub use wav_writer::{Bits, WavWriter};
+
+/// The endings of the files that hold sound, in the order that a voice line's are tried.
+pub const SOUND_EXTENSIONS: [&str; 6] = ["fsb", "wav", "ogg", "flac", "mp3", "mp2"];

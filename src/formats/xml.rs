@@ -1,0 +1,81 @@
+//! XML as a tree whose elements know their lines.
+
+use crate::base::{Error, Place, Result, decode_text, line_at};
+use crate::vfs::File;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+const MAX_DEPTH: usize = 64;
+
+#[derive(Debug)]
+pub struct Element {
+    pub name: String,
+    pub attributes: Vec<(String, String)>,
+    pub children: Vec<Element>,
+    pub line: u32,
+}
+
+impl Element {
+    /// The root of `file`, which is read in the encoding that its BOM or declaration names.
+    pub fn read(file: &File) -> Result<Self> {
+        let bytes = file.typed_bytes()?;
+        let declared = match Reader::from_reader(&bytes[..]).read_event() {
+            Ok(Event::Decl(declaration)) => declaration.encoder(),
+            _ => None,
+        };
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        let text = decode_text(file.name(), &bytes, declared.unwrap_or(encoding_rs::UTF_8).output_encoding())?;
+        parse(&text).map_err(|(line, cause)| Error::new(cause).at(Place::new(file.name(), line)))
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
+    }
+}
+
+/// An error is a line and a cause.
+fn parse(text: &str) -> Result<Element, (u32, String)> {
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut open, mut root) = (Vec::<Element>::new(), None);
+    let (mut line, mut counted) = (1, 0);
+    loop {
+        let offset = (reader.buffer_position() as usize).min(text.len());
+        line += text.as_bytes()[counted..offset].iter().filter(|&&byte| byte == b'\n').count() as u32;
+        counted = offset;
+        match reader
+            .read_event()
+            .map_err(|error| (line_at(text, reader.error_position() as usize), error.to_string()))?
+        {
+            Event::Start(_) if root.is_some() => return Err((line, "there is a second root element".into())),
+            Event::Start(_) if open.len() == MAX_DEPTH => {
+                return Err((line, format!("elements nest deeper than the limit of {MAX_DEPTH}")));
+            }
+            Event::Start(tag) => open.push(element(&tag, line).map_err(|error| (line, error.to_string()))?),
+            Event::End(_) => match (open.pop(), open.last_mut()) {
+                (closed, Some(parent)) => parent.children.extend(closed),
+                (closed, None) => root = closed,
+            },
+            Event::Eof => {
+                return match open.last() {
+                    Some(element) => Err((element.line, format!("<{}> is never closed", element.name))),
+                    None => root.ok_or((1, "there is no XML element in it".into())),
+                };
+            }
+            _ => {}
+        }
+    }
+}
+
+fn element(tag: &BytesStart, line: u32) -> quick_xml::Result<Element> {
+    let attributes = tag.attributes().map(|attribute| {
+        let attribute = attribute?;
+        Ok((attribute.key.0.into(), attribute.normalized_value(XmlVersion::Implicit1_0)?.into()))
+    });
+    let attributes = attributes.collect::<quick_xml::Result<_>>()?;
+    Ok(Element { name: tag.name().0.into(), attributes, children: Vec::new(), line })
+}

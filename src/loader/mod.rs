@@ -1,0 +1,103 @@
+//! Work that touches the disk, done off the tick. Imports `base` and `vfs`.
+//!
+//! A job's result comes back through [`Loader::poll`] at a tick's boundary. Live, worker threads do the jobs.
+//! Offline, a job runs when the simulated disk reaches it, and is charged for the bytes that it really read.
+
+mod handle;
+mod simulated;
+mod workers;
+
+pub use handle::{Handle, Memory};
+
+use crate::base::DiskModel;
+use simulated::Simulated;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use workers::Workers;
+
+/// Streams get the disk before bulk loads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Stream,
+    Bulk,
+}
+
+/// What a job reads through.
+#[derive(Clone, Default)]
+pub struct Disk {
+    bytes_read: Arc<AtomicU64>,
+    /// On the bulk worker, the number of stream jobs to make way for.
+    gives_way_to: Option<Arc<AtomicUsize>>,
+}
+
+type Job<T> = Box<dyn FnOnce(&Disk) -> T + Send>;
+
+enum Backend<T> {
+    Workers(Workers<T>),
+    Simulated(Simulated<T>),
+}
+
+pub struct Loader<T> {
+    backend: Backend<T>,
+    in_flight: usize,
+}
+
+impl<T: Send + 'static> Loader<T> {
+    pub fn live() -> std::io::Result<Self> {
+        Ok(Self { backend: Backend::Workers(Workers::spawn()?), in_flight: 0 })
+    }
+
+    pub fn simulated(model: DiskModel) -> Self {
+        Self { backend: Backend::Simulated(Simulated::new(model)), in_flight: 0 }
+    }
+
+    pub fn set_model(&mut self, model: DiskModel) {
+        if let Backend::Simulated(disk) = &mut self.backend {
+            disk.model = model;
+        }
+    }
+
+    pub fn submit(&mut self, lane: Lane, job: impl FnOnce(&Disk) -> T + Send + 'static) {
+        self.push(lane, false, Box::new(job));
+    }
+
+    /// Submits the bulk load of a file whose header has just been read, which needs no second seek.
+    pub fn submit_sequel(&mut self, job: impl FnOnce(&Disk) -> T + Send + 'static) {
+        self.push(Lane::Bulk, true, Box::new(job));
+    }
+
+    fn push(&mut self, lane: Lane, sequel: bool, job: Job<T>) {
+        self.in_flight += 1;
+        match &mut self.backend {
+            Backend::Workers(workers) => workers.submit(lane, job),
+            Backend::Simulated(disk) => disk.submit(lane, sequel, job),
+        }
+    }
+
+    /// Lets a tick's worth of time pass.
+    pub fn advance(&mut self) {
+        match &mut self.backend {
+            Backend::Workers(workers) => workers.collect(),
+            Backend::Simulated(disk) => disk.advance(),
+        }
+    }
+
+    /// The next job that has finished by now.
+    pub fn poll(&mut self) -> Option<T> {
+        self.take(false)
+    }
+
+    /// The next job, however long it takes. None when there are no more.
+    pub fn wait(&mut self) -> Option<T> {
+        self.take(true)
+    }
+
+    fn take(&mut self, wait: bool) -> Option<T> {
+        let done = match &mut self.backend {
+            Backend::Workers(workers) => workers.take(wait && self.in_flight > 0),
+            Backend::Simulated(disk) => disk.take(wait),
+        };
+        self.in_flight -= usize::from(done.is_some());
+        done
+    }
+}

@@ -1,0 +1,81 @@
+use super::pak::Member;
+use crate::base::{Error, Result, bail, byte_size, ensure};
+use std::io::{Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The limit for scripts, XML and settings.
+const MAX_TYPED_BYTES: u64 = 64 << 20;
+
+pub trait Reader: Read + Seek + Send + Sync {}
+
+impl<T: Read + Seek + Send + Sync> Reader for T {}
+
+enum Store {
+    Loose(PathBuf),
+    Packed(Member),
+    Memory(Arc<[u8]>),
+    Refused(String),
+}
+
+/// A file that any thread can open.
+#[derive(Clone)]
+pub struct File(Arc<(Box<str>, Store)>);
+
+impl File {
+    pub fn loose(name: &str, path: &Path) -> Self {
+        Self::new(name, Store::Loose(path.into()))
+    }
+
+    /// A file that the user named by its path.
+    pub fn at(path: &Path) -> Self {
+        Self::loose(&path.to_string_lossy(), path)
+    }
+
+    pub fn memory(name: &str, bytes: Arc<[u8]>) -> Self {
+        Self::new(name, Store::Memory(bytes))
+    }
+
+    pub(super) fn packed(name: &str, member: Member) -> Self {
+        Self::new(name, Store::Packed(member))
+    }
+
+    pub(super) fn refused(name: &str, cause: String) -> Self {
+        Self::new(name, Store::Refused(cause))
+    }
+
+    fn new(name: &str, store: Store) -> Self {
+        Self(Arc::new((name.into(), store)))
+    }
+
+    /// How messages name it.
+    pub fn name(&self) -> &str {
+        &self.0.0
+    }
+
+    /// The reader, and the file's length.
+    pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
+        Ok(match &self.0.1 {
+            Store::Loose(path) => {
+                let metadata = path.metadata()?;
+                ensure!(metadata.is_file(), "it is not a file");
+                (Box::new(std::fs::File::open(path)?), metadata.len())
+            }
+            Store::Packed(member) => member.open()?,
+            Store::Memory(bytes) => (Box::new(Cursor::new(bytes.clone())), bytes.len() as u64),
+            Store::Refused(cause) => bail!("{cause}"),
+        })
+    }
+
+    /// The whole of a file that people type.
+    pub fn typed_bytes(&self) -> Result<Vec<u8>> {
+        let read = || {
+            let (mut reader, length) = self.open()?;
+            ensure!(length <= MAX_TYPED_BYTES, "it is larger than the limit of {}", byte_size(MAX_TYPED_BYTES));
+            let mut bytes = vec![0; length as usize];
+            reader.read_exact(&mut bytes)?;
+            Ok(bytes)
+        };
+        read().map_err(|error: Error| error.in_file(self.name()))
+    }
+}

@@ -1,6 +1,6 @@
 //! The one table behind `hark.toml`, `--set` and `settings.set`.
 
-use super::{AssetPath, Error, Place, Result, Word, bail, ensure, line_at, suggest, words};
+use super::{AssetPath, Error, Layout, Place, Result, Word, bail, ensure, line_at, suggest, words};
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
 
@@ -92,12 +92,14 @@ settings! {
     "platform" platform: String = "pc".into(), |text| name(text).map(|name| name.to_lowercase()), as_text;
     /// The folder under `content/localization` that voice lines come from.
     "language" language: String = "english".into(), name, as_text;
+    /// The language that a voice line is taken from when `language` lacks it.
+    "fallback_language" fallback_language: String = "english".into(), name, as_text;
     /// How many voices are mixed at once, up to 4096.
     "voices" voices: u32 = 64, |text| whole(text, 1..=4096), as_number;
     /// World units in a metre. Unreal content uses 52.5.
     "units_per_meter" units_per_meter: f64 = 1.0, |text| number(text, 1e-6..=1e6), as_number;
-    /// The speaker layout. `stereo` is the only one.
-    "output" output: String = "stereo".into(), output, as_text;
+    /// The speakers: `stereo`, `mono`, `matrix`, `quad`, `5.1` or `7.1`. It cannot change during a run.
+    "output" output: Layout = Layout::Stereo, Layout::parse, as_text;
     /// The simulated disk of offline runs: `instant`, `ssd`, `hdd` or `dvd`.
     "disk" disk: DiskModel = DiskModel::Ssd, DiskModel::parse, as_text;
     /// Seconds that a one-shot waits for its file before it ends with `too_late`.
@@ -208,9 +210,4 @@ fn log_name(text: &str) -> Result<String> {
         None if text.is_empty() => Ok(String::new()),
         None => Ok(format!("{text}.txt")),
     }
-}
-
-fn output(text: &str) -> Result<String> {
-    ensure!(text.eq_ignore_ascii_case("stereo"), "'{text}' is not available; the only layout is stereo");
-    Ok("stereo".into())
 }

@@ -12,7 +12,7 @@ const RELEASE: f32 = 1.0 + 6.908 / RATE as f32;
 const WINDOW: usize = Limiter::DELAY + 1;
 
 pub struct Limiter {
-    delayed: [[f32; Self::DELAY + TICK]; 2],
+    delayed: Vec<[f32; Self::DELAY + TICK]>,
     /// The lowest gain that any of the last `WINDOW` frames needs, or less.
     floor: f32,
     /// The lowest gain needed in this hold period, and in the one before.
@@ -23,36 +23,41 @@ pub struct Limiter {
     at: usize,
 }
 
-impl Default for Limiter {
-    fn default() -> Self {
-        let delayed = [[0.0; Self::DELAY + TICK]; 2];
-        Self { delayed, floor: 1.0, needs: [1.0; 2], held_for: 0, recent: [1.0; WINDOW], at: 0 }
-    }
-}
-
 impl Limiter {
     /// The look-ahead: 2 ms.
     pub const DELAY: usize = 96;
 
-    /// Writes `input`, [`Self::DELAY`] frames later, to `out`.
-    pub fn process(&mut self, input: &Block, out: &mut [[f32; 2]; TICK]) {
-        for (delayed, input) in self.delayed.iter_mut().zip(&input.0) {
+    pub fn new(channels: usize) -> Self {
+        let delayed = vec![[0.0; Self::DELAY + TICK]; channels];
+        Self { delayed, floor: 1.0, needs: [1.0; 2], held_for: 0, recent: [1.0; WINDOW], at: 0 }
+    }
+
+    /// Writes the first channels of `input`, [`Self::DELAY`] frames later, to `out` as interleaved frames.
+    pub fn process(&mut self, input: &Block, out: &mut [f32]) {
+        let channels = self.delayed.len();
+        for (delayed, input) in self.delayed.iter_mut().zip(input.planes()) {
             delayed.copy_within(TICK.., 0);
             delayed[Self::DELAY..].copy_from_slice(input);
         }
-        for (frame, out) in out.iter_mut().enumerate() {
-            *out = [self.delayed[0][frame], self.delayed[1][frame]];
+        if let [left, right] = &self.delayed[..] {
+            let frames = out.as_chunks_mut().0.iter_mut().zip(left.iter().zip(right));
+            frames.for_each(|(out, (&left, &right))| *out = [left, right]);
+        } else {
+            for (channel, delayed) in self.delayed.iter().enumerate() {
+                out.chunks_exact_mut(channels).zip(delayed).for_each(|(out, &sample)| out[channel] = sample);
+            }
         }
-        let mut sum: f64 = self.recent.iter().map(|&gain| f64::from(gain)).sum();
-        if sum == WINDOW as f64 && input.peak() <= CEILING {
+        if self.recent == [1.0; WINDOW] && input.peak() <= CEILING {
             return;
         }
-        for (frame, out) in out.iter_mut().enumerate() {
-            self.follow((CEILING / input.0[0][frame].abs().max(input.0[1][frame].abs())).min(1.0));
+        let mut sum: f64 = self.recent.iter().map(|&gain| f64::from(gain)).sum();
+        for (frame, out) in out.chunks_exact_mut(channels).enumerate() {
+            let peak = input.planes()[..channels].iter().fold(CEILING, |peak, plane| peak.max(plane[frame].abs()));
+            self.follow(CEILING / peak);
             sum += f64::from(self.floor) - f64::from(std::mem::replace(&mut self.recent[self.at], self.floor));
             self.at = if self.at + 1 == WINDOW { 0 } else { self.at + 1 };
             let gain = (sum / WINDOW as f64) as f32;
-            *out = out.map(|sample| (sample * gain).clamp(-CEILING, CEILING));
+            out.iter_mut().for_each(|sample| *sample = (*sample * gain).clamp(-CEILING, CEILING));
         }
     }
 
@@ -71,11 +76,12 @@ mod tests {
     use super::*;
 
     fn limit(signal: &[f32]) -> Vec<f32> {
-        let mut limiter = Limiter::default();
-        let mut out = [[0.0; 2]; TICK];
+        let mut limiter = Limiter::new(1);
+        let (mut input, mut out) = (Block::new(1), [0.0; TICK]);
         let blocks = signal.as_chunks::<TICK>().0.iter().flat_map(|&block| {
-            limiter.process(&Block([block; 2]), &mut out);
-            out.map(|frame| frame[0])
+            input.planes_mut()[0] = block;
+            limiter.process(&input, &mut out);
+            out
         });
         blocks.skip(Limiter::DELAY).collect()
     }

@@ -8,10 +8,6 @@ pub fn fan_out<const N: usize>(level: Level, source: &[f32], outs: [&mut [f32]; 
     dispatch!(level, simd => kernel(simd, source, outs, from, to));
 }
 
-pub fn add_ramped(level: Level, source: &[f32], out: &mut [f32], from: f32, to: f32) {
-    fan_out(level, source, [out], [from], [to]);
-}
-
 #[inline(always)]
 fn kernel<S: Simd, const N: usize>(simd: S, source: &[f32], outs: [&mut [f32]; N], from: [f32; N], to: [f32; N]) {
     let slopes: [f32; N] = std::array::from_fn(|out| (to[out] - from[out]) / source.len() as f32);

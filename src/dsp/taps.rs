@@ -1,15 +1,13 @@
 //! The six-tap reverb: taps of one delay line are summed, low-passed and fed back.
 
 use super::Block;
-use crate::base::{Frame, Gain, RATE, Result, Seconds, TICK, ensure};
-use std::f64::consts::TAU;
+use super::reverb::{SILENCE, flush, smoothing};
+use crate::base::{Frame, Gain, Result, Seconds, TICK, ensure};
 
 const MAX_TAPS: usize = 6;
 const MAX_DELAY: f64 = 4.0;
 /// Feedback is lowered until one trip round the loop has at most this gain, so that any setting dies away.
 const MAX_LOOP_GAIN: f64 = 0.95;
-/// A tail counts as over at -80 dB.
-const SILENCE: f64 = 1e-4;
 
 /// One echo.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,9 +34,7 @@ impl TapSettings {
             let fits = delay.frames() > 0 && delay.get() <= MAX_DELAY;
             ensure!(fits, "a tap's delay is above 0 and at most {MAX_DELAY} seconds, not {}", delay.get());
         }
-        let hertz = cutoff.unwrap_or(f64::from(RATE));
-        ensure!((10.0..=f64::from(RATE)).contains(&hertz), "a cutoff is from 10 to {RATE} Hz, not {hertz}");
-        let smoothing = cutoff.map_or(1.0, |hertz| 1.0 - (-TAU * hertz / f64::from(RATE)).exp());
+        let smoothing = cutoff.map_or(Ok(1.0), smoothing)?;
 
         let total: f64 = taps.iter().map(|tap| tap.gain.get()).sum();
         let feedback = feedback.map_or(0.0, Gain::get).min(MAX_LOOP_GAIN / total);
@@ -61,41 +57,30 @@ impl TapSettings {
 
 pub struct TapReverb {
     settings: TapSettings,
-    /// Stereo frames; its length is a power of two.
-    line: Box<[[f32; 2]]>,
+    /// For each channel, a ring whose length is a power of two, and the low-pass filter's state.
+    lines: Vec<(Box<[f32]>, f32)>,
     at: usize,
-    smoothed: [f32; 2],
 }
 
 impl TapReverb {
-    pub fn new(settings: TapSettings) -> Self {
+    pub fn new(settings: TapSettings, channels: usize) -> Self {
         let longest = settings.taps.iter().map(|tap| tap.0).max().unwrap_or(0);
-        Self { settings, line: vec![[0.0; 2]; (longest + 1).next_power_of_two()].into(), at: 0, smoothed: [0.0; 2] }
-    }
-
-    pub fn tail(&self) -> Frame {
-        self.settings.tail
+        Self { settings, lines: vec![(vec![0.0; (longest + 1).next_power_of_two()].into(), 0.0); channels], at: 0 }
     }
 
     /// Adds the echoes of `input` to `out`.
     pub fn process(&mut self, input: &Block, out: &mut Block) {
         let TapSettings { taps, feedback, smoothing, .. } = &self.settings;
-        let mask = self.line.len() - 1;
-        for frame in 0..TICK {
-            let mut sum = [0.0; 2];
-            for &(delay, gain) in taps {
-                let echo = self.line[self.at.wrapping_sub(delay) & mask];
-                sum = [sum[0] + gain * echo[0], sum[1] + gain * echo[1]];
+        for (((line, smoothed), input), out) in self.lines.iter_mut().zip(input.planes()).zip(out.planes_mut()) {
+            let mask = line.len() - 1;
+            for (frame, (input, out)) in input.iter().zip(out).enumerate() {
+                let at = self.at.wrapping_add(frame);
+                let sum: f32 = taps.iter().map(|&(delay, gain)| gain * line[at.wrapping_sub(delay) & mask]).sum();
+                *smoothed = flush(smoothing * sum + (1.0 - smoothing) * *smoothed);
+                line[at & mask] = input + feedback * *smoothed;
+                *out += *smoothed;
             }
-            for (channel, sum) in sum.into_iter().enumerate() {
-                let wet = smoothing * sum + (1.0 - smoothing) * self.smoothed[channel];
-                // Denormal numbers are slow.
-                let wet = if wet.abs() < 1e-15 { 0.0 } else { wet };
-                self.smoothed[channel] = wet;
-                self.line[self.at][channel] = input.0[channel][frame] + feedback * wet;
-                out.0[channel][frame] += wet;
-            }
-            self.at = (self.at + 1) & mask;
         }
+        self.at = self.at.wrapping_add(TICK);
     }
 }

@@ -37,7 +37,7 @@ pub struct Bank(pub Vec<Stored>);
 
 impl Bank {
     /// What [`Bank::load`] will hold, from the headers alone.
-    pub fn bytes(catalog: &Catalog) -> u64 {
+    pub(super) fn bytes(catalog: &Catalog) -> u64 {
         let own = catalog.sounds.iter().enumerate().filter(|(index, _)| !repeats_previous(catalog, *index));
         own.map(|(_, sound)| stored_bytes(catalog.kind, sound)).sum()
     }

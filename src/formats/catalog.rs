@@ -1,6 +1,6 @@
 //! What a sound file holds, from its headers alone.
 
-use super::{SOUND_EXTENSIONS, container, decoder::guarded, fsb, wav};
+use super::{Bank, SOUND_EXTENSIONS, container, decoder::guarded, fsb, wav};
 use crate::base::{ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, ensure, fold, suggest, words};
 use crate::vfs::Reader;
 use std::io::{Read, Seek};
@@ -76,6 +76,16 @@ pub struct SoundInfo {
     pub loop_range: Option<LoopRange>,
     /// Where its bytes lie in the file.
     pub data: Range<u64>,
+    /// In the order of their frames.
+    pub markers: Vec<Marker>,
+}
+
+/// A WAV file's cue point.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Marker {
+    pub frame: u64,
+    /// Its label, or else its number.
+    pub name: String,
 }
 
 impl SoundInfo {
@@ -106,6 +116,8 @@ pub struct Catalog {
     pub sounds: Vec<SoundInfo>,
     /// The file's length.
     pub bytes: u64,
+    /// What its sounds take in memory.
+    pub held_bytes: u64,
     /// A flaw that did not stop the reading.
     pub warning: Option<String>,
     by_name: Map<Box<str>, usize>,
@@ -139,7 +151,14 @@ impl Catalog {
         let stems = named().filter_map(|(index, sound)| Some((sound.name.rsplit_once('.')?.0, index)));
         let names = stems.chain(named().map(|(index, sound)| (&*sound.name, index)));
         let by_name = names.map(|(name, index)| (fold(name).into(), index)).collect();
-        Ok(Self { kind, version, sounds, bytes, warning, by_name })
+        let mut catalog = Self { kind, version, sounds, bytes, held_bytes: 0, warning, by_name };
+        catalog.held_bytes = Bank::bytes(&catalog);
+        Ok(catalog)
+    }
+
+    /// Whether a file that nobody has cached is better streamed than loaded.
+    pub fn is_streamed(&self, limit: u64) -> bool {
+        self.held_bytes > limit
     }
 
     /// The index of the sound that the folded `selector` names: by name, or by number from 0.

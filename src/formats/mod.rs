@@ -16,7 +16,7 @@ mod wav_writer;
 pub mod xml;
 
 pub use bank::{Bank, Coded, Stored};
-pub use catalog::{Catalog, Codec, FileKind, SoundInfo};
+pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;
 pub use wav_writer::{Bits, WavWriter};
 

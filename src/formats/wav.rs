@@ -1,12 +1,16 @@
 //! The chunks of a WAV file: RIFF, its big-endian twin RIFX, and RF64.
 
-use super::{Codec, SoundInfo, blocks::Geometry, fields::Fields};
-use crate::base::{LoopRange, Result, bail, ensure};
+use super::fields::{Fields, c_string};
+use super::{Codec, Marker, SoundInfo, blocks::Geometry};
+use crate::base::{LoopRange, Map, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::iter::from_fn;
 
 /// Enough of a chunk for every field that is read from it.
 const CHUNK_HEAD: u64 = 64;
+/// The limit for a chunk of cue points or of their labels.
+const MAX_CUE_BYTES: u64 = 1 << 20;
 const MAX_CHUNKS: usize = 65_536;
 
 pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) -> Result<SoundInfo> {
@@ -17,6 +21,7 @@ pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) 
     let big_endian = riff[3] == b'X';
 
     let (mut sound, mut data, mut long_size, mut stated_frames, mut looped) = (None, None, None, None, None);
+    let (mut cues, mut labels) = (Vec::new(), Map::default());
     // The RIFF size is often wrong, so chunks are read to the file's end.
     let mut at = 12;
     for _ in 0..MAX_CHUNKS {
@@ -28,12 +33,17 @@ pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) 
         reader.by_ref().take(8 + CHUNK_HEAD).read_to_end(&mut chunk)?;
         let mut size = u64::from(Fields::ordered(&chunk, big_endian).skip(4)?.u32()?);
         at += 8;
+        if chunk.starts_with(b"cue ") || (chunk.starts_with(b"LIST") && chunk[8..].starts_with(b"adtl")) {
+            reader.by_ref().take(size.min(MAX_CUE_BYTES).saturating_sub(CHUNK_HEAD)).read_to_end(&mut chunk)?;
+        }
         let mut body = Fields::ordered(&chunk[8..chunk.len().min(8 + size as usize)], big_endian);
         match &chunk[..4] {
             b"fmt " => sound = Some(format(&mut body, big_endian)?),
             b"ds64" => long_size = Some(body.skip(8)?.u64()?),
             b"fact" => stated_frames = body.u32().ok().filter(|&frames| frames > 0),
             b"smpl" => looped = first_loop(&mut body).ok().flatten(),
+            b"cue " if cues.is_empty() && body.u32().is_ok() => cues.extend(from_fn(|| cue(&mut body).ok())),
+            b"LIST" if body.bytes(4) == Ok(b"adtl") => labels.extend(from_fn(|| label(&mut body).ok()).flatten()),
             b"data" if data.is_none() => {
                 size = long_size.unwrap_or(size);
                 // A program that writes to a pipe cannot go back to fill in the size.
@@ -61,6 +71,9 @@ pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) 
     let last_block = sound.frames.saturating_sub(geometry.frames as u64 - 1)..sound.frames;
     sound.frames = stated_frames.map(u64::from).filter(|frames| last_block.contains(frames)).unwrap_or(sound.frames);
     sound.loop_range = looped.and_then(|(start, end)| LoopRange::within(start, end, sound.frames));
+    cues.sort_by_key(|&(_, frame)| frame);
+    let name = |id: u32| labels.get(&id).cloned().unwrap_or_else(|| id.to_string());
+    sound.markers = cues.into_iter().map(|(id, frame)| Marker { frame, name: name(id) }).collect();
     Ok(sound)
 }
 
@@ -84,7 +97,7 @@ fn format(fields: &mut Fields, big_endian: bool) -> Result<SoundInfo> {
         _ => bail!("its codec (format tag {tag:#06x}) is not one that Hark reads; save it as PCM"),
     };
     let (name, channels) = (String::new(), channels.into());
-    Ok(SoundInfo { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0 })
+    Ok(SoundInfo { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0, markers: Vec::new() })
 }
 
 /// The chunk gives the loop's last frame; this gives the one after it.
@@ -93,4 +106,18 @@ fn first_loop(fields: &mut Fields) -> Result<Option<(u64, u64)>> {
         return Ok(None);
     }
     Ok(Some((fields.skip(12)?.u32()?.into(), u64::from(fields.u32()?) + 1)))
+}
+
+/// A cue point's number and its frame.
+fn cue(fields: &mut Fields) -> Result<(u32, u64)> {
+    Ok((fields.u32()?, fields.skip(16)?.u32()?.into()))
+}
+
+/// A cue point's number and its label, if the next entry of the list is a label.
+fn label(fields: &mut Fields) -> Result<Option<(u32, String)>> {
+    let (kind, size, id) = (fields.bytes(4)?, fields.u32()? as usize, fields.u32()?);
+    let text = fields.bytes(size.saturating_sub(4))?;
+    // The last entry may lack its padding.
+    let _ = fields.skip(size % 2);
+    Ok((kind == b"labl").then(|| (id, c_string(text))))
 }

@@ -45,7 +45,7 @@ pub fn read(reader: &mut dyn Reader, length: u64, v4: bool) -> Result<Vec<SoundI
         let (mut sound, duplicate) = match sounds.first().filter(|_| flags & BANK_SHORT_HEADERS != 0) {
             Some(first) => {
                 let (frames, data) = (table.u32()?.into(), 0..table.u32()?.into());
-                (SoundInfo { name: String::new(), frames, data, loop_range: None, ..*first }, false)
+                (SoundInfo { name: String::new(), frames, data, loop_range: None, ..first.clone() }, false)
             }
             None => sample_header(&mut table, flags)?,
         };
@@ -85,5 +85,5 @@ fn sample_header(table: &mut Fields, flags: u32) -> Result<(SoundInfo, bool)> {
     } else {
         Codec::Int { bytes: 2, big_endian, unsigned: false }
     };
-    Ok((SoundInfo { name, codec, rate, channels, frames, loop_range, data }, has(DUPLICATE)))
+    Ok((SoundInfo { name, codec, rate, channels, frames, loop_range, data, markers: Vec::new() }, has(DUPLICATE)))
 }

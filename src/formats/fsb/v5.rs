@@ -72,7 +72,16 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
         if let Some(previous) = sounds.last_mut() {
             previous.data.end = data.start;
         }
-        sounds.push(SoundInfo { name, codec, rate, channels, frames: bits >> 34, loop_range, data });
+        sounds.push(SoundInfo {
+            name,
+            codec,
+            rate,
+            channels,
+            frames: bits >> 34,
+            loop_range,
+            data,
+            markers: Vec::new(),
+        });
     }
     Ok(sounds)
 }

@@ -1,0 +1,219 @@
+//! What is in memory, and why. Imports `base`, `vfs`, `formats`, `loader` and `stream`.
+//!
+//! A file can be held in three [`Form`]s, each a [`Part`] of its own. Scripts hold references to parts through
+//! *sets*: a stage, a level, a hint or a single file. Voices hold pins. After any change, [`Cache::settle`] brings a
+//! part in line with its counts.
+
+mod assets;
+mod budget;
+mod entry;
+mod loading;
+mod preloads;
+mod report;
+mod sets;
+mod streams;
+mod supply;
+
+pub use assets::LoadType;
+pub use entry::{Entry, FileId, Stats};
+pub use report::Report;
+pub use sets::{Failure, Request, RequestStatus};
+pub use supply::{SoundId, Supply};
+
+use crate::base::{AssetId, AssetPath, Error, Event, Ledger, Map, Owner, Result, Settings, StreamId, Trace, ensure};
+use crate::formats::preloads::{Item, Preloads};
+use crate::loader::Loader;
+use crate::vfs::Vfs;
+use entry::{Form, Header, Part, PartId, Record};
+use slotmap::SlotMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// How many different files, or sounds, a run may ask for.
+const MAX_NAMES: usize = 1 << 20;
+
+pub enum Done {
+    Header(FileId, Result<crate::formats::Catalog>),
+    Content(PartId, u64, Result<entry::Content>),
+    Piece(StreamId, Box<crate::stream::Reel>, Result<crate::base::Piece>),
+}
+
+pub struct Cache {
+    pub vfs: Vfs,
+    settings: Settings,
+    loader: Loader<Done>,
+    ledger: Arc<Ledger>,
+
+    files: Vec<Record>,
+    file_ids: Map<AssetPath, FileId>,
+    sounds: Vec<supply::Sound>,
+    /// By the name as it was written.
+    sound_ids: Map<Box<str>, SoundId>,
+
+    preloads: Preloads,
+    /// Hints that scripts define, over those of the preload file. The last of a name counts.
+    defined: BTreeMap<String, Vec<(Owner, Vec<Item>)>>,
+    sets: Vec<sets::Set>,
+    set_ids: Map<sets::Key, Request>,
+    /// By the name as it was written.
+    hint_ids: Map<Box<str>, Request>,
+    claims: Map<(Owner, Request), u32>,
+    assets: SlotMap<AssetId, assets::Asset>,
+    last_request: u64,
+
+    streams: SlotMap<StreamId, streams::Open>,
+    /// Each sound that is kept ready to start, whether it will loop, and its stream once that is open.
+    primed: BTreeMap<SoundId, (bool, Option<StreamId>)>,
+
+    /// Counts uses and loads, to put them in order.
+    clock: u64,
+    evictable: budget::Evictable,
+    /// Parts that wait for room, or for memory that is on its way out.
+    queued: BTreeSet<(crate::base::Group, PartId)>,
+    /// The room that could be had, and the memory in use, when the queue was last tried.
+    tried_with: (u64, u64, u64),
+
+    /// Files whose voices must stop, and whether that means their streams or their samples.
+    unloaded: Vec<(FileId, LoadType)>,
+    changed: Vec<PartId>,
+    errors: Vec<Error>,
+    warnings: Vec<Error>,
+}
+
+impl Cache {
+    pub fn new(vfs: Vfs, settings: &Settings, loader: Loader<Done>) -> Self {
+        let mut cache = Self {
+            vfs,
+            settings: settings.clone(),
+            loader,
+            ledger: Arc::default(),
+            files: Vec::new(),
+            file_ids: Map::default(),
+            sounds: Vec::new(),
+            sound_ids: Map::default(),
+            preloads: Preloads::default(),
+            defined: BTreeMap::new(),
+            sets: Vec::new(),
+            set_ids: Map::default(),
+            hint_ids: Map::default(),
+            claims: Map::default(),
+            assets: SlotMap::default(),
+            last_request: 0,
+            streams: SlotMap::default(),
+            primed: BTreeMap::new(),
+            clock: 0,
+            evictable: budget::Evictable::default(),
+            queued: BTreeSet::new(),
+            tried_with: (0, 0, 0),
+            unloaded: Vec::new(),
+            changed: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        };
+        cache.read_preloads();
+        cache
+    }
+
+    /// Acts on whichever settings have changed.
+    pub fn configure(&mut self, settings: &Settings) {
+        let old = std::mem::replace(&mut self.settings, settings.clone());
+        self.loader.set_model(settings.disk);
+        if (&old.preloads_file, &old.platform) != (&settings.preloads_file, &settings.platform) {
+            self.read_preloads();
+        } else if (&old.language, &old.fallback_language) != (&settings.language, &settings.fallback_language) {
+            self.resolve_sets();
+        }
+        let switches = |settings: &Settings| (settings.enabled, settings.cache_music, settings.cache_heads);
+        if switches(&old) != switches(settings) {
+            self.unprime_all();
+            (0..self.files.len() as u32).map(FileId).flat_map(PartId::all_of).for_each(|part| self.settle(part));
+        }
+        if settings.budget() < old.budget() {
+            self.shrink();
+        }
+    }
+
+    /// Lets a tick's worth of disk time pass.
+    pub fn advance(&mut self) {
+        self.loader.advance();
+    }
+
+    /// Takes in the loads that have finished, starts those that now fit, and reports.
+    pub fn pump(&mut self, trace: &mut Trace) {
+        self.work(Loader::poll, trace);
+    }
+
+    /// Waits for every load. It takes no time on the clock, so it is for before the first tick.
+    pub fn finish_loads(&mut self, trace: &mut Trace) {
+        self.work(Loader::wait, trace);
+    }
+
+    fn work(&mut self, next: fn(&mut Loader<Done>) -> Option<Done>, trace: &mut Trace) {
+        loop {
+            self.retry();
+            self.prime_streams();
+            self.report(trace);
+            match next(&mut self.loader) {
+                Some(Done::Header(file, catalog)) => self.take_header(file, catalog),
+                Some(Done::Content(part, ticket, content)) => self.take_content(part, ticket, content),
+                Some(Done::Piece(stream, reel, piece)) => self.take_piece(stream, reel, piece),
+                None => break,
+            }
+        }
+    }
+
+    fn report(&mut self, trace: &mut Trace) {
+        self.errors.drain(..).for_each(|error| trace.error(&error));
+        self.warnings.drain(..).for_each(|warning| trace.warn(&warning));
+        while let Some(id) = self.changed.pop() {
+            self.part_mut(id).noted = false;
+            let Entry { state, group, bytes, .. } = self.entry_of(id);
+            if self.part_mut(id).traced.replace(state) != Some(state) {
+                trace.record(|| Event::Cache { file: self.file(id.file).path.as_str(), state, group, bytes });
+            }
+        }
+    }
+
+    fn file_id(&mut self, path: &AssetPath) -> Result<FileId> {
+        if let Some(&id) = self.file_ids.get(path) {
+            return Ok(id);
+        }
+        ensure!(self.files.len() < MAX_NAMES, "a run may ask for {MAX_NAMES} different files at most");
+        let id = FileId(self.files.len() as u32);
+        let header = if self.vfs.get(path.as_str()).is_some() { Header::Unread } else { Header::Missing };
+        self.files.push(Record { path: path.clone(), header, parts: Default::default(), requests: 0, pins: 0 });
+        self.file_ids.insert(path.clone(), id);
+        Ok(id)
+    }
+
+    fn file(&self, id: FileId) -> &Record {
+        &self.files[id.0 as usize]
+    }
+
+    fn file_mut(&mut self, id: FileId) -> &mut Record {
+        &mut self.files[id.0 as usize]
+    }
+
+    fn part(&self, id: PartId) -> &Part {
+        &self.file(id.file).parts[id.form as usize]
+    }
+
+    fn part_mut(&mut self, id: PartId) -> &mut Part {
+        &mut self.file_mut(id.file).parts[id.form as usize]
+    }
+
+    fn tick_clock(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+
+    /// Whether the settings let `form` be in memory.
+    fn allows(&self, form: Form) -> bool {
+        self.settings.enabled
+            && match form {
+                Form::Sounds => true,
+                Form::Head => self.settings.cache_heads,
+                Form::Whole => self.settings.cache_music,
+            }
+    }
+}

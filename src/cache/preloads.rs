@@ -1,0 +1,231 @@
+//! Stages, levels and hints: which files they stand for, on this platform and in this language.
+
+use super::Cache;
+use super::entry::{Form, Header, PartId};
+use super::sets::{Key, Request};
+use crate::base::{AssetPath, Error, Group, Owner, Place, Settings, fold, suggest};
+use crate::formats::SOUND_EXTENSIONS;
+use crate::formats::preloads::{Item, ItemKind, Preloads};
+use foldhash::HashSet;
+
+/// After this many missing files, the nearest name is no longer looked for.
+const MAX_ADVISED: usize = 50;
+
+impl Cache {
+    /// Reads the preload file that the settings name. If it cannot be read, what was read before stays.
+    pub(super) fn read_preloads(&mut self) {
+        let name = fold(&self.settings.preloads_file);
+        let path = format!("libs/gameaudio/{}.xml", name.trim_end_matches(".xml"));
+        match self.vfs.get(&path).map(|file| Preloads::read(file, &self.settings.platform)) {
+            Some(Ok(preloads)) => self.preloads = preloads,
+            Some(Err(error)) => self.errors.push(error),
+            None if self.settings.preloads_file == Settings::default().preloads_file => {
+                self.preloads = Preloads::default()
+            }
+            None => self
+                .errors
+                .extend(AssetPath::new(&path).map(|path| self.vfs.missing(&path).about("s_AudioPreloadsFile"))),
+        }
+        self.errors.append(&mut self.preloads.errors);
+        self.warnings.append(&mut self.preloads.warnings);
+        self.resolve_sets();
+    }
+
+    pub(super) fn resolve_sets(&mut self) {
+        self.hint_ids.clear();
+        (0..self.sets.len()).for_each(|set| self.resolve_again(set));
+    }
+
+    /// Moves a set's references to the files that it now stands for. Files that it keeps never leave memory.
+    fn resolve_again(&mut self, set: usize) {
+        let parts = self.resolve(&self.sets[set].key.clone());
+        let old = std::mem::replace(&mut self.sets[set].parts, parts.clone());
+        let (group, refs) = (self.sets[set].group(), self.sets[set].refs as i32);
+        if refs > 0 && old != parts {
+            let kept: HashSet<_> = old
+                .iter()
+                .copied()
+                .collect::<HashSet<_>>()
+                .intersection(&parts.iter().copied().collect())
+                .copied()
+                .collect();
+            for id in old.into_iter().filter(|id| !kept.contains(id)) {
+                self.reference(id, group, -refs, false);
+                self.remove_if_idle(id);
+            }
+            parts.into_iter().filter(|id| !kept.contains(id)).for_each(|id| self.reference(id, group, refs, false));
+        }
+    }
+
+    pub(super) fn resolve(&mut self, key: &Key) -> Vec<PartId> {
+        let items: Vec<_> = match key {
+            Key::File(file, group) => {
+                let form =
+                    [(Group::Music, Form::Whole), (Group::Partial, Form::Head)].into_iter().find(|f| f.0 == *group);
+                return vec![PartId { file: *file, form: form.map_or(Form::Sounds, |form| form.1) }];
+            }
+            Key::Stage(stage) => self.preloads.stages.get(stage).cloned().unwrap_or_default(),
+            Key::Hint(name) => self.hint_items(name).cloned().unwrap_or_default(),
+            Key::Level(level) => self.level_items(level).flatten().cloned().collect(),
+        };
+        let (mut parts, mut seen) = (Vec::new(), HashSet::default());
+        for item in items {
+            for path in self.paths_of(&item) {
+                match self.file_id(&path) {
+                    Ok(file) if seen.insert(file) => parts.push(PartId { file, form: Form::Sounds }),
+                    Ok(_) => continue,
+                    Err(error) => self.errors.push(error.at(item.place.clone())),
+                }
+                if parts.last().is_some_and(|id| matches!(self.file(id.file).header, Header::Missing)) {
+                    self.warn_missing(&path, item.place.clone());
+                }
+            }
+        }
+        parts
+    }
+
+    pub fn warn_missing(&mut self, path: &AssetPath, place: Option<Place>) {
+        let advised = self.warnings.len() < MAX_ADVISED;
+        let warning = if advised { self.vfs.missing(path) } else { Error::new(format!("'{path}' was not found")) };
+        self.warnings.push(warning.at(place));
+    }
+
+    fn paths_of(&self, item: &Item) -> Vec<AssetPath> {
+        let (language, line) = (&self.settings.language, item.path.as_str());
+        match item.kind {
+            ItemKind::File => vec![item.path.clone()],
+            ItemKind::Line => self.voice_line(line).into_iter().collect(),
+            ItemKind::Folder => {
+                let inside = |language: &str| self.sounds_under(&format!("localization/{}/{line}/", fold(language)));
+                let mut paths = inside(language);
+                // A line that this language lacks is spoken in the fallback language, so that one is cached.
+                let spare = inside(&self.settings.fallback_language).into_iter();
+                paths.extend(
+                    spare.filter_map(|path| self.voice_line(path.as_str().splitn(3, '/').nth(2)?.rsplit_once('.')?.0)),
+                );
+                if paths.is_empty() { self.voice_line(line).into_iter().collect() } else { paths }
+            }
+        }
+    }
+
+    pub fn sounds_under(&self, prefix: &str) -> Vec<AssetPath> {
+        self.vfs.list(prefix).filter(|path| SOUND_EXTENSIONS.contains(&path.extension())).cloned().collect()
+    }
+
+    /// The file of a voice line in the current language, or else in the fallback language, or else where it should be.
+    pub fn voice_line(&self, line: &str) -> Option<AssetPath> {
+        let languages = [&self.settings.language, &self.settings.fallback_language];
+        let stems = languages.map(|language| format!("localization/{language}/{line}"));
+        let names = stems
+            .iter()
+            .flat_map(|stem| SOUND_EXTENSIONS.map(|end| format!("{stem}.{end}")).into_iter().chain([stem.clone()]));
+        let mut found =
+            names.filter_map(|name| AssetPath::new(&name).ok()).filter(|path| self.vfs.get(path.as_str()).is_some());
+        found.next().or_else(|| AssetPath::new(&stems[0]).ok())
+    }
+
+    fn hint_items(&self, name: &str) -> Option<&Vec<Item>> {
+        let defined = self.defined.get(name).and_then(|stack| stack.last()).map(|(_, items)| items);
+        defined.or_else(|| self.preloads.hints.get(name))
+    }
+
+    /// A level is named by its name or by a path that ends in it.
+    fn level_items(&self, level: &AssetPath) -> impl Iterator<Item = &Vec<Item>> {
+        let ends_in =
+            |path: &str, name: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+        let level = level.as_str().trim_end_matches(".cry");
+        let matching =
+            self.preloads.levels.iter().filter(move |(name, _)| ends_in(level, name) || ends_in(name, level));
+        matching.map(|(_, items)| items)
+    }
+
+    pub fn lists_level(&self, level: &AssetPath) -> bool {
+        self.level_items(level).next().is_some()
+    }
+
+    /// Caches the globals of a stage. They stay until they are cleared, however often this is called.
+    pub fn load_stage(&mut self, stage: u32) -> Option<Request> {
+        let set = self.set_for(Key::Stage(stage));
+        if !self.claims.contains_key(&(Owner::RUN, set)) {
+            self.claim(Owner::RUN, set);
+        }
+        self.preloads.stages.contains_key(&stage).then_some(set)
+    }
+
+    /// Caches a level's files until the level that is loaded ends.
+    pub fn load_level(&mut self, owner: Owner, level: &AssetPath) -> Request {
+        let set = self.set_for(Key::Level(level.clone()));
+        if self.claims.contains_key(&(owner, set)) { set } else { self.claim(owner, set) }
+    }
+
+    /// Drops the level references of all but `next`, the level that follows.
+    pub fn end_level(&mut self, next: Option<Owner>) {
+        self.drop_claims(false, |owner, set| set.group() == Group::Level && Some(owner) != next);
+    }
+
+    fn hint(&mut self, name: &str) -> Option<Request> {
+        if let Some(&set) = self.hint_ids.get(name) {
+            return Some(set);
+        }
+        let key = Key::Hint(fold(name).into());
+        let held = self.set_ids.get(&key).is_some_and(|set| self.sets[set.0 as usize].refs > 0);
+        let set = (held || self.hint_items(&fold(name)).is_some()).then(|| self.set_for(key))?;
+        self.hint_ids.insert(name.into(), set);
+        Some(set)
+    }
+
+    pub fn has_hint(&self, name: &str) -> bool {
+        self.hint_items(&fold(name)).is_some()
+    }
+
+    /// The message for a hint that does not exist.
+    pub fn unknown_hint(&self, name: &str) -> String {
+        let known = self.preloads.hints.keys().chain(self.defined.keys());
+        format!("there is no hint '{name}'{}", suggest(name, known.map(String::as_str)))
+    }
+
+    /// None if there is no such hint.
+    pub fn load_hint(&mut self, owner: Owner, name: &str) -> Option<Request> {
+        self.hint(name).map(|set| self.claim(owner, set))
+    }
+
+    /// False if `owner` does not hold it. Even then, `now` evicts those of its banks that nobody holds or plays.
+    pub fn unload_hint(&mut self, owner: Owner, name: &str, now: bool) -> bool {
+        let Some(set) = self.hint(name) else { return false };
+        let held = self.unclaim(owner, set, now);
+        if now && !held {
+            self.sets[set.0 as usize].parts.clone().into_iter().for_each(|id| self.remove_if_idle(id));
+        }
+        held
+    }
+
+    pub fn hint_refs(&mut self, name: &str) -> u32 {
+        self.hint(name).map_or(0, |set| self.sets[set.0 as usize].refs)
+    }
+
+    /// Defines a hint over any other of its name, for as long as `owner` lasts.
+    pub fn define_hint(&mut self, owner: Owner, name: &str, files: Vec<AssetPath>, place: Option<Place>) {
+        let items = files.into_iter().map(|path| Item { kind: ItemKind::File, path, place: place.clone() });
+        let stack = self.defined.entry(fold(name).into()).or_default();
+        stack.retain(|(other, _)| *other != owner);
+        stack.push((owner, items.collect()));
+        self.redefined(fold(name).into());
+    }
+
+    pub(super) fn undefine_hints(&mut self, owner: Owner) {
+        let owned = self.defined.iter_mut().filter_map(|(name, stack)| {
+            stack.extract_if(.., |(other, _)| *other == owner).last().map(|_| name.clone())
+        });
+        for name in owned.collect::<Vec<_>>() {
+            self.hint_ids.clear();
+            self.redefined(name);
+        }
+        self.defined.retain(|_, stack| !stack.is_empty());
+    }
+
+    fn redefined(&mut self, name: String) {
+        if let Some(set) = self.set_ids.get(&Key::Hint(name)) {
+            self.resolve_again(set.0 as usize);
+        }
+    }
+}

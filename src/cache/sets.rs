@@ -1,0 +1,214 @@
+//! References. A stage, a level, a hint and a single file are all *sets* of parts, which an owner can claim.
+//! Each claim counts once on each part, so a bank that two hints share is held once and referenced twice.
+
+use super::entry::{FileId, Form, Header, PartId, Phase};
+use super::{Cache, LoadType};
+use crate::base::{AssetPath, CacheState, Group, Owner, Reason, Result, bail};
+use serde::Serialize;
+
+/// A request to load a hint, a stage, a level's files or one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Request(pub(crate) u32);
+
+impl Request {
+    /// The request for a hint that does not exist.
+    pub const UNKNOWN: Self = Self(u32::MAX);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    Stage(u32),
+    Level(AssetPath),
+    Hint(String),
+    File(FileId, Group),
+}
+
+pub struct Set {
+    pub key: Key,
+    pub parts: Vec<PartId>,
+    pub refs: u32,
+}
+
+impl Set {
+    pub fn group(&self) -> Group {
+        match self.key {
+            Key::Stage(_) => Group::Global,
+            Key::Level(_) => Group::Level,
+            Key::Hint(_) => Group::Hint,
+            Key::File(_, group) => group,
+        }
+    }
+}
+
+/// A file of a request that did not come in.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Failure {
+    pub file: AssetPath,
+    pub reason: Reason,
+    /// For `no_room`, the bytes that did not fit.
+    pub needed: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RequestStatus {
+    Loading,
+    Loaded,
+    /// The first reason, and each file that failed.
+    Failed(Reason, Vec<Failure>),
+}
+
+impl Cache {
+    pub(super) fn set_for(&mut self, key: Key) -> Request {
+        if let Some(&set) = self.set_ids.get(&key) {
+            return set;
+        }
+        let (set, parts) = (Request(self.sets.len() as u32), self.resolve(&key));
+        self.sets.push(Set { key: key.clone(), parts, refs: 0 });
+        self.set_ids.insert(key, set);
+        set
+    }
+
+    pub(super) fn claim(&mut self, owner: Owner, set: Request) -> Request {
+        *self.claims.entry((owner, set)).or_default() += 1;
+        self.count(set, 1, false);
+        set
+    }
+
+    /// Gives up one of `owner`'s claims. False if it has none.
+    pub(super) fn unclaim(&mut self, owner: Owner, set: Request, now: bool) -> bool {
+        let Some(claims) = self.claims.get_mut(&(owner, set)) else { return false };
+        *claims -= 1;
+        if *claims == 0 {
+            self.claims.remove(&(owner, set));
+        }
+        self.count(set, -1, now);
+        true
+    }
+
+    fn count(&mut self, set: Request, change: i32, now: bool) {
+        let set = set.0 as usize;
+        let group = self.sets[set].group();
+        self.sets[set].refs = self.sets[set].refs.saturating_add_signed(change);
+        for index in 0..self.sets[set].parts.len() {
+            self.reference(self.sets[set].parts[index], group, change, now);
+        }
+    }
+
+    /// Adds `change` references to a part. With `now`, it goes at once if none are left, and its voices with it.
+    pub(super) fn reference(&mut self, id: PartId, group: Group, change: i32, now: bool) {
+        let time = self.tick_clock();
+        let part = self.part_mut(id);
+        let refs = &mut part.refs[(group as usize).min(2)];
+        *refs = refs.saturating_add_signed(change);
+        (part.last_group, part.last_used) = (Some(group), time);
+        if now && part.total_refs() == 0 {
+            self.remove_now(id);
+        }
+        self.settle(id);
+    }
+
+    fn remove_now(&mut self, id: PartId) {
+        if id.form == Form::Sounds && self.is_pinned(id) && !matches!(self.part(id).phase, Phase::Absent) {
+            self.unloaded.push((id.file, LoadType::Resident));
+        }
+        self.discard(id);
+    }
+
+    /// Takes a part out of memory if nothing holds it or plays it.
+    pub(super) fn remove_if_idle(&mut self, id: PartId) {
+        if self.part(id).total_refs() == 0 && !self.is_pinned(id) {
+            self.discard(id);
+        }
+    }
+
+    /// Drops every claim that `doomed` picks.
+    pub(super) fn drop_claims(&mut self, now: bool, doomed: impl Fn(Owner, &Set) -> bool) {
+        let sets = &self.sets;
+        let mut dropped: Vec<_> =
+            self.claims.extract_if(|(owner, set), _| doomed(*owner, &sets[set.0 as usize])).collect();
+        dropped.sort_unstable();
+        for ((_, set), claims) in dropped {
+            self.count(set, -(claims as i32), now);
+        }
+    }
+
+    /// Caches one file in `group`.
+    pub fn cache_file(&mut self, owner: Owner, path: &AssetPath, group: Group) -> Result<Request> {
+        if group == Group::Demand {
+            bail!("'demand' is for files that nobody asked to cache; use global, level, hint, partial or music");
+        }
+        let file = self.file_id(path)?;
+        let set = self.set_for(Key::File(file, group));
+        Ok(self.claim(owner, set))
+    }
+
+    /// Gives up one of `owner`'s references from [`Cache::cache_file`], or else evicts a file that nobody holds.
+    /// False if others hold it.
+    pub fn remove_file(&mut self, owner: Owner, path: &AssetPath, now: bool) -> bool {
+        let Some(&file) = self.file_ids.get(path) else { return false };
+        let groups = [Group::Music, Group::Partial, Group::Hint, Group::Level, Group::Global];
+        for set in groups.map(|group| self.set_ids.get(&Key::File(file, group)).copied()).into_iter().flatten() {
+            if self.unclaim(owner, set, now) {
+                return true;
+            }
+        }
+        let parts = PartId::all_of(file);
+        let unheld = parts.iter().all(|&id| self.part(id).total_refs() == 0);
+        parts.into_iter().filter(|_| unheld && now).for_each(|id| self.remove_if_idle(id));
+        unheld
+    }
+
+    /// Drops every reference of `group`, or of all groups, and what that leaves unreferenced.
+    pub fn clear(&mut self, group: Option<Group>) {
+        let chosen = |other: Group| group.is_none_or(|group| group == other);
+        self.drop_claims(true, |_, set| chosen(set.group()));
+        self.drop_assets(|asset| chosen(asset.group()));
+        for id in self.asked_parts().collect::<Vec<_>>() {
+            if self.part(id).total_refs() == 0 && chosen(self.part(id).group(id.form)) {
+                self.remove_now(id);
+            }
+        }
+    }
+
+    /// Drops what `owner` holds. Its globals pass to the run, since they are meant to last.
+    pub fn release_owner(&mut self, owner: Owner) {
+        let global = |set: Request| self.sets[set.0 as usize].group() == Group::Global;
+        let lasting: Vec<_> = self.claims.keys().filter(|claim| claim.0 == owner && global(claim.1)).copied().collect();
+        for (_, set) in lasting {
+            if !self.claims.contains_key(&(Owner::RUN, set)) {
+                self.claim(Owner::RUN, set);
+            }
+        }
+        self.drop_claims(false, |holder, _| holder == owner);
+        self.drop_assets(|asset| asset.owner == owner);
+        self.undefine_hints(owner);
+    }
+
+    pub fn request_status(&self, request: Request) -> RequestStatus {
+        match self.sets.get(request.0 as usize) {
+            None => RequestStatus::Failed(Reason::NotFound, Vec::new()),
+            Some(Set { refs: 0, .. }) => RequestStatus::Failed(Reason::Unloaded, Vec::new()),
+            Some(set) => self.status_of(&set.parts),
+        }
+    }
+
+    pub(super) fn status_of(&self, parts: &[PartId]) -> RequestStatus {
+        let mut failures = Vec::new();
+        for &id in parts {
+            let reason = match self.state(id) {
+                CacheState::Loading => return RequestStatus::Loading,
+                _ if matches!(self.file(id.file).header, Header::Reading) => return RequestStatus::Loading,
+                CacheState::NotFound => Reason::NotFound,
+                CacheState::NoRoom => Reason::NoRoom,
+                CacheState::Failed => Reason::Failed,
+                _ => continue,
+            };
+            let entry = self.entry_of(id);
+            failures.push(Failure { file: entry.file, reason, needed: entry.needed });
+        }
+        match failures.first() {
+            Some(first) => RequestStatus::Failed(first.reason, failures),
+            None => RequestStatus::Loaded,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+use super::buses::{Bus, BusId, Route};
+use super::rooms::Room;
+use super::track::Pool;
+use crate::base::{Cursor, Frame, Piece, Sample, Step, Timeline};
+use crate::dsp::Gains;
+use std::sync::Arc;
+
+/// One of the mixer's tracks. A voice has one only while it is heard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TrackId(pub(super) u32);
+
+#[derive(Clone, Default)]
+pub enum Source {
+    #[default]
+    Silence,
+    Sample(Arc<Sample>),
+    /// A stream's two buffers.
+    Pieces([Option<Piece>; 2]),
+}
+
+/// What a track moves to during the next tick.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Aim {
+    pub gains: Gains,
+    pub step: Step,
+}
+
+pub struct Start {
+    pub source: Source,
+    pub timeline: Timeline,
+    pub cursor: Cursor,
+    /// Frames into the tick.
+    pub offset: usize,
+    /// The gains before the first frame.
+    pub from: Gains,
+    pub aim: Aim,
+    pub bus: BusId,
+    pub channels: usize,
+    /// The channels are mixed down to one point.
+    pub point: bool,
+}
+
+pub enum Command {
+    Grow(Pool),
+    Start(TrackId, Box<Start>),
+    Aim(TrackId, Aim),
+    Feed(TrackId, Source),
+    /// Comes back with the track's source, or with none if the track still sounds because its commands were late.
+    Release(TrackId, Option<Source>),
+    AddBus(Option<Bus>),
+    Bus(BusId, Route),
+    Room(usize, Option<Box<Room>>),
+    /// Sends the mix to this room's reverb.
+    Listen(Option<usize>),
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub due: Frame,
+    pub applied: Frame,
+    pub commands: Vec<Command>,
+}

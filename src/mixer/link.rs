@@ -1,0 +1,133 @@
+//! The tick's end of the line to the mixer.
+
+use super::buses::{Bus, Route};
+use super::command::{Batch, Command};
+use super::rooms::Room;
+use super::track::Pool;
+use super::{Aim, BusId, Mixer, Source, Start, TrackId};
+use crate::base::{Event, Frame, Layout, Trace};
+use crate::dsp::Reverb;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// How many batches can be on their way there and back: 2.56 seconds' worth.
+const MAX_BATCHES: usize = 256;
+const FIRST_TRACKS: usize = 128;
+
+pub fn connect(layout: Layout) -> (Link, Mixer) {
+    let (batches, mixer_batches) = rtrb::RingBuffer::new(MAX_BATCHES);
+    let (mixer_returns, returns) = rtrb::RingBuffer::new(MAX_BATCHES);
+    let mixer = Mixer::new(layout, mixer_batches, mixer_returns);
+    let (commands, spare, free, fading) = Default::default();
+    let clock = mixer.clock.clone();
+    (Link { layout, batches, returns, clock, away: 0, commands, spare, tracks: 0, free, fading }, mixer)
+}
+
+pub struct Link {
+    layout: Layout,
+    batches: rtrb::Producer<Batch>,
+    returns: rtrb::Consumer<Batch>,
+    clock: Arc<AtomicU64>,
+    away: usize,
+    commands: Vec<Command>,
+    spare: Vec<Vec<Command>>,
+    tracks: usize,
+    free: Vec<TrackId>,
+    /// Tracks that sound for the last time in this tick.
+    fading: Vec<TrackId>,
+}
+
+impl Link {
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The first frame that the mixer has not mixed.
+    pub fn mixed(&self) -> Frame {
+        self.clock.load(Ordering::Acquire)
+    }
+
+    /// Whether another tick may run, once [`Link::collect`] has.
+    pub fn has_room(&self) -> bool {
+        self.away - self.returns.slots() < MAX_BATCHES
+    }
+
+    /// The tracks that are sounding or on their way back.
+    pub fn tracks_in_use(&self) -> usize {
+        self.tracks - self.free.len()
+    }
+
+    pub fn start(&mut self, start: Start) -> TrackId {
+        let id = self.free.pop().unwrap_or_else(|| self.grow());
+        self.commands.push(Command::Start(id, Box::new(start)));
+        id
+    }
+
+    /// Gives the mixer a larger pool, built here, and takes one of the new tracks.
+    fn grow(&mut self) -> TrackId {
+        let first = self.tracks as u32;
+        self.tracks = (2 * self.tracks).max(FIRST_TRACKS);
+        self.commands.push(Command::Grow(Pool::with_tracks(self.tracks)));
+        self.free.extend((first + 1..self.tracks as u32).rev().map(TrackId));
+        TrackId(first)
+    }
+
+    #[inline]
+    pub fn aim(&mut self, id: TrackId, aim: Aim) {
+        self.commands.push(Command::Aim(id, aim));
+    }
+
+    pub fn feed(&mut self, id: TrackId, source: Source) {
+        self.commands.push(Command::Feed(id, source));
+    }
+
+    /// Gives up a track that reaches its end, or gains of zero, in this tick.
+    pub fn release(&mut self, id: TrackId) {
+        self.fading.push(id);
+    }
+
+    /// Adds the bus with the next number. The master and the music bus exist from the start.
+    pub fn add_bus(&mut self) {
+        self.commands.push(Command::AddBus(Some(Bus::new(self.layout))));
+    }
+
+    pub fn set_bus(&mut self, id: BusId, parent: BusId, depth: u8, gain: f32) {
+        self.commands.push(Command::Bus(id, Route { parent, depth, gain }));
+    }
+
+    pub fn set_room(&mut self, slot: usize, reverb: &Reverb) {
+        self.commands.push(Command::Room(slot, Some(Box::new(Room::new(reverb, self.layout)))));
+    }
+
+    pub fn listen(&mut self, slot: Option<usize>) {
+        self.commands.push(Command::Listen(slot));
+    }
+
+    /// Sends this tick's commands together.
+    pub fn flush(&mut self, due: Frame) {
+        let commands = std::mem::replace(&mut self.commands, self.spare.pop().unwrap_or_default());
+        match self.batches.push(Batch { due, applied: due, commands }) {
+            Ok(()) => self.away += 1,
+            Err(rtrb::PushError::Full(batch)) => self.commands = batch.commands,
+        }
+        self.commands.extend(self.fading.drain(..).map(|id| Command::Release(id, None)));
+    }
+
+    /// Frees what the mixer has handed back.
+    pub fn collect(&mut self, trace: &mut Trace) {
+        while let Ok(Batch { due, applied, mut commands }) = self.returns.pop() {
+            self.away -= 1;
+            if applied > due && !commands.is_empty() {
+                trace.record(|| Event::LateTick { due, frame: applied });
+            }
+            for command in commands.drain(..) {
+                match command {
+                    Command::Release(id, Some(_)) => self.free.push(id),
+                    Command::Release(id, None) => self.fading.push(id),
+                    _ => {}
+                }
+            }
+            self.spare.push(commands);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The audio thread's side: it only mixes. Imports `base` and `dsp`.
+//!
+//! The tick talks to it through a [`Link`], one batch of commands a tick. The mixer takes what a command carries by
+//! swapping it with what it held before, and sends the batch back. So it never allocates or frees, and the way back
+//! cannot overflow: it has room for every batch there is.
+
+mod buses;
+mod command;
+mod link;
+mod rooms;
+mod source;
+mod track;
+
+pub use buses::{BusId, MAX_BUSES};
+pub use command::{Aim, Source, Start, TrackId};
+pub use link::{Link, connect};
+pub use rooms::MAX_ROOMS;
+
+use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
+use crate::dsp::{Limiter, MatrixEncoder};
+use buses::Buses;
+use command::{Batch, Command};
+use rooms::Rooms;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use track::{Desk, Pool};
+
+/// The mix, as an endless [`rodio::Source`] of interleaved 48 kHz samples in WAV's channel order.
+///
+/// Pulling samples from it is what moves Hark's clock. It never allocates, frees, locks or reads a file.
+pub struct Mixer {
+    layout: Layout,
+    batches: rtrb::Consumer<Batch>,
+    returns: rtrb::Producer<Batch>,
+    /// The first frame that is not mixed yet.
+    clock: Arc<AtomicU64>,
+    pool: Pool,
+    desk: Desk,
+    buses: Buses,
+    rooms: Rooms,
+    matrix: Option<MatrixEncoder>,
+    limiter: Limiter,
+    out: Box<[f32]>,
+    /// How much of `out` has been taken.
+    taken: usize,
+}
+
+impl Mixer {
+    fn new(layout: Layout, batches: rtrb::Consumer<Batch>, returns: rtrb::Producer<Batch>) -> Self {
+        let samples = TICK * layout.channels();
+        Self {
+            layout,
+            batches,
+            returns,
+            clock: Arc::default(),
+            pool: Pool::default(),
+            desk: Desk::new(layout),
+            buses: Buses::new(layout),
+            rooms: Rooms::new(layout),
+            matrix: (layout == Layout::Matrix).then(MatrixEncoder::default),
+            limiter: Limiter::new(layout.channels()),
+            out: vec![0.0; samples].into(),
+            taken: samples,
+        }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Overwrites `out` with the next samples. The result does not depend on how it is cut into calls.
+    pub fn fill(&mut self, mut out: &mut [f32]) {
+        while !out.is_empty() {
+            if self.buffered() == 0 {
+                self.mix();
+            }
+            let (now, later) = out.split_at_mut(out.len().min(self.buffered()));
+            now.copy_from_slice(&self.out[self.taken..][..now.len()]);
+            self.taken += now.len();
+            out = later;
+        }
+    }
+
+    /// The samples that can be taken before the next tick's commands are needed.
+    pub(crate) fn buffered(&self) -> usize {
+        self.out.len() - self.taken
+    }
+
+    pub(crate) fn mix(&mut self) {
+        let now = self.clock.load(Ordering::Relaxed);
+        while self.batches.peek().is_ok_and(|batch| batch.due <= now) {
+            let Ok(mut batch) = self.batches.pop() else { break };
+            batch.applied = now;
+            batch.commands.iter_mut().for_each(|command| self.apply(command, now - batch.due));
+            if let Err(full) = self.returns.push(batch) {
+                // The link's count of batches rules this out. Even so, nothing is freed here.
+                std::mem::forget(full);
+            }
+        }
+        self.pool.mix(&mut self.desk, &mut self.buses);
+        let block = self.buses.sum(self.desk.level, &mut self.rooms);
+        self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
+        self.limiter.process(block, &mut self.out);
+
+        // Dropping the filters' delay from the very start makes output frame n the clock's frame n.
+        let delay = Limiter::DELAY + if self.matrix.is_some() { MatrixEncoder::DELAY } else { 0 };
+        self.taken = if now == 0 { delay * self.layout.channels() } else { 0 };
+        self.clock.store(now + TICK_FRAMES, Ordering::Release);
+    }
+
+    fn apply(&mut self, command: &mut Command, lateness: Frame) {
+        match command {
+            Command::Grow(larger) => self.pool.move_into(larger),
+            Command::Start(id, start) => self.pool.start(*id, start, lateness),
+            Command::Aim(id, aim) => self.pool.track(*id).aim = *aim,
+            Command::Feed(id, source) => std::mem::swap(&mut self.pool.track(*id).source, source),
+            Command::Release(id, source) => *source = self.pool.release(*id),
+            Command::AddBus(bus) => self.buses.add(bus),
+            Command::Bus(id, route) => self.buses.set(*id, *route),
+            Command::Room(slot, unit) => self.rooms.swap(*slot, unit),
+            Command::Listen(slot) => self.rooms.listening = *slot,
+        }
+    }
+}
+
+impl Iterator for Mixer {
+    type Item = f32;
+
+    #[inline]
+    fn next(&mut self) -> Option<f32> {
+        if self.buffered() == 0 {
+            self.mix();
+        }
+        self.taken += 1;
+        Some(self.out[self.taken - 1])
+    }
+}
+
+impl rodio::Source for Mixer {
+    fn current_span_len(&self) -> Option<usize> {
+        None
+    }
+
+    fn channels(&self) -> NonZero<u16> {
+        NonZero::new(self.layout.channels() as u16).unwrap_or(NonZero::<u16>::MIN)
+    }
+
+    fn sample_rate(&self) -> NonZero<u32> {
+        const { NonZero::new(RATE).unwrap() }
+    }
+
+    fn total_duration(&self) -> Option<std::time::Duration> {
+        None
+    }
+}

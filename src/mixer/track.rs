@@ -1,0 +1,217 @@
+//! The tracks, and mixing one tick of each into its bus.
+
+use super::buses::Buses;
+use super::source::Windows;
+use super::{Aim, BusId, Source, Start, TrackId};
+use crate::base::{Cursor, Frame, Layout, MAX_CHANNELS, Piece, RATE, Sample, SampleData, Step, TICK, Timeline};
+use crate::dsp::{Block, Filters, Gains, LANES, Routing, fan_out, prefetch, resample};
+use fearless_simd::Level;
+use std::mem::{swap, take};
+
+/// A stream that starts later than this does not catch up all the way. It keeps the cursor's arithmetic in range.
+const MAX_CATCH_UP: Frame = 60 * RATE as Frame;
+
+#[derive(Clone)]
+pub struct Track {
+    pub source: Source,
+    pub aim: Aim,
+    gains: Gains,
+    timeline: Timeline,
+    cursor: Cursor,
+    offset: usize,
+    bus: BusId,
+    channels: usize,
+    point: bool,
+    /// It is in the pool's list.
+    listed: bool,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    tracks: Vec<Track>,
+    /// In the order that they started, so that sums do not depend on which tracks happened to be free.
+    sounding: Vec<TrackId>,
+    released: bool,
+}
+
+impl Pool {
+    pub fn with_tracks(count: usize) -> Self {
+        let (source, gains, timeline, cursor) = Default::default();
+        let (aim, bus) = (Aim { gains, step: Step::ONE }, BusId::MASTER);
+        let idle =
+            Track { source, aim, gains, timeline, cursor, offset: 0, bus, channels: 0, point: false, listed: false };
+        Self { tracks: vec![idle; count], sounding: Vec::with_capacity(count), released: false }
+    }
+
+    /// Takes over the room of `larger`, and leaves its own there.
+    pub fn move_into(&mut self, larger: &mut Self) {
+        self.tracks.iter_mut().zip(&mut larger.tracks).for_each(|(old, new)| swap(old, new));
+        larger.sounding.extend_from_slice(&self.sounding);
+        larger.released = self.released;
+        swap(self, larger);
+    }
+
+    #[inline]
+    pub fn track(&mut self, id: TrackId) -> &mut Track {
+        &mut self.tracks[id.0 as usize]
+    }
+
+    /// A late sample plays from its start, to keep its attack. A late stream skips ahead, to stay with its buffers.
+    pub fn start(&mut self, id: TrackId, start: &mut Start, lateness: Frame) {
+        if self.track(id).listed {
+            self.sweep();
+        }
+        let Start { timeline, mut cursor, mut offset, from: gains, aim, bus, channels, point, .. } = *start;
+        if lateness > 0 && matches!(start.source, Source::Pieces(_)) {
+            cursor = cursor.after(aim.step, lateness.min(MAX_CATCH_UP) as usize - take(&mut offset));
+        }
+        let source = take(&mut start.source);
+        *self.track(id) = Track { source, aim, gains, timeline, cursor, offset, bus, channels, point, listed: true };
+        self.sounding.push(id);
+    }
+
+    pub fn release(&mut self, id: TrackId) -> Option<Source> {
+        self.released = true;
+        let track = self.track(id);
+        (track.is_silent() || track.cursor.frame >= track.timeline.end()).then(|| take(&mut track.source))
+    }
+
+    /// Takes the released tracks off the list.
+    fn sweep(&mut self) {
+        self.released = false;
+        self.sounding.retain(|id| {
+            let track = &mut self.tracks[id.0 as usize];
+            track.listed = !matches!(track.source, Source::Silence);
+            track.listed
+        });
+    }
+
+    pub fn mix(&mut self, desk: &mut Desk, buses: &mut Buses) {
+        if self.released {
+            self.sweep();
+        }
+        for (index, id) in self.sounding.iter().enumerate() {
+            if let Some(next) = self.sounding.get(index + 1) {
+                self.tracks[next.0 as usize].prefetch();
+            }
+            self.tracks[id.0 as usize].mix(desk, buses);
+        }
+    }
+}
+
+impl Track {
+    #[inline]
+    fn is_silent(&self) -> bool {
+        self.gains.iter().chain(&self.aim.gains).fold(0, |bits, gain| bits | gain.to_bits()) == 0
+    }
+
+    #[inline]
+    fn prefetch(&self) {
+        if let Source::Sample(sample) = &self.source
+            && let SampleData::Planar(samples) = &sample.data
+            && let Some(ahead) = samples.get(self.cursor.frame as usize..)
+        {
+            let needed = Cursor::default().after(self.aim.step.min(Step::ONE), TICK).frame as usize + 32;
+            prefetch(&ahead[..needed.min(ahead.len())]);
+        }
+    }
+
+    #[inline]
+    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses) {
+        let offset = take(&mut self.offset);
+        let frames = TICK - offset;
+        if !self.is_silent() {
+            let block = buses.input(self.bus);
+            for channel in 0..self.channels {
+                desk.render(self, channel, frames);
+                desk.spread(self, channel, offset, block);
+            }
+        }
+        self.gains = self.aim.gains;
+        self.cursor = self.cursor.after(self.aim.step, frames);
+        // Winding a loop back saves a division each tick. The margin keeps the filter's history inside the loop.
+        if let (Source::Sample(_), Some(range)) = (&self.source, self.timeline.looped)
+            && self.cursor.frame >= range.end + Piece::MARGIN as u64
+        {
+            let base = range.start + Piece::MARGIN as u64;
+            self.cursor.frame = base + (self.cursor.frame - base) % (range.end - range.start);
+        }
+    }
+}
+
+/// A run may end with a group of lanes that is only partly used.
+#[repr(align(64))]
+struct Signal([f32; TICK + LANES]);
+
+/// What mixing a track needs besides the track.
+pub struct Desk {
+    pub level: Level,
+    filters: &'static Filters,
+    windows: Windows,
+    signal: Box<Signal>,
+    /// By channel count from 1: as a bed, and as a point.
+    routings: Vec<[Routing; 2]>,
+}
+
+impl Desk {
+    pub fn new(layout: Layout) -> Self {
+        Self {
+            level: Level::new(),
+            filters: Filters::get(),
+            windows: Windows::default(),
+            signal: Box::new(Signal([0.0; _])),
+            routings: (1..=MAX_CHANNELS).map(|count| [Routing::bed(layout, count), Routing::point(count)]).collect(),
+        }
+    }
+
+    /// Resamples `frames` frames of one channel into `signal`.
+    #[inline]
+    fn render(&mut self, track: &Track, channel: usize, frames: usize) {
+        let (step, mut cursor, mut done) = (track.aim.step, track.cursor, 0);
+        let filter = self.filters.for_step(step);
+        // `origin` is where the sample's own timeline starts on the track's.
+        let mut run = |sample: &Sample, timeline: &Timeline, origin: i64, start: u64, end: u64| {
+            let count = if cursor.frame < start { 0 } else { cursor.frames_before(end, step, frames - done) };
+            if count > 0 {
+                let out = &mut self.signal.0[done..][..count.next_multiple_of(LANES)];
+                let first = cursor.frame as i64 - filter.reach() as i64 - origin;
+                let length = filter.window(cursor.fraction, step, out.len());
+                let window = self.windows.get(sample, timeline, channel, first, length);
+                resample(self.level, filter, window, cursor.fraction, step, sample.scale, out);
+                (cursor, done) = (cursor.after(step, count), done + count);
+            }
+        };
+        match &track.source {
+            Source::Silence => {}
+            Source::Sample(sample) => run(sample, &track.timeline, 0, 0, track.timeline.end()),
+            Source::Pieces(pieces) => {
+                for Piece { sample, start, end } in pieces.iter().flatten() {
+                    let timeline = Timeline { frames: sample.frames as u64, looped: None };
+                    run(sample, &timeline, *start as i64 - Piece::MARGIN as i64, *start, *end);
+                }
+            }
+        }
+        self.signal.0[done..frames].fill(0.0);
+    }
+
+    /// Adds `signal` to the speakers that hear it, two at a time.
+    #[inline]
+    fn spread(&self, track: &Track, channel: usize, offset: usize, block: &mut Block) {
+        let routing = &self.routings[track.channels - 1][usize::from(track.point)].0[channel];
+        let signal = &self.signal.0[..TICK - offset];
+        let mut waiting = None;
+        for (speaker, plane) in block.planes_mut().iter_mut().enumerate() {
+            let (from, to) = (routing[speaker] * track.gains[speaker], routing[speaker] * track.aim.gains[speaker]);
+            if from != 0.0 || to != 0.0 {
+                let out = &mut plane[offset..];
+                match waiting.take() {
+                    None => waiting = Some((out, from, to)),
+                    Some(first) => fan_out(self.level, signal, [first.0, out], [first.1, from], [first.2, to]),
+                }
+            }
+        }
+        if let Some((out, from, to)) = waiting {
+            fan_out(self.level, signal, [out], [from], [to]);
+        }
+    }
+}

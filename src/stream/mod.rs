@@ -1,0 +1,90 @@
+//! Sounds that are decoded as they play, in constant memory. Imports `base`, `formats` and `loader`.
+//!
+//! A stream holds two pieces: the one that is playing and the next. When playing moves on to the second, the
+//! [`Reel`] goes to a worker to decode a third, which then takes the place of the first.
+
+mod reel;
+
+pub use reel::Reel;
+
+use crate::base::{Charge, Piece, Timeline};
+use crate::formats::SoundInfo;
+use std::sync::Arc;
+
+/// An allowance for a decoder's own tables and buffers.
+const DECODER_BYTES: u64 = 128 << 10;
+
+pub struct Stream {
+    /// None while a worker has it.
+    reel: Option<Box<Reel>>,
+    pieces: [Option<Piece>; 2],
+    timeline: Timeline,
+    /// The pieces have changed since the mixer was given them.
+    pub fresh: bool,
+    charge: Arc<Charge>,
+}
+
+impl Stream {
+    /// The most memory that a stream of `sound` holds.
+    pub fn bytes(sound: &SoundInfo, timeline: Timeline) -> u64 {
+        let frames = (3 * Reel::piece_frames(sound)).min(timeline.end()) + 6 * Piece::MARGIN as u64;
+        2 * frames * sound.channels as u64 + DECODER_BYTES
+    }
+
+    pub fn new(reel: Reel) -> Self {
+        let (timeline, charge) = (reel.timeline, reel.charge.clone());
+        Self { reel: Some(Box::new(reel)), pieces: [None, None], timeline, fresh: false, charge }
+    }
+
+    /// The reel, if a voice at unrolled frame `at` leaves room for another piece.
+    pub fn lend_reel(&mut self, at: u64) -> Option<Box<Reel>> {
+        let (full, end) = match &self.pieces {
+            [Some(_), Some(second)] => (at < second.start, second.end),
+            [_, last] => (false, last.as_ref().map_or(0, |last| last.end)),
+        };
+        let mut reel = self.reel.take_if(|_| !full && end < self.timeline.end())?;
+        reel.skip_to(at);
+        reel.timeline = self.timeline;
+        Some(reel)
+    }
+
+    pub fn deliver(&mut self, reel: Box<Reel>, piece: Piece) {
+        self.reel = Some(reel);
+        self.pieces = [self.pieces[1].take(), Some(piece)];
+        self.fresh = true;
+    }
+
+    /// Whether every frame from `from` to `to`, or to the sound's end, is decoded.
+    pub fn covers(&self, from: u64, to: u64) -> bool {
+        let pieces = self.pieces.iter().flatten();
+        let reached =
+            pieces.fold(from, |at, piece| if (piece.start..piece.end).contains(&at) { piece.end } else { at });
+        reached >= to.min(self.timeline.end())
+    }
+
+    pub fn pieces(&self) -> [Option<Piece>; 2] {
+        self.pieces.clone()
+    }
+
+    /// Changes how the sound loops, unless what is decoded so far would then be wrong.
+    pub fn retime(&mut self, timeline: Timeline) -> bool {
+        let straight = |timeline: Timeline| timeline.locate(0).map_or(0, |(_, run)| run);
+        let decoded = self.pieces[1].as_ref().filter(|_| self.reel.is_some()).map(|last| last.end);
+        let agreed = straight(timeline).min(straight(self.timeline)).saturating_sub(Piece::MARGIN as u64);
+        let possible = timeline == self.timeline || decoded.is_some_and(|decoded| decoded <= agreed);
+        if possible {
+            self.timeline = timeline;
+        }
+        possible
+    }
+
+    pub fn charged(&self) -> u64 {
+        self.charge.bytes()
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.charge.retire();
+    }
+}

@@ -1,9 +1,38 @@
+//! Hark is a game-audio runtime that is scripted in Lua.
+//!
+#![doc = include_str!("../docs/rust.md")]
 #![deny(unsafe_code)]
-pub mod base;
-pub mod cache;
-pub mod dsp;
+
+mod base;
+mod cache;
+mod device;
+mod dsp;
+mod engine;
 pub mod formats;
-pub mod loader;
-pub mod mixer;
-pub mod stream;
+mod loader;
+mod mixer;
+mod music;
+mod runtime;
+mod script;
+mod stream;
 pub mod vfs;
+mod voices;
+mod world;
+
+pub use base::{
+    ActorId, AssetId, AssetPath, AtomicFile, CacheState, Distance, Error, Event, Frame, Gain, Group, Layout,
+};
+pub use base::{LoopRange, Number, Pitch, Place, RATE, Reason, Record, Result, Seconds, SettingValue, Settings, Slot};
+pub use base::{Status, TICK, Vector, VoiceId, Word, ZoneId, byte_size, console, printable};
+pub use cache::{Entry, Failure, LoadType, Report, Request, RequestStatus, Stats};
+pub use device::{DeviceEvent, Speakers};
+pub use dsp::DenseSettings;
+pub use engine::{BusOptions, Counts, Engine, LOCAL_PLAYER, Message, NowPlaying, PauseOptions, UnloadOptions};
+pub use mixer::Mixer;
+pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, SectionChoice, SectionOptions};
+pub use music::{SongOptions, StingerOptions, Transition};
+pub use runtime::{Builder, EngineGuard, Live, Offline, Runtime};
+pub use script::{Data, SAVE_VERSION, reference};
+pub use voices::{Cone, PlayOptions, Rolloff, RolloffKind, VoiceChange};
+pub use world::{ActorFilter, ActorOptions, AmbientChoice, AmbientOptions, BoxOptions, PolygonOptions, ReverbChoice};
+pub use world::{ReverbOptions, SphereOptions, TapOptions, ZoneOptions};

@@ -13,10 +13,24 @@ new_key_type! {
 }
 
 /// Whom a voice, actor, reference, task or handler belongs to. It goes when its owner goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Owner(pub u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Owner {
+    pub script: u32,
+    /// Which run of the script's body declared it, from 1. It is 0 for what the script's handlers started.
+    pub body: u32,
+}
 
 impl Owner {
     /// The run itself, which is also the game that embeds Hark.
-    pub const RUN: Self = Self(0);
+    pub const RUN: Self = Self { script: 0, body: 0 };
+
+    /// The owner of what this script's handlers start.
+    pub fn handlers(self) -> Self {
+        Self { body: 0, ..self }
+    }
+
+    /// Whether `other` goes when this goes. A script takes its body's things with it.
+    pub fn covers(self, other: Self) -> bool {
+        self.script == other.script && (self.body == 0 || self.body == other.body)
+    }
 }

@@ -88,7 +88,7 @@ pub trait Word: Copy + 'static {
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident as $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $($(#[$doc])* #[serde(rename = $word)] $variant,)+
         }
@@ -101,6 +101,19 @@ macro_rules! words {
                 match self {
                     $(Self::$variant => $word,)+
                 }
+            }
+        }
+
+        impl<V> $crate::base::FromValue<V> for $name
+        where
+            String: $crate::base::FromValue<V>,
+        {
+            fn read(value: V) -> $crate::base::Result<Self> {
+                $crate::base::Word::parse(&<String as $crate::base::FromValue<V>>::read(value)?)
+            }
+
+            fn describe(_: &mut $crate::base::Classes) -> String {
+                [$(concat!('"', $word, '"')),+].join("|")
             }
         }
 

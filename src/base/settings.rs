@@ -94,6 +94,8 @@ settings! {
     "language" language: String = "english".into(), name, as_text;
     /// The language that a voice line is taken from when `language` lacks it.
     "fallback_language" fallback_language: String = "english".into(), name, as_text;
+    /// 1 plays a cue's `cd_track`, from `music/cd/trackNN`, in place of its song.
+    "cd_music" cd_music: bool = false, switch, as_switch;
     /// How many voices are mixed at once, up to 4096.
     "voices" voices: u32 = 64, |text| whole(text, 1..=4096), as_number;
     /// World units in a metre. Unreal content uses 52.5.

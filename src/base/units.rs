@@ -1,7 +1,8 @@
 //! Values that are checked once, for Lua and Rust alike.
 
-use super::{Result, bail, ensure, suggest};
+use super::{Error, Frame, RATE, Result, bail, ensure, suggest};
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 /// Keeps squared distances finite.
 const WORLD_LIMIT: f64 = 1e12;
@@ -9,8 +10,17 @@ const WORLD_LIMIT: f64 = 1e12;
 macro_rules! checked {
     ($(#[$doc:meta])* $name:ident, $range:expr, $expected:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+        #[serde(try_from = "f64")]
         pub struct $name(f64);
+
+        impl TryFrom<f64> for $name {
+            type Error = Error;
+
+            fn try_from(value: f64) -> Result<Self> {
+                Self::new(value)
+            }
+        }
 
         impl $name {
             pub const ONE: Self = Self(1.0);
@@ -18,6 +28,12 @@ macro_rules! checked {
             pub fn new(value: f64) -> Result<Self> {
                 ensure!($range.contains(&value), "expected {}, got {value}", $expected);
                 Ok(Self(value))
+            }
+
+            /// The nearest valid value to one that Hark has worked out itself.
+            #[allow(dead_code)]
+            pub(crate) fn nearest(value: f64) -> Self {
+                Self(value.max(*$range.start()).min(*$range.end()))
             }
 
             pub fn get(self) -> f64 {
@@ -40,9 +56,42 @@ checked!(
     Distance, f64::MIN_POSITIVE..=WORLD_LIMIT, "a distance above 0 and up to 1e12"
 );
 
+checked!(
+    /// A number with no unit of its own, from -1e12 to 1e12.
+    Number, -WORLD_LIMIT..=WORLD_LIMIT, "a number from -1e12 to 1e12"
+);
+checked!(
+    /// A span of time, from 0 to a year.
+    Seconds, 0.0..=31_536_000.0, "seconds, from 0 to a year"
+);
+
+impl Seconds {
+    pub const ZERO: Self = Self(0.0);
+
+    /// The nearest whole number of frames.
+    pub fn frames(self) -> Frame {
+        (self.0 * f64::from(RATE)).round() as Frame
+    }
+}
+
 /// A position, velocity or direction: X right, Y forward, Z up.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "[f64; 3]", into = "[f64; 3]")]
 pub struct Vector(pub(crate) DVec3);
+
+impl TryFrom<[f64; 3]> for Vector {
+    type Error = Error;
+
+    fn try_from([x, y, z]: [f64; 3]) -> Result<Self> {
+        Self::new(x, y, z)
+    }
+}
+
+impl From<Vector> for [f64; 3] {
+    fn from(vector: Vector) -> Self {
+        vector.0.to_array()
+    }
+}
 
 impl Vector {
     pub fn new(x: f64, y: f64, z: f64) -> Result<Self> {
@@ -52,15 +101,20 @@ impl Vector {
         );
         Ok(Self(DVec3::new(x, y, z)))
     }
-
-    pub fn to_array(self) -> [f64; 3] {
-        self.0.to_array()
-    }
 }
 
 /// One of an actor's eight slots. A sound replaces the one in its slot, except in slot 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
 pub struct Slot(u8);
+
+impl TryFrom<i64> for Slot {
+    type Error = Error;
+
+    fn try_from(number: i64) -> Result<Self> {
+        Self::new(number)
+    }
+}
 
 impl Slot {
     pub const COUNT: usize = 8;

@@ -61,6 +61,7 @@ impl Cache {
 
     /// Evicts nothing unless that makes enough room.
     pub(super) fn reserve(&mut self, bytes: u64, group: Group) -> Room {
+        self.tried_with = None;
         if bytes > self.room_for(group) {
             return Room::None;
         }
@@ -90,8 +91,7 @@ impl Cache {
         if self.ledger.kept() > self.settings.budget() {
             self.squeeze();
         }
-        let situation = (self.room_for(Group::Global), self.room_for(Group::Music), self.ledger.used());
-        if self.queued.is_empty() || std::mem::replace(&mut self.tried_with, situation) == situation {
+        if self.queued.is_empty() || self.tried_with == Some(self.situation()) {
             return;
         }
         for (_, id) in std::mem::take(&mut self.queued) {
@@ -102,7 +102,11 @@ impl Cache {
                 _ => {}
             }
         }
-        self.tried_with = (self.room_for(Group::Global), self.room_for(Group::Music), self.ledger.used());
+        self.tried_with = Some(self.situation());
+    }
+
+    fn situation(&self) -> [u64; 3] {
+        [self.room_for(Group::Global), self.room_for(Group::Music), self.ledger.used()]
     }
 
     /// Meets a budget that has just been lowered, as far as it can be met.

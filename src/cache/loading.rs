@@ -22,6 +22,7 @@ impl Cache {
             _ if !self.allows(id.form) => self.discard(id),
             Phase::Absent if referenced => self.want(id),
             // Level banks go with their level. A hint's bank stays if it is in memory or on its way there.
+            _ if unwanted && group == Group::Level && self.level_changes > 0 => {}
             _ if unwanted && group <= Group::Level => self.discard(id),
             Phase::Waiting | Phase::NoRoom { .. } if unwanted && group == Group::Hint => self.discard(id),
             Phase::NoRoom { .. } if referenced => drop(self.queued.insert((group, id))),
@@ -55,6 +56,7 @@ impl Cache {
                 self.read_header(id.file, if id.form == Form::Sounds { Lane::Bulk } else { Lane::Stream })
             }
             Header::Reading => {}
+            Header::Read(_) if self.level_changes > 0 => _ = self.queued.insert((self.part(id).group(id.form), id)),
             Header::Read(_) => self.admit(id, false),
             Header::Missing | Header::Failed => self.discard(id),
         }

@@ -13,6 +13,7 @@ mod report;
 mod sets;
 mod streams;
 mod supply;
+mod texts;
 
 pub use assets::LoadType;
 pub use entry::{Entry, FileId, Stats};
@@ -35,6 +36,7 @@ const MAX_NAMES: usize = 1 << 20;
 pub enum Done {
     Header(FileId, Result<crate::formats::Catalog>),
     Content(PartId, u64, Result<entry::Content>),
+    Text(AssetPath, Result<String>),
     Piece(StreamId, Box<crate::stream::Reel>, Result<crate::base::Piece>),
 }
 
@@ -57,7 +59,8 @@ pub struct Cache {
     set_ids: Map<sets::Key, Request>,
     /// By the name as it was written.
     hint_ids: Map<Box<str>, Request>,
-    claims: Map<(Owner, Request), u32>,
+    /// For each script and set, how many claims each of the script's owners has.
+    claims: Map<(u32, Request), Vec<(Owner, u32)>>,
     assets: SlotMap<AssetId, assets::Asset>,
     last_request: u64,
 
@@ -65,13 +68,18 @@ pub struct Cache {
     /// Each sound that is kept ready to start, whether it will loop, and its stream once that is open.
     primed: BTreeMap<SoundId, (bool, Option<StreamId>)>,
 
+    /// Subtitles. None while one is being read.
+    texts: Map<AssetPath, Option<Arc<str>>>,
+
+    /// While this is above 0, no level bank leaves and none starts to load.
+    level_changes: u32,
     /// Counts uses and loads, to put them in order.
     clock: u64,
     evictable: budget::Evictable,
     /// Parts that wait for room, or for memory that is on its way out.
     queued: BTreeSet<(crate::base::Group, PartId)>,
     /// The room that could be had, and the memory in use, when the queue was last tried.
-    tried_with: (u64, u64, u64),
+    tried_with: Option<[u64; 3]>,
 
     /// Files whose voices must stop, and whether that means their streams or their samples.
     unloaded: Vec<(FileId, LoadType)>,
@@ -101,10 +109,12 @@ impl Cache {
             last_request: 0,
             streams: SlotMap::default(),
             primed: BTreeMap::new(),
+            texts: Map::default(),
+            level_changes: 0,
             clock: 0,
             evictable: budget::Evictable::default(),
             queued: BTreeSet::new(),
-            tried_with: (0, 0, 0),
+            tried_with: None,
             unloaded: Vec::new(),
             changed: Vec::new(),
             errors: Vec::new(),
@@ -157,6 +167,7 @@ impl Cache {
                 Some(Done::Header(file, catalog)) => self.take_header(file, catalog),
                 Some(Done::Content(part, ticket, content)) => self.take_content(part, ticket, content),
                 Some(Done::Piece(stream, reel, piece)) => self.take_piece(stream, reel, piece),
+                Some(Done::Text(path, text)) => self.take_text(path, text),
                 None => break,
             }
         }

@@ -146,21 +146,27 @@ impl Cache {
     /// Caches the globals of a stage. They stay until they are cleared, however often this is called.
     pub fn load_stage(&mut self, stage: u32) -> Option<Request> {
         let set = self.set_for(Key::Stage(stage));
-        if !self.claims.contains_key(&(Owner::RUN, set)) {
-            self.claim(Owner::RUN, set);
-        }
+        self.claim_once(Owner::RUN, set);
         self.preloads.stages.contains_key(&stage).then_some(set)
     }
 
     /// Caches a level's files until the level that is loaded ends.
     pub fn load_level(&mut self, owner: Owner, level: &AssetPath) -> Request {
         let set = self.set_for(Key::Level(level.clone()));
-        if self.claims.contains_key(&(owner, set)) { set } else { self.claim(owner, set) }
+        self.claim_once(owner, set)
     }
 
-    /// Drops the level references of all but `next`, the level that follows.
-    pub fn end_level(&mut self, next: Option<Owner>) {
-        self.drop_claims(false, |owner, set| set.group() == Group::Level && Some(owner) != next);
+    /// Drops every level reference. The banks stay until [`Cache::finish_level_change`], in case the next level
+    /// wants them too.
+    pub fn begin_level_change(&mut self) {
+        self.level_changes += 1;
+        self.drop_claims(false, |_, set| set.group() == Group::Level);
+    }
+
+    pub fn finish_level_change(&mut self) {
+        self.level_changes -= 1;
+        self.tried_with = None;
+        self.asked_parts().collect::<Vec<_>>().into_iter().for_each(|id| self.settle(id));
     }
 
     fn hint(&mut self, name: &str) -> Option<Request> {
@@ -199,6 +205,21 @@ impl Cache {
         held
     }
 
+    /// Who holds which hint, and how often.
+    pub fn hint_claims(&self) -> Vec<(Owner, String, u32)> {
+        let named = |(owner, set, count): (Owner, Request, u32)| match &self.sets[set.0 as usize].key {
+            Key::Hint(name) => Some((owner, name.clone(), count)),
+            _ => None,
+        };
+        self.all_claims().into_iter().filter_map(named).collect()
+    }
+
+    /// Takes references to a hint that a script may define only later.
+    pub fn restore_hint(&mut self, owner: Owner, name: &str, count: u32) {
+        let set = self.set_for(Key::Hint(fold(name).into()));
+        (0..count).for_each(|_| _ = self.claim(owner, set));
+    }
+
     pub fn hint_refs(&mut self, name: &str) -> u32 {
         self.hint(name).map_or(0, |set| self.sets[set.0 as usize].refs)
     }
@@ -214,7 +235,7 @@ impl Cache {
 
     pub(super) fn undefine_hints(&mut self, owner: Owner) {
         let owned = self.defined.iter_mut().filter_map(|(name, stack)| {
-            stack.extract_if(.., |(other, _)| *other == owner).last().map(|_| name.clone())
+            stack.extract_if(.., |(other, _)| owner.covers(*other)).last().map(|_| name.clone())
         });
         for name in owned.collect::<Vec<_>>() {
             self.hint_ids.clear();

@@ -69,20 +69,46 @@ impl Cache {
     }
 
     pub(super) fn claim(&mut self, owner: Owner, set: Request) -> Request {
-        *self.claims.entry((owner, set)).or_default() += 1;
+        let claims = self.claims.entry((owner.script, set)).or_default();
+        match claims.iter_mut().find(|claim| claim.0 == owner) {
+            Some(claim) => claim.1 += 1,
+            None => claims.push((owner, 1)),
+        }
         self.count(set, 1, false);
         set
     }
 
-    /// Gives up one of `owner`'s claims. False if it has none.
-    pub(super) fn unclaim(&mut self, owner: Owner, set: Request, now: bool) -> bool {
-        let Some(claims) = self.claims.get_mut(&(owner, set)) else { return false };
-        *claims -= 1;
-        if *claims == 0 {
-            self.claims.remove(&(owner, set));
-        }
+    /// Makes sure that `owner`'s script has a claim.
+    pub(super) fn claim_once(&mut self, owner: Owner, set: Request) -> Request {
+        if self.is_claimed(owner, set) { set } else { self.claim(owner, set) }
+    }
+
+    /// Whether `owner`'s script has a claim.
+    pub fn is_claimed(&self, owner: Owner, set: Request) -> bool {
+        self.claims.get(&(owner.script, set)).is_some_and(|claims| !claims.is_empty())
+    }
+
+    /// Drops every reference to a hint.
+    pub fn drop_hints(&mut self) {
+        self.drop_claims(false, |_, set| matches!(set.key, Key::Hint(_)));
+    }
+
+    /// Gives up one of `owner`'s claims, or else another of its script's. False if the script has none.
+    pub fn unclaim(&mut self, owner: Owner, set: Request, now: bool) -> bool {
+        let Some(claims) = self.claims.get_mut(&(owner.script, set)) else { return false };
+        let Some(claim) = claims.iter_mut().max_by_key(|claim| claim.0 == owner) else { return false };
+        claim.1 -= 1;
+        claims.retain(|claim| claim.1 > 0);
         self.count(set, -1, now);
         true
+    }
+
+    /// Every claim and how often it is held, in a fixed order.
+    pub(super) fn all_claims(&self) -> Vec<(Owner, Request, u32)> {
+        let claims = self.claims.iter().flat_map(|(&(_, set), claims)| claims.iter().map(move |c| (c.0, set, c.1)));
+        let mut claims: Vec<_> = claims.collect();
+        claims.sort_unstable();
+        claims
     }
 
     fn count(&mut self, set: Request, change: i32, now: bool) {
@@ -123,13 +149,13 @@ impl Cache {
 
     /// Drops every claim that `doomed` picks.
     pub(super) fn drop_claims(&mut self, now: bool, doomed: impl Fn(Owner, &Set) -> bool) {
-        let sets = &self.sets;
-        let mut dropped: Vec<_> =
-            self.claims.extract_if(|(owner, set), _| doomed(*owner, &sets[set.0 as usize])).collect();
-        dropped.sort_unstable();
-        for ((_, set), claims) in dropped {
-            self.count(set, -(claims as i32), now);
+        for (owner, set, count) in self.all_claims() {
+            if doomed(owner, &self.sets[set.0 as usize]) {
+                self.claims.entry((owner.script, set)).or_default().retain(|claim| claim.0 != owner);
+                self.count(set, -(count as i32), now);
+            }
         }
+        self.claims.retain(|_, claims| !claims.is_empty());
     }
 
     /// Caches one file in `group`.
@@ -172,15 +198,13 @@ impl Cache {
 
     /// Drops what `owner` holds. Its globals pass to the run, since they are meant to last.
     pub fn release_owner(&mut self, owner: Owner) {
-        let global = |set: Request| self.sets[set.0 as usize].group() == Group::Global;
-        let lasting: Vec<_> = self.claims.keys().filter(|claim| claim.0 == owner && global(claim.1)).copied().collect();
-        for (_, set) in lasting {
-            if !self.claims.contains_key(&(Owner::RUN, set)) {
-                self.claim(Owner::RUN, set);
+        for (holder, set, _) in self.all_claims() {
+            if owner.covers(holder) && self.sets[set.0 as usize].group() == Group::Global {
+                self.claim_once(Owner::RUN, set);
             }
         }
-        self.drop_claims(false, |holder, _| holder == owner);
-        self.drop_assets(|asset| asset.owner == owner);
+        self.drop_claims(false, |holder, _| owner.covers(holder));
+        self.drop_assets(|asset| owner.covers(asset.owner));
         self.undefine_hints(owner);
     }
 

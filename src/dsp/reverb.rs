@@ -17,8 +17,8 @@ pub enum Reverb {
     Dense(DenseSettings),
 }
 
-impl Reverb {
-    /// Name, then decay, damping, pre-delay, size and wet, as in [`DenseSettings`].
+impl DenseSettings {
+    /// Name, then decay, damping, pre-delay, size and wet.
     pub const PRESETS: &[(&str, [f64; 5])] = &[
         ("closet", [0.2, 0.6, 0.001, 2.0, 0.3]),
         ("room", [0.45, 0.5, 0.004, 5.0, 0.3]),
@@ -38,13 +38,13 @@ impl Reverb {
 
     pub fn preset(name: &str) -> Result<Self> {
         match Self::PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name)) {
-            Some(&(_, [decay, damping, pre_delay, size, wet])) => {
-                DenseSettings { decay, damping, pre_delay, size, wet }.checked()
-            }
+            Some(&(_, [decay, damping, pre_delay, size, wet])) => Ok(Self { decay, damping, pre_delay, size, wet }),
             None => bail!("unknown reverb '{name}'{}", suggest(name, Self::PRESETS.iter().map(|preset| preset.0))),
         }
     }
+}
 
+impl Reverb {
     /// How long it can sound after its input ends.
     pub fn tail(&self) -> Frame {
         match self {

@@ -23,6 +23,16 @@ pub enum Source {
 pub struct Aim {
     pub gains: Gains,
     pub step: Step,
+    pub cut: Option<Cut>,
+}
+
+/// A stop that is exact to the frame.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cut {
+    /// The first silent frame, from the start of the tick.
+    pub at: u16,
+    /// The sound fades over this many frames before it.
+    pub fade: u16,
 }
 
 pub struct Start {

@@ -57,6 +57,11 @@ impl Link {
         self.tracks - self.free.len()
     }
 
+    /// Between ticks: whether a track sounded for the last time in the tick just sent.
+    pub fn is_fading(&self) -> bool {
+        self.commands.iter().any(|command| matches!(command, Command::Release(..)))
+    }
+
     pub fn start(&mut self, start: Start) -> TrackId {
         let id = self.free.pop().unwrap_or_else(|| self.grow());
         self.commands.push(Command::Start(id, Box::new(start)));

@@ -12,7 +12,7 @@ mod source;
 mod track;
 
 pub use buses::{BusId, MAX_BUSES};
-pub use command::{Aim, Source, Start, TrackId};
+pub use command::{Aim, Cut, Source, Start, TrackId};
 pub use link::{Link, connect};
 pub use rooms::MAX_ROOMS;
 

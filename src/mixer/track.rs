@@ -2,7 +2,7 @@
 
 use super::buses::Buses;
 use super::source::Windows;
-use super::{Aim, BusId, Source, Start, TrackId};
+use super::{Aim, BusId, Cut, Source, Start, TrackId};
 use crate::base::{Cursor, Frame, Layout, MAX_CHANNELS, Piece, RATE, Sample, SampleData, Step, TICK, Timeline};
 use crate::dsp::{Block, Filters, Gains, LANES, Routing, fan_out, prefetch, resample};
 use fearless_simd::Level;
@@ -37,7 +37,7 @@ pub struct Pool {
 impl Pool {
     pub fn with_tracks(count: usize) -> Self {
         let (source, gains, timeline, cursor) = Default::default();
-        let (aim, bus) = (Aim { gains, step: Step::ONE }, BusId::MASTER);
+        let (aim, bus) = (Aim { gains, step: Step::ONE, cut: None }, BusId::MASTER);
         let idle =
             Track { source, aim, gains, timeline, cursor, offset: 0, bus, channels: 0, point: false, listed: false };
         Self { tracks: vec![idle; count], sounding: Vec::with_capacity(count), released: false }
@@ -124,8 +124,12 @@ impl Track {
             let block = buses.input(self.bus);
             for channel in 0..self.channels {
                 desk.render(self, channel, frames);
+                self.aim.cut.iter().for_each(|&cut| desk.cut(cut, offset));
                 desk.spread(self, channel, offset, block);
             }
+        }
+        if self.aim.cut.take().is_some_and(|cut| usize::from(cut.at) <= TICK) {
+            self.aim.gains = Gains::default();
         }
         self.gains = self.aim.gains;
         self.cursor = self.cursor.after(self.aim.step, frames);
@@ -192,6 +196,12 @@ impl Desk {
             }
         }
         self.signal.0[done..frames].fill(0.0);
+    }
+
+    fn cut(&mut self, Cut { at, fade }: Cut, offset: usize) {
+        for (sample, frame) in self.signal.0.iter_mut().zip(offset..TICK) {
+            *sample *= ((f32::from(at) - frame as f32) / f32::from(fade + 1)).clamp(0.0, 1.0);
+        }
     }
 
     /// Adds `signal` to the speakers that hear it, two at a time.

@@ -69,9 +69,14 @@ impl File {
 
     /// The whole of a file that people type.
     pub fn typed_bytes(&self) -> Result<Vec<u8>> {
+        self.bytes(MAX_TYPED_BYTES)
+    }
+
+    /// The whole file, unless it has more than `limit` bytes.
+    pub fn bytes(&self, limit: u64) -> Result<Vec<u8>> {
         let read = || {
             let (mut reader, length) = self.open()?;
-            ensure!(length <= MAX_TYPED_BYTES, "it is larger than the limit of {}", byte_size(MAX_TYPED_BYTES));
+            ensure!(length <= limit, "it is larger than the limit of {}", byte_size(limit));
             let mut bytes = vec![0; length as usize];
             reader.read_exact(&mut bytes)?;
             Ok(bytes)

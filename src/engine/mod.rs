@@ -1,0 +1,328 @@
+//! The one API over everything below it, with no Lua in it. Scripts and games call the same methods.
+//!
+//! What a call makes belongs to the owner that is acting: the running script, or else the run itself.
+
+mod ambients;
+mod buses;
+mod caching;
+mod declared;
+mod dialog;
+mod music;
+mod playing;
+mod relay;
+mod save;
+mod save_format;
+mod world;
+
+pub use buses::{BusOptions, PauseOptions};
+pub use caching::UnloadOptions;
+pub use music::NowPlaying;
+pub use relay::Message;
+pub(crate) use save_format::{Save, SavedOwner};
+
+use crate::base::{
+    ActorId, AtomicFile, Error, Event, Frame, Map, Owner, Reason, Result, SettingValue, Settings, TICK_FRAMES,
+};
+use crate::base::{Trace, VoiceId, ZoneId, ensure, to_seconds};
+use crate::cache::{Cache, LoadType};
+use crate::mixer::Link;
+use crate::music::{Deck, Music};
+use crate::voices::{self, Io, Scene, Voices};
+use crate::world::{ActorOptions, Actors, Ambients, Rooms, Zones};
+use std::path::PathBuf;
+
+/// The name of the player who exists from the start.
+pub const LOCAL_PLAYER: &str = "local";
+
+/// What scripts hear about at the start of a tick.
+pub(crate) enum Notice {
+    Voice(voices::Notice),
+    Subtitle { text: std::sync::Arc<str>, speaker: Option<ActorId>, voice: VoiceId },
+}
+
+/// How many of each thing there are, for finding leaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Counts {
+    /// Heard or not.
+    pub voices: usize,
+    /// The mixer's, including those that are fading out.
+    pub tracks: usize,
+    pub actors: usize,
+    pub zones: usize,
+}
+
+pub struct Engine {
+    pub(crate) io: Io,
+    pub(crate) acting: Owner,
+    pub(crate) root: PathBuf,
+    settings: Settings,
+    /// The name of each script, by its number.
+    scripts: Vec<String>,
+
+    voices: Voices,
+    /// By script and `id`.
+    loops: Map<(u32, String), VoiceId>,
+    buses: buses::Buses,
+    dialog: dialog::Dialog,
+    notices: Vec<Notice>,
+
+    actors: Actors,
+    local: ActorId,
+    /// The name of the player whose ears are used, and that player once it exists.
+    heard: (String, Option<ActorId>),
+    heard_anyone: bool,
+    /// The run is over.
+    silenced: bool,
+    ambients: Ambients,
+    zones: Zones,
+    zone: Option<ZoneId>,
+    rooms: Rooms,
+    /// The clock, less the time spent in `game.pause`.
+    world_time: Frame,
+
+    music: Music,
+    deck: Deck,
+    relays: relay::Relays,
+    declared: declared::Declared,
+}
+
+impl Engine {
+    pub(crate) fn new(
+        root: PathBuf,
+        settings: Settings,
+        cache: Cache,
+        link: Link,
+        trace: Trace,
+        player: &str,
+    ) -> Result<Self> {
+        let mut actors = Actors::default();
+        let named =
+            ActorOptions { name: Some(LOCAL_PLAYER.into()), class: Some("player".into()), ..Default::default() };
+        let local = actors.spawn(Owner::RUN, &named)?;
+        actors.give_ears(local, None);
+        let mut io = Io { cache, link, trace };
+        let buses = buses::Buses::new(&mut io.link)?;
+        io.cache.load_stage(1);
+        io.cache.finish_loads(&mut io.trace);
+        let (voices, loops, dialog, notices, ambients, zones, rooms, music, deck, relays, declared) =
+            Default::default();
+        Ok(Self {
+            io,
+            acting: Owner::RUN,
+            root,
+            settings,
+            scripts: vec![String::new()],
+            voices,
+            loops,
+            buses,
+            dialog,
+            notices,
+            actors,
+            local,
+            heard: (player.into(), None),
+            heard_anyone: false,
+            silenced: false,
+            ambients,
+            zones,
+            zone: None,
+            rooms,
+            world_time: 0,
+            music,
+            deck,
+            relays,
+            declared,
+        })
+    }
+
+    /// Seconds since the start, at the tick that is running or comes next.
+    pub fn now(&self) -> f64 {
+        to_seconds(self.io.trace.now)
+    }
+
+    /// How many script errors, missing sounds and bad files there have been.
+    pub fn errors(&self) -> u64 {
+        self.io.trace.errors()
+    }
+
+    pub fn counts(&self) -> Counts {
+        let (voices, tracks) = (self.voices.live().len(), self.io.link.tracks_in_use());
+        Counts { voices, tracks, actors: self.actors.count(), zones: self.zones.iter().count() }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Changes a setting, with immediate effect.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let mut settings = self.settings.clone();
+        settings.set(name, value)?;
+        let fixed = |settings: &Settings| (settings.output, settings.device_buffer);
+        ensure!(
+            fixed(&settings) == fixed(&self.settings),
+            "{name} is read at the start; put it in hark.toml or use --set"
+        );
+        let old = std::mem::replace(&mut self.settings, settings);
+        let (name, value) = (Settings::find(name)?.name, self.settings.get(name)?);
+        self.io.trace.record(|| Event::Setting { name, value: value.clone() });
+        if old.enabled && !self.settings.enabled {
+            self.voices.let_go(&mut self.io);
+        }
+        self.io.cache.configure(&self.settings);
+        if old.units_per_meter != self.settings.units_per_meter {
+            self.measure_ambients();
+        }
+        if old.cd_music != self.settings.cd_music {
+            self.cue_heard_music();
+        }
+        if name.starts_with("s_SoundInfo") && value != SettingValue::Number(0.0) {
+            self.show_cache_info(name == "s_SoundInfo");
+        }
+        Ok(())
+    }
+
+    /// Prints the cache report and writes its log file, as the settings ask.
+    pub(crate) fn show_cache_info(&mut self, print: bool) {
+        let Settings { sound_info, info_log, .. } = &self.settings;
+        if *sound_info == 0 && info_log.is_empty() {
+            return;
+        }
+        let text = self.io.cache.info(if *sound_info == 0 { 13 } else { *sound_info }).map(|report| report.to_string());
+        let text = text.unwrap_or_default();
+        if print && *sound_info != 0 {
+            self.io.trace.say(Event::CacheInfo { text: &text });
+        }
+        if !info_log.is_empty()
+            && let Err(error) = AtomicFile::save(&self.root.join(info_log), text.as_bytes())
+        {
+            self.io.trace.error(&error);
+        }
+    }
+
+    /// The number of the script called `name`. It is the same for the whole run.
+    pub(crate) fn script_number(&mut self, name: &str) -> u32 {
+        let known = self.scripts.iter().position(|known| known == name);
+        known.unwrap_or_else(|| {
+            self.scripts.push(name.into());
+            self.scripts.len() - 1
+        }) as u32
+    }
+
+    /// Removes all that `owner` has.
+    pub(crate) fn release(&mut self, owner: Owner) {
+        self.declared.release(owner);
+        self.voices.end_all(&mut self.io, Reason::Stopped, |voice, _| owner.covers(voice.owner));
+        for id in self.actors.all(&Default::default()) {
+            if self.actors.get(id).is_some_and(|actor| owner.covers(actor.owner)) {
+                self.remove_actor(id);
+            }
+        }
+        self.zones.release(owner);
+        self.music.release(owner);
+        self.io.cache.release_owner(owner);
+        self.stop_unloaded();
+    }
+
+    /// Ends the voices of files that have just been unloaded.
+    fn stop_unloaded(&mut self) {
+        for (file, kind) in self.io.cache.take_unloaded() {
+            self.voices.end_all(&mut self.io, Reason::Unloaded, |voice, cache| {
+                let playing_as = voice.load_type().unwrap_or(if voice.music { LoadType::Stream } else { kind });
+                cache.file_of(voice.sound) == file && playing_as == kind && !(voice.music && kind == LoadType::Stream)
+            });
+        }
+    }
+
+    /// What comes before the scripts in a tick. Gives what they should hear about.
+    pub(crate) fn begin_tick(&mut self) -> Vec<Notice> {
+        self.io.link.collect(&mut self.io.trace);
+        self.voices.retire(&mut self.io);
+        self.io.cache.advance();
+        self.io.cache.pump(&mut self.io.trace);
+        if self.loops.len() > 2 * self.voices.live().len() {
+            self.loops.retain(|_, voice| self.voices.get(*voice).is_some());
+        }
+        self.notices.extend(self.voices.notices.drain(..).map(Notice::Voice));
+        std::mem::take(&mut self.notices)
+    }
+
+    /// What comes after the scripts: the voices are worked out and the mixer is told.
+    pub(crate) fn end_tick(&mut self) {
+        let now = self.io.trace.now;
+        let cues = self.music.take_cues();
+        if !self.silenced {
+            self.perform(&cues);
+            self.tend_ambients();
+        }
+        self.io.cache.pump(&mut self.io.trace);
+        self.tend_dialog();
+
+        let listener = self.heard.1.and_then(|player| self.actors.listener(player));
+        let scene = Scene {
+            listener,
+            motion_of: |id| self.actors.get(id).map(|actor| actor.motion),
+            limit: self.settings.voices as usize,
+            units_per_meter: self.settings.units_per_meter,
+            held_buses: &self.buses.held,
+        };
+        self.voices.choose(&mut self.io, &scene);
+        self.io.cache.pump(&mut self.io.trace);
+        self.deck.start(&mut self.voices, &mut self.io);
+        self.relay(&cues);
+        self.voices.drive(&mut self.io);
+        self.announce_dialog();
+
+        let zone = listener.and_then(|listener| self.zones.at(listener.motion.position));
+        if std::mem::replace(&mut self.zone, zone) != zone {
+            let name =
+                zone.and_then(|zone| self.zones.get(zone)).map(|zone| zone.options.name.as_deref().unwrap_or(""));
+            self.io.trace.record(|| Event::Zone { zone: name });
+        }
+        let reverb = self.zones.reverb(zone).map(|(_, reverb)| reverb);
+        let sounding = self.io.link.tracks_in_use() > 0;
+        self.rooms.listen(&mut self.io.link, reverb, now, sounding);
+
+        self.io.link.flush(now);
+        self.io.trace.now += TICK_FRAMES;
+        if self.buses.pause.is_none() {
+            self.world_time += TICK_FRAMES;
+            self.actors.advance(|id, position| self.ambients.moved(id, position));
+        }
+    }
+
+    /// Whether a one-shot is under way, or a script has yet to hear of something.
+    pub(crate) fn is_busy(&self) -> bool {
+        let ends_by_itself = |voice: &voices::Voice| !voice.looping || voice.is_stopping();
+        !self.notices.is_empty()
+            || self
+                .voices
+                .live()
+                .iter()
+                .any(|voice| ends_by_itself(voice) && voice.status() != crate::base::Status::Paused)
+    }
+
+    /// The frame at which the reverbs' tails would be over if nothing more sounded.
+    pub(crate) fn tails_end(&self) -> Frame {
+        self.rooms.quiet_at()
+    }
+
+    /// Fades out everything, for the end of a run.
+    pub(crate) fn silence(&mut self) {
+        self.silenced = true;
+        self.deck = Deck::default();
+        self.voices.end_all(&mut self.io, Reason::Stopped, |_, _| true);
+    }
+
+    /// Whether a track sounded for the last time in the tick just sent.
+    pub(crate) fn is_fading(&self) -> bool {
+        self.io.link.is_fading()
+    }
+
+    /// Gives the reports that are due at the end of a run.
+    pub(crate) fn finish(&mut self) {
+        self.show_cache_info(true);
+        if !self.heard_anyone && self.find_player(&self.heard.0).is_none() {
+            self.io.trace.error(&Error::new(format!("no player called '{}' was ever added", self.heard.0)));
+        }
+    }
+}

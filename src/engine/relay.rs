@@ -1,0 +1,203 @@
+//! Network play: what a remote player should hear, as messages that the runtime on that player's machine applies.
+
+use super::{BusOptions, Engine};
+use crate::base::{ActorId, Map, Owner, Reason, Result, Seconds, TICK_FRAMES, Vector, VoiceId, ensure};
+use crate::music::{self, Cue, Transition};
+use crate::voices::{PlayOptions, VoiceChange};
+use crate::world::{ActorOptions, ReverbChoice};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// One change in what a remote player hears. Send these in order, in any format that describes itself, such as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Message {
+    Listener {
+        position: Vector,
+        velocity: Vector,
+        forward: Vector,
+        up: Vector,
+    },
+    Bus {
+        name: String,
+        options: BusOptions,
+    },
+    Reverb(Option<ReverbChoice>),
+    Play {
+        voice: u64,
+        sound: String,
+        options: Box<PlayOptions>,
+    },
+    /// A voice line, which the client plays in its own language.
+    Say {
+        voice: u64,
+        line: String,
+        options: Box<PlayOptions>,
+    },
+    Change {
+        voice: u64,
+        change: VoiceChange,
+    },
+    Pause {
+        voice: u64,
+        paused: bool,
+    },
+    Stop {
+        voice: u64,
+    },
+    Music(Cue),
+}
+
+/// What a client knows of a voice.
+struct Sent {
+    id: VoiceId,
+    /// None for a one-shot that started out of its range.
+    state: Option<VoiceChange>,
+    paused: bool,
+    seeks: u32,
+}
+
+#[derive(Default)]
+struct Relay {
+    outbox: Vec<Message>,
+    /// By the voice's serial number.
+    voices: BTreeMap<u64, Sent>,
+    listener: Option<Message>,
+    reverb: Option<ReverbChoice>,
+    buses: u64,
+}
+
+#[derive(Default)]
+pub struct Relays {
+    relays: BTreeMap<ActorId, Relay>,
+    /// On a client: the voice for each of the server's.
+    applied: Map<u64, VoiceId>,
+}
+
+impl Relays {
+    pub fn players(&self) -> impl Iterator<Item = ActorId> {
+        self.relays.keys().copied()
+    }
+}
+
+impl Engine {
+    /// Starts to gather messages for a remote player. Take them with [`Engine::take_messages`].
+    pub fn start_relay(&mut self, player: ActorId) -> Result<()> {
+        ensure!(self.actors.is_player(player), "this actor is not a player");
+        let tune = self.music.current(player).cloned();
+        let outbox = vec![Message::Music(Cue::Change(Box::new(music::Change::to(tune, Transition::Instant))))];
+        self.relays.relays.insert(player, Relay { outbox, ..Relay::default() });
+        Ok(())
+    }
+
+    /// The messages for `player` since the last call. They gather until they are taken, or the player is destroyed.
+    pub fn take_messages(&mut self, player: ActorId) -> Vec<Message> {
+        self.relays.relays.get_mut(&player).map(|relay| std::mem::take(&mut relay.outbox)).unwrap_or_default()
+    }
+
+    pub(super) fn relay(&mut self, cues: &[(Option<ActorId>, Cue)]) {
+        let mut relays = std::mem::take(&mut self.relays.relays);
+        relays.retain(|&player, relay| self.relay_to(player, relay, cues).is_some());
+        self.relays.relays = relays;
+    }
+
+    /// None if the player is gone.
+    fn relay_to(&self, player: ActorId, relay: &mut Relay, cues: &[(Option<ActorId>, Cue)]) -> Option<()> {
+        let listener = self.actors.listener(player)?;
+        let ears = listener.motion;
+        let [position, velocity, forward, up] =
+            [ears.position, ears.velocity, ears.forward, listener.right.cross(ears.forward)].map(Vector);
+        let pose = Message::Listener { position, velocity, forward, up };
+        if relay.listener.replace(pose.clone()).as_ref() != Some(&pose) {
+            relay.outbox.push(pose);
+        }
+        if std::mem::replace(&mut relay.buses, self.buses.revision) != self.buses.revision {
+            relay
+                .outbox
+                .extend(self.buses.describe().into_iter().map(|(name, options)| Message::Bus { name, options }));
+        }
+        let reverb = self.zones.reverb(self.zones.at(ears.position)).map(|(choice, _)| choice);
+        if relay.reverb.as_ref() != reverb {
+            relay.reverb = reverb.cloned();
+            relay.outbox.push(Message::Reverb(reverb.cloned()));
+        }
+        let own = cues.iter().filter(|(only, _)| only.is_none_or(|only| only == player));
+        relay.outbox.extend(own.map(|(_, cue)| Message::Music(cue.clone())));
+
+        let now = self.io.trace.now;
+        let reaches = |voice: &crate::voices::Voice| voice.reaches(ears.position, self.settings.units_per_meter);
+        relay.voices.retain(|&voice, sent| {
+            let live = self.voices.get(sent.id);
+            let stays = live.is_some_and(|live| {
+                sent.state.is_none() || (live.seeks == sent.seeks && (!live.looping || reaches(live)))
+            });
+            // A one-shot that has finished here may still be sounding there.
+            if !stays && sent.state.is_some() && self.voices.reason(sent.id) != Some(Reason::Finished) {
+                relay.outbox.push(Message::Stop { voice });
+            }
+            stays
+        });
+        for live in self
+            .voices
+            .live()
+            .iter()
+            .filter(|live| !live.music && live.is_due(now) && live.only_for.is_none_or(|only| only == player))
+        {
+            let (voice, state) = (live.serial, live.state_at(now + TICK_FRAMES));
+            if !relay.voices.contains_key(&voice) {
+                let heard = reaches(live) && (live.looping || !live.has_started() || live.seeks > 0);
+                if heard {
+                    let bus = Some(self.buses.name(live.bus).into());
+                    let options =
+                        Box::new(PlayOptions { bus, id: None, position: state.position, ..live.options(now) });
+                    relay.outbox.push(match self.dialog.line_of(live.id) {
+                        Some(line) => Message::Say { voice, line: line.into(), options },
+                        None => Message::Play { voice, sound: self.io.cache.sound_name(live.sound).into(), options },
+                    });
+                } else if live.looping {
+                    continue;
+                }
+                relay.voices.insert(
+                    voice,
+                    Sent { id: live.id, state: heard.then(VoiceChange::default), paused: false, seeks: live.seeks },
+                );
+            }
+            let Some(Sent { state: Some(sent), paused, .. }) = relay.voices.get_mut(&voice) else { continue };
+            if std::mem::replace(sent, state) != state {
+                relay.outbox.push(Message::Change { voice, change: state });
+            }
+            if std::mem::replace(paused, live.is_frozen()) != *paused {
+                relay.outbox.push(Message::Pause { voice, paused: *paused });
+            }
+        }
+        Some(())
+    }
+
+    /// On a client: does what the server says, for the local player.
+    pub fn apply(&mut self, message: &Message) -> Result<()> {
+        let known = |voice: &u64| self.relays.applied.get(voice).copied().unwrap_or_default();
+        let (voice, started) = match message {
+            Message::Play { voice, sound, options } => (*voice, self.play(sound, options)?),
+            Message::Say { voice, line, options } => (*voice, self.say_alone(line, options)?),
+            Message::Change { voice, change } => return Ok(self.change(known(voice), change)),
+            Message::Pause { voice, paused: true } => return Ok(self.pause(known(voice))),
+            Message::Pause { voice, paused: false } => return Ok(self.resume(known(voice))),
+            Message::Stop { voice } => return Ok(self.stop(known(voice), Seconds::ZERO)),
+            Message::Bus { name, options } => return self.set_bus(name, options),
+            Message::Reverb(reverb) => return self.set_level_reverb(reverb.clone()),
+            Message::Music(Cue::Change(change)) => return Ok(self.music.change(Owner::RUN, None, (**change).clone())),
+            Message::Music(cue) => return Ok(self.music.cue(None, cue.clone())),
+            &Message::Listener { position, velocity, forward, up } => {
+                let [position, velocity, forward, up] = [position, velocity, forward, up].map(Some);
+                return self
+                    .set_actor(self.local, &ActorOptions { position, velocity, forward, up, ..Default::default() });
+            }
+        };
+        if self.relays.applied.len() > 2 * self.voices.live().len() {
+            self.relays.applied.retain(|_, id| self.voices.get(*id).is_some());
+        }
+        self.relays.applied.insert(voice, started);
+        Ok(())
+    }
+}

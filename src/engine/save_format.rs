@@ -1,0 +1,65 @@
+//! The engine's part of a save. These names are a stored format: a change needs a new version and a migration.
+
+use super::BusOptions;
+use super::declared::Key;
+use crate::base::{Gain, Seconds};
+use crate::music::{LevelMusic, Section, Tune};
+use crate::voices::PlayOptions;
+use crate::world::{ActorOptions, Journey, ReverbChoice, ZoneOptions};
+use serde::{Deserialize, Serialize};
+
+/// A place in [`Save::scripts`], and whether it is that script's body.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SavedOwner(pub usize, pub bool);
+
+/// Actors are referred to by their place in `actors`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Save {
+    /// The first is empty, and stands for the game.
+    pub scripts: Vec<String>,
+    pub actors: Vec<SavedActor>,
+    /// Each player, and the actor that it listens from.
+    pub players: Vec<(usize, Option<usize>)>,
+    pub zones: Vec<(SavedOwner, Option<Key>, ZoneOptions)>,
+    pub level_reverbs: Vec<(SavedOwner, ReverbChoice)>,
+    pub loops: Vec<SavedLoop>,
+    pub hints: Vec<(SavedOwner, String, u32)>,
+    pub buses: Vec<(String, BusOptions)>,
+    pub music: SavedMusic,
+    /// What a body declared and was then destroyed, by script.
+    pub gone: Vec<(usize, Key)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedActor {
+    pub owner: SavedOwner,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
+    pub options: ActorOptions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journey: Option<Journey>,
+    /// How far its ambient has played.
+    pub ambient_at: Seconds,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedLoop {
+    pub owner: SavedOwner,
+    pub sound: String,
+    pub actor: Option<usize>,
+    pub only_for: Option<usize>,
+    pub options: PlayOptions,
+    pub paused: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct SavedMusic {
+    pub level: Option<(SavedOwner, LevelMusic)>,
+    /// For one player, or for everyone.
+    pub wanted: Vec<(Option<usize>, SavedOwner, Option<Tune>)>,
+    /// The tune that was being heard, and how far it had played.
+    pub position: Option<(Tune, Seconds)>,
+    pub left_off: Vec<(String, Section, Seconds)>,
+    pub layers: Vec<(String, Gain)>,
+    pub fired: Vec<(usize, String)>,
+}

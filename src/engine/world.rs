@@ -1,0 +1,152 @@
+//! Actors, players and zones.
+
+use super::Engine;
+use super::declared::Thing;
+use crate::base::{ActorId, Owner, Reason, Result, Seconds, Vector, ZoneId, ensure};
+use crate::world::{ActorFilter, ActorOptions, AmbientChoice, Journey, ReverbChoice, ZoneOptions};
+
+impl Engine {
+    /// Makes an actor. If one of that name exists, it is changed and given instead.
+    pub fn spawn(&mut self, options: &ActorOptions) -> Result<ActorId> {
+        let ambient = options.ambient.as_ref().map(|choice| self.new_ambient(choice)).transpose()?;
+        if let Some(Thing::Actor(id)) = self.restored(options) {
+            return Ok(id);
+        }
+        let id = match options.name.as_deref().and_then(|name| self.actors.find(name)) {
+            // A declaration that has changed since the save still leaves the actor where it was.
+            Some(id) if self.declared.is_restored(Thing::Actor(id)) => {
+                self.actors.set(id, &ActorOptions { position: None, ..options.clone() }).map(|()| id)
+            }
+            Some(id) => self.actors.set(id, options).map(|()| id),
+            None => self.actors.spawn(self.acting, options),
+        }?;
+        self.declare(options, Thing::Actor(id));
+        self.set_ambient(id, ambient);
+        Ok(id)
+    }
+
+    /// Changes what `options` gives. On an error nothing changes.
+    pub fn set_actor(&mut self, actor: ActorId, options: &ActorOptions) -> Result<()> {
+        ensure!(options.name.is_none() || actor != self.local, "the local player cannot be renamed");
+        let ambient = options.ambient.as_ref().map(|choice| self.new_ambient(choice)).transpose()?;
+        self.actors.set(actor, options)?;
+        self.set_ambient(actor, ambient);
+        Ok(())
+    }
+
+    /// Moves an actor. This is the call for a game to make each frame.
+    #[inline]
+    pub fn place(&mut self, actor: ActorId, position: Vector, velocity: Vector) {
+        self.actors.place(actor, Some(position), Some(velocity));
+        self.ambients.moved(actor, position.0);
+    }
+
+    /// Moves an actor in a straight line, with the velocity to match.
+    pub fn move_to(&mut self, actor: ActorId, to: Vector, time: Seconds) {
+        self.actors.set_out(actor, Journey { to, frames_left: time.frames() });
+        self.set_ambient(actor, None);
+    }
+
+    /// All that is known of an actor. None if it is gone.
+    pub fn actor(&self, id: ActorId) -> Option<ActorOptions> {
+        let actor = self.actors.get(id)?;
+        Some(ActorOptions {
+            name: actor.name.clone(),
+            class: actor.class.clone(),
+            tags: Some(actor.tags.clone()),
+            position: Some(Vector(actor.motion.position)),
+            velocity: Some(Vector(actor.motion.velocity)),
+            forward: Some(Vector(actor.motion.forward)),
+            up: Some(Vector(actor.up)),
+            ambient: self.ambients.get(id).map(|ambient| AmbientChoice(Some(ambient.options.clone()))),
+        })
+    }
+
+    pub fn position(&self, actor: ActorId) -> Option<Vector> {
+        self.actors.get(actor).map(|actor| Vector(actor.motion.position))
+    }
+
+    pub fn find_actor(&self, name: &str) -> Option<ActorId> {
+        self.actors.find(name)
+    }
+
+    /// In the order that they were spawned.
+    pub fn actors(&self, filter: &ActorFilter) -> Vec<ActorId> {
+        self.actors.all(filter)
+    }
+
+    /// Its loops stop, and its one-shots finish where it was.
+    pub fn destroy(&mut self, actor: ActorId) -> Result<()> {
+        ensure!(actor != self.local, "the local player cannot be destroyed");
+        self.remove_actor(actor);
+        Ok(())
+    }
+
+    pub(super) fn remove_actor(&mut self, id: ActorId) {
+        self.actors.remove(id);
+        self.music.wanted.remove(&Some(id));
+        self.declared.forget(Thing::Actor(id));
+        if let Some((voice, _)) = self.ambients.remove(id).and_then(|ambient| ambient.voice) {
+            self.voices.end(&mut self.io, voice, Reason::Stopped);
+        }
+    }
+
+    pub fn local_player(&self) -> ActorId {
+        self.local
+    }
+
+    pub fn find_player(&self, name: &str) -> Option<ActorId> {
+        self.actors.find(name).filter(|&id| self.actors.is_player(id))
+    }
+
+    /// Adds a player, who stays from level to level. An actor of that name becomes the player.
+    pub fn add_player(&mut self, name: &str) -> Result<ActorId> {
+        let options = ActorOptions { name: Some(name.into()), class: Some("player".into()), ..Default::default() };
+        let id = self.actors.find(name).map_or_else(|| self.actors.spawn(Owner::RUN, &options), Ok)?;
+        if !self.actors.is_player(id) {
+            self.actors.give_ears(id, None);
+        }
+        Ok(id)
+    }
+
+    /// Puts a player's ears at `camera`, or back on the player.
+    pub fn listen_from(&mut self, player: ActorId, camera: Option<ActorId>) -> Result<()> {
+        self.check_player(player)?;
+        if self.actors.is_player(player) {
+            self.actors.give_ears(player, camera);
+        }
+        Ok(())
+    }
+
+    /// A player who is gone is harmless. An actor who is no player is a mistake.
+    pub(super) fn check_player(&self, id: ActorId) -> Result<()> {
+        ensure!(self.actors.get(id).is_none() || self.actors.is_player(id), "this actor is not a player");
+        Ok(())
+    }
+
+    pub fn add_zone(&mut self, options: &ZoneOptions) -> Result<ZoneId> {
+        if let Some(Thing::Zone(id)) = self.restored(options) {
+            return Ok(id);
+        }
+        let replaced = options.name.as_deref().and_then(|name| self.zones.find(name));
+        let id = self.zones.add(self.acting, options.clone())?;
+        replaced.into_iter().for_each(|old| self.declared.forget(Thing::Zone(old)));
+        self.declare(options, Thing::Zone(id));
+        Ok(id)
+    }
+
+    pub fn remove_zone(&mut self, zone: ZoneId) {
+        self.zones.remove(zone);
+        self.declared.forget(Thing::Zone(zone));
+    }
+
+    /// Sets the reverb outside every zone.
+    pub fn set_level_reverb(&mut self, reverb: Option<ReverbChoice>) -> Result<()> {
+        self.zones.set_level(self.acting, reverb)
+    }
+
+    /// The name of the zone that counts at `position`. It is empty for a zone with no name.
+    pub fn zone_at(&self, position: Vector) -> Option<&str> {
+        Some(self.zones.get(self.zones.at(position.0)?)?.options.name.as_deref().unwrap_or(""))
+    }
+}

@@ -1,0 +1,119 @@
+//! Opening a project.
+
+use super::{Live, Offline, Runtime};
+use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
+use crate::cache::Cache;
+use crate::engine::{Engine, LOCAL_PLAYER};
+use crate::loader::Loader;
+use crate::mixer::{self, Mixer};
+use crate::script::Host;
+use crate::vfs::{File, Vfs, find_child};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// How to open a project. Errors come when it is opened.
+#[must_use]
+pub struct Builder {
+    root: PathBuf,
+    settings: Vec<(String, String)>,
+    files: Vec<(String, Arc<[u8]>)>,
+    main: Option<File>,
+    level: Option<String>,
+    player: String,
+    seed: u64,
+    trace: Trace,
+}
+
+impl Builder {
+    pub(super) fn new(root: PathBuf) -> Self {
+        let (settings, files, main, level, seed, trace) = Default::default();
+        Self { root, settings, files, main, level, player: LOCAL_PLAYER.into(), seed, trace }
+    }
+
+    /// Sets a setting, over what `hark.toml` says.
+    pub fn set(mut self, name: &str, value: impl ToString) -> Self {
+        self.settings.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a file from memory, as if it were at `path` in the project: under `content/` or `scripts/`.
+    pub fn file(mut self, path: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        self.files.push((path.into(), bytes.into()));
+        self
+    }
+
+    /// Runs this file in place of `scripts/main.lua`.
+    pub fn script(mut self, path: impl AsRef<Path>) -> Self {
+        self.main = Some(File::at(path.as_ref()));
+        self
+    }
+
+    /// Loads this level before the main script runs.
+    pub fn level(mut self, name: &str) -> Self {
+        self.level = Some(name.into());
+        self
+    }
+
+    /// Mixes what this player hears, in place of the local one. There is silence until a script adds the player.
+    pub fn player(mut self, name: &str) -> Self {
+        self.player = name.into();
+        self
+    }
+
+    /// Seeds `math.random`.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Gets what scripts print, and each problem once. The default is [`console`](crate::console).
+    pub fn messages(mut self, observer: impl FnMut(&Record) + Send + 'static) -> Self {
+        self.trace.messages = Box::new(observer);
+        self
+    }
+
+    /// Gets every event of the trace.
+    pub fn trace(mut self, observer: impl FnMut(&Record) + Send + 'static) -> Self {
+        self.trace.recorder = Some(Box::new(observer));
+        self
+    }
+
+    /// Runs the project on a virtual clock and a simulated disk, on the caller's thread.
+    pub fn offline(self) -> Result<Offline> {
+        let (runtime, mixer) = self.open(|settings| Ok(Loader::simulated(settings.disk)))?;
+        Ok(Offline::new(runtime, mixer))
+    }
+
+    /// Runs the project on a thread of its own, just ahead of whatever pulls samples from the [`Mixer`].
+    /// The scripts' bodies have run by the time that this returns.
+    pub fn live(self) -> Result<(Live, Mixer)> {
+        let (runtime, mixer) = self.open(|_| Ok(Loader::live()?))?;
+        Ok((Live::start(runtime)?, mixer))
+    }
+
+    fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<crate::cache::Done>>) -> Result<(Runtime, Mixer)> {
+        let Self { root, settings: overrides, files, main, level, player, seed, mut trace } = self;
+        ensure!(root.is_dir(), "{}: there is no such project folder", root.display());
+        let mut settings = Settings::default();
+        if let Some(path) = find_child(&root, "hark.toml") {
+            settings.apply_toml("hark.toml", &File::loose("hark.toml", &path).text()?)?;
+        }
+        overrides.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        main.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
+        level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
+
+        let [mut content, mut scripts] =
+            ["content", "scripts"].map(|folder| Vfs::mount(&root, folder, |error| trace.error(&error)));
+        for (path, bytes) in files {
+            match AssetPath::new(&path)?.as_str().split_once('/') {
+                Some(("content", path)) => content.insert(AssetPath::new(path)?, bytes),
+                Some(("scripts", path)) => scripts.insert(AssetPath::new(path)?, bytes),
+                _ => return Err(Error::new("a file must be under content/ or scripts/").in_file(path)),
+            }
+        }
+        let cache = Cache::new(content, &settings, loader(&settings)?);
+        let (link, mixer) = mixer::connect(settings.output);
+        let engine = Engine::new(root, settings, cache, link, trace, &player)?;
+        Ok((Runtime { host: Host::new(engine, scripts, main, level, seed)? }, mixer))
+    }
+}

@@ -1,0 +1,97 @@
+//! A project that is running, and the two ways to drive it. Imports `script` and what lies below it.
+
+mod builder;
+mod live;
+mod offline;
+
+pub use builder::Builder;
+pub use live::Live;
+pub use offline::Offline;
+
+use crate::base::{Frame, Place, Result};
+use crate::engine::Engine;
+use crate::script::{Data, Host, Shared};
+use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
+
+/// A project's engine and scripts. [`Builder::live`] and [`Builder::offline`] each make one and drive it.
+pub struct Runtime {
+    host: Host,
+}
+
+/// The engine, for as long as this is held. Hold it across many calls.
+pub struct EngineGuard<'a>(mlua::AppDataRefMut<'a, Shared>);
+
+impl Deref for EngineGuard<'_> {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.0.engine
+    }
+}
+
+impl DerefMut for EngineGuard<'_> {
+    fn deref_mut(&mut self) -> &mut Engine {
+        &mut self.0.engine
+    }
+}
+
+impl Runtime {
+    /// Starts to set up the project in the folder `project`.
+    pub fn builder(project: impl Into<PathBuf>) -> Builder {
+        Builder::new(project.into())
+    }
+
+    pub fn engine(&mut self) -> EngineGuard<'_> {
+        EngineGuard(self.host.shared())
+    }
+
+    /// Runs the scripts' handlers of an event, at once.
+    pub fn emit(&mut self, event: &str, values: &[Data]) -> Result<()> {
+        self.host.emit(event, values)
+    }
+
+    /// Calls `handler` inside the tick, each time that the event is emitted. It must not lock a [`Live`] runtime.
+    pub fn on(&mut self, event: &str, handler: impl FnMut(&[Data]) + Send + 'static) -> Result<()> {
+        self.host.on(event, handler)
+    }
+
+    /// `mode` picks the `<GameMode>` of the precache lists.
+    pub fn load_level(&mut self, name: &str, mode: Option<&str>) -> Result<()> {
+        self.host.load_level(name, mode.map(String::from))
+    }
+
+    pub fn unload_level(&mut self) -> Result<()> {
+        self.host.unload_level()
+    }
+
+    /// A save, and where the waiting handlers are that it leaves out.
+    pub fn save(&mut self) -> Result<(Vec<u8>, Vec<Place>)> {
+        self.host.save()
+    }
+
+    /// Goes back to a save in the next tick. A damaged save is an error, and changes nothing.
+    pub fn load(&mut self, save: &[u8]) -> Result<()> {
+        self.host.load(save)
+    }
+
+    /// Whether a script has called `quit()`.
+    pub fn has_quit(&self) -> bool {
+        self.host.has_quit()
+    }
+
+    /// Fades everything out and runs no more scripts, as `quit()` does.
+    pub fn quit(&mut self) {
+        self.host.quit();
+    }
+
+    /// Gives the reports that are due at the end of a run.
+    pub fn finish(&mut self) {
+        self.engine().finish();
+    }
+
+    /// The frame at which the next tick starts.
+    fn next_tick(&self) -> Frame {
+        self.host.shared().engine.io.trace.now
+    }
+}

@@ -1,0 +1,87 @@
+//! The offline driver: a tick, then its samples, as fast as they are asked for.
+
+use super::Runtime;
+use crate::base::{Frame, Layout, TICK_FRAMES};
+use crate::mixer::Mixer;
+use std::ops::{Deref, DerefMut};
+
+/// A [`Runtime`] on a virtual clock. The same project, seed and build give the same samples and trace every time.
+pub struct Offline {
+    runtime: Runtime,
+    mixer: Mixer,
+    /// No tick runs from this frame on.
+    end: Frame,
+    /// Once nothing is left to do: the frame at which the last tail is over.
+    idle_until: Option<Frame>,
+    quit_at: Option<Frame>,
+}
+
+impl Offline {
+    pub(super) fn new(runtime: Runtime, mixer: Mixer) -> Self {
+        Self { runtime, mixer, end: Frame::MAX, idle_until: None, quit_at: None }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.mixer.layout()
+    }
+
+    /// Overwrites `out` with the next interleaved samples, and runs the ticks that they need.
+    /// The limiter looks ahead, so that can be one tick more than the samples cover.
+    pub fn render(&mut self, mut out: &mut [f32]) {
+        while !out.is_empty() {
+            let (now, later) = out.split_at_mut(self.prepare().min(out.len()));
+            self.mixer.fill(now);
+            out = later;
+        }
+    }
+
+    /// Runs the next tick, unless its samples are mixed already, and gives how many samples are ready.
+    pub fn prepare(&mut self) -> usize {
+        if self.mixer.buffered() == 0 {
+            let now = self.runtime.next_tick();
+            if now < self.end {
+                self.tick(now);
+            }
+            self.mixer.mix();
+        }
+        self.mixer.buffered()
+    }
+
+    fn tick(&mut self, now: Frame) {
+        self.runtime.host.tick();
+        let (has_tasks, has_quit) = (self.runtime.host.has_tasks(), self.runtime.has_quit());
+        let engine = self.runtime.engine();
+        self.quit_at = self.quit_at.or(has_quit.then_some(now));
+        self.idle_until = match self.idle_until {
+            _ if has_tasks || engine.is_busy() => None,
+            // A voice that has just been stopped fades over this tick.
+            None => Some(engine.tails_end().max(now + if engine.is_fading() { TICK_FRAMES } else { 0 })),
+            known => known,
+        };
+    }
+
+    /// Runs no tick that starts at `frame` or later.
+    pub fn stop_at(&mut self, frame: Frame) {
+        self.end = frame;
+    }
+
+    /// The frame at which the run is over, once that is known: at `quit()`, or else when tasks, one-shots and
+    /// reverb tails are. Loops and music do not keep a run going.
+    pub fn ends_at(&self) -> Option<Frame> {
+        self.quit_at.or(self.idle_until)
+    }
+}
+
+impl Deref for Offline {
+    type Target = Runtime;
+
+    fn deref(&self) -> &Runtime {
+        &self.runtime
+    }
+}
+
+impl DerefMut for Offline {
+    fn deref_mut(&mut self) -> &mut Runtime {
+        &mut self.runtime
+    }
+}

@@ -1,0 +1,66 @@
+use super::{plain, with};
+use crate::base::{FromValue, options};
+use crate::engine::PauseOptions;
+use crate::script::arguments::expected;
+use crate::script::binding::bindings;
+use crate::script::{levels, saves, shared};
+use mlua::{BorrowedStr, Value};
+
+options! {
+    LevelOptions {
+        /// Which `<GameMode>` of the precache lists applies. The default is `singleplayer`.
+        mode: String,
+    }
+}
+
+bindings! {
+    /// Ends the level that is loaded, caches the new one's files, and runs `scripts/levels/NAME.lua`.
+    fn "level.load"(lua, name: BorrowedStr, options: Option<LevelOptions>) {
+        levels::load(lua, &name, options.and_then(|options| options.mode))?
+    }
+
+    /// Ends the level, and removes all that its script made.
+    fn "level.unload"(lua) {
+        levels::unload(lua)?
+    }
+
+    /// The level that is loaded, in lower case.
+    fn "level.name"(lua) -> "string?" {
+        shared(lua).level.as_ref().map(|level| level.name.to_string())
+    }
+
+    /// Writes `saves/NAME.save`. Gives the `file:line` of each waiting handler that a load would lose.
+    fn "game.save"(lua, name: BorrowedStr) -> "string[]" {
+        shared(lua).save_as(&name)?
+    }
+
+    /// Goes back to a save once this tick's scripts have run. A damaged save is an error, and changes nothing.
+    fn "game.load"(lua, name: BorrowedStr) {
+        saves::load_named(lua, &name)?
+    }
+
+    /// Holds every voice and moving actor. Scripts and timers go on.
+    fn "game.pause"(lua, options: Option<PauseOptions>) {
+        with(lua, |engine| engine.pause_game(&options.unwrap_or_default()))?
+    }
+
+    /// Lets go what `game.pause` holds.
+    fn "game.resume"(lua) {
+        with(lua, |engine| engine.resume_game())
+    }
+
+    /// A setting's value. A switch is 0 or 1.
+    fn "settings.get"(lua, name: BorrowedStr) -> "any" {
+        plain(lua, &with(lua, |engine| engine.settings().get(&name))?)?
+    }
+
+    /// Changes a setting, with immediate effect.
+    fn "settings.set"(lua, name: BorrowedStr, value: Value) {
+        let text = match value {
+            Value::String(_) => String::read(value)?,
+            Value::Boolean(_) | Value::Integer(_) | Value::Number(_) => value.to_string()?,
+            _ => return Err(expected("a number, a string or a boolean", &value)),
+        };
+        with(lua, |engine| engine.set(&name, &text))?
+    }
+}

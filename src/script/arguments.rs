@@ -1,0 +1,219 @@
+//! Reading Lua values as checked Rust ones. Nothing is coerced, and no metamethod runs.
+
+use crate::base::{AssetPath, Classes, Distance, Error, FromValue, Gain, Number, OptionTable, Pitch, Result, Seconds};
+use crate::base::{Slot, Vector, bail, ensure, suggest};
+use crate::music::{LayerChoice, LayerOptions, Section, SectionChoice, SectionOptions};
+use crate::voices::{Rolloff, RolloffKind};
+use crate::world::{AmbientChoice, AmbientOptions, ReverbChoice, ReverbOptions};
+use mlua::{BorrowedStr, Function, Table, Value};
+use std::collections::BTreeMap;
+
+/// The longest name or other string that a call takes, in bytes.
+const MAX_STRING: usize = 4096;
+
+pub fn article(noun: &str) -> String {
+    let noun = noun.to_lowercase();
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
+/// What a value is, for messages.
+pub fn kind_of(value: &Value) -> String {
+    match (value, super::handle::classify(value)) {
+        (Value::Nil, _) => "nil".into(),
+        (Value::Integer(_), _) => "a number".into(),
+        (_, Some((class, _))) => article(class),
+        _ => article(value.type_name()),
+    }
+}
+
+pub fn expected(what: &str, value: &Value) -> Error {
+    Error::new(format!("expected {what}, got {}", kind_of(value)))
+}
+
+/// Gives each entry to `visit`, and stops at its first error.
+pub fn entries(table: &Table, mut visit: impl FnMut(Value, Value) -> Result<()>) -> Result<()> {
+    let mut failure = None;
+    let walk = table.for_each(|key, value| {
+        visit(key, value).map_err(|error| {
+            failure = Some(error);
+            mlua::Error::StackError
+        })
+    });
+    failure.map_or_else(|| Ok(walk?), Err)
+}
+
+fn table(value: Value, what: &str) -> Result<Table> {
+    if let Value::Table(table) = value { Ok(table) } else { Err(expected(what, &value)) }
+}
+
+impl OptionTable for Value {
+    fn read_options(self, keys: &[&str], mut set: impl FnMut(&[u8], Self) -> Option<Result<()>>) -> Result<()> {
+        entries(&table(self, "a table of options")?, |key, value| {
+            let Value::String(key) = key else {
+                bail!("every option needs a name{}", suggest("", keys.iter().copied()))
+            };
+            match set(&key.as_bytes(), value) {
+                Some(result) => result.map_err(|error| error.about(key.display())),
+                None => {
+                    bail!("unknown option '{}'{}", key.display(), suggest(&key.to_string_lossy(), keys.iter().copied()))
+                }
+            }
+        })
+    }
+}
+
+/// Each line is a type, its name for LuaLS, and how to read it. `{}` in the name stands for a listed type's name.
+macro_rules! readers {
+    ($($type:ty as $name:literal $([$($part:ty),+])?: |$value:ident| $read:expr;)+) => {$(
+        impl FromValue<Value> for $type {
+            #[inline]
+            fn read($value: Value) -> Result<Self> {
+                $read
+            }
+
+            fn describe(_classes: &mut Classes) -> String {
+                format!($name $($(, <$part as FromValue<Value>>::describe(_classes))+)?)
+            }
+        }
+    )+};
+}
+
+fn read<T: FromValue<Value>>(value: Value) -> Result<T> {
+    T::read(value)
+}
+
+readers! {
+    Value as "any": |value| Ok(value);
+    bool as "boolean": |value| value.as_boolean().ok_or_else(|| expected("true or false", &value));
+    Function as "function": |value| value.as_function().cloned().ok_or_else(|| expected("a function", &value));
+    Table as "table": |value| table(value, "a table");
+    f64 as "number": |value| match value {
+        Value::Integer(number) => Ok(number as f64),
+        Value::Number(number) => Ok(number),
+        _ => Err(expected("a number", &value)),
+    };
+    u32 as "integer": |value| {
+        let number: f64 = read(value)?;
+        ensure!(f64::from(number as u32) == number, "expected a whole number from 0 up, got {number}");
+        Ok(number as u32)
+    };
+    BorrowedStr as "string": |value| {
+        let Value::String(text) = &value else { return Err(expected("a string", &value)) };
+        let Ok(text) = text.to_str() else { bail!("the string is not UTF-8") };
+        ensure!(text.len() <= MAX_STRING, "the string has {} bytes, over the limit of {MAX_STRING}", text.len());
+        Ok(text)
+    };
+    String as "string": |value| Ok(read::<BorrowedStr>(value)?.to_string());
+    AssetPath as "string": |value| AssetPath::new(&read::<BorrowedStr>(value)?);
+    Number as "number": |value| Number::new(read(value)?);
+    Gain as "number": |value| Gain::new(read(value)?);
+    Pitch as "number": |value| Pitch::new(read(value)?);
+    Distance as "number": |value| Distance::new(read(value)?);
+    Seconds as "number": |value| Seconds::new(read(value)?);
+    Slot as "Slot": |value| match value {
+        Value::String(_) => Slot::named(&read::<BorrowedStr>(value)?),
+        _ => Slot::new(read::<u32>(value)?.into()),
+    };
+    Vector as "Vector": |value| vector(value);
+    Section as "integer|string": |value| match value {
+        Value::String(_) => read(value).map(Section::Name),
+        _ => read(value).map(Section::Number),
+    };
+    SectionChoice as "number|{}" [SectionOptions]: |value| Ok(SectionChoice(match value {
+        Value::Table(_) => read(value)?,
+        _ => SectionOptions { start: Some(read(value)?), length: None },
+    }));
+    LayerChoice as "string|{}" [LayerOptions]: |value| Ok(LayerChoice(match value {
+        Value::Table(_) => read(value)?,
+        _ => LayerOptions { sound: Some(read(value)?), ..Default::default() },
+    }));
+    AmbientChoice as "{}|false" [AmbientOptions]: |value| Ok(AmbientChoice(match value {
+        Value::Boolean(false) => None,
+        _ => Some(Box::new(read(value)?)),
+    }));
+    ReverbChoice as "string|{}" [ReverbOptions]: |value| match value {
+        Value::String(_) => read(value).map(ReverbChoice::Preset),
+        _ => read(value).map(|options| ReverbChoice::Custom(Box::new(options))),
+    };
+    Rolloff as "{}|number[][]" [RolloffKind]: |value| match value {
+        Value::Table(_) => read(value).map(Rolloff::Curve),
+        _ => read(value).map(Rolloff::Kind),
+    };
+}
+
+/// `{1, 2, 3}`, `{x = 1, y = 2, z = 3}` or Luau's own vector.
+fn vector(value: Value) -> Result<Vector> {
+    if let Value::Vector(vector) = value {
+        return Vector::new(vector.x().into(), vector.y().into(), vector.z().into());
+    }
+    let mut parts = [None; 3];
+    entries(&table(value, "{x, y, z}")?, |key, value| {
+        let named = || ["x", "y", "z"].iter().position(|name| key.as_string().is_some_and(|key| key == name));
+        match key.as_usize().map_or_else(named, |index| index.checked_sub(1)).and_then(|index| parts.get_mut(index)) {
+            Some(part @ None) => *part = Some(read(value)?),
+            _ => bail!("expected just three numbers, {{x, y, z}}"),
+        }
+        Ok(())
+    })?;
+    let [Some(x), Some(y), Some(z)] = parts else { bail!("expected three numbers, {{x, y, z}}") };
+    Vector::new(x, y, z)
+}
+
+impl<T: FromValue<Value>> FromValue<Value> for Option<T> {
+    #[inline]
+    fn read(value: Value) -> Result<Self> {
+        if value.is_nil() { Ok(None) } else { T::read(value).map(Some) }
+    }
+
+    fn describe(classes: &mut Classes) -> String {
+        format!("{}?", T::describe(classes))
+    }
+}
+
+impl<T: FromValue<Value>> FromValue<Value> for Vec<T> {
+    fn read(value: Value) -> Result<Self> {
+        let mut items = Self::new();
+        let table = table(value, "a list")?;
+        let length = table.raw_len();
+        entries(&table, |key, _| match key.as_usize() {
+            Some(index) if (1..=length).contains(&index) => Ok(()),
+            _ => bail!("expected a list, with no named keys and no gaps"),
+        })?;
+        for index in 1..=length {
+            items.push(T::read(table.raw_get(index)?).map_err(|error| error.about(format_args!("item {index}")))?);
+        }
+        Ok(items)
+    }
+
+    fn describe(classes: &mut Classes) -> String {
+        format!("{}[]", T::describe(classes))
+    }
+}
+
+impl<A: FromValue<Value>, B: FromValue<Value>> FromValue<Value> for (A, B) {
+    fn read(value: Value) -> Result<Self> {
+        let Ok([a, b]) = <[Value; 2]>::try_from(read::<Vec<Value>>(value)?) else { bail!("expected two numbers") };
+        Ok((A::read(a)?, B::read(b)?))
+    }
+
+    fn describe(classes: &mut Classes) -> String {
+        format!("{}[]", A::describe(classes))
+    }
+}
+
+impl<K: FromValue<Value> + Ord + std::fmt::Display, V: FromValue<Value>> FromValue<Value> for BTreeMap<K, V> {
+    fn read(value: Value) -> Result<Self> {
+        let mut map = Self::new();
+        entries(&table(value, "a table")?, |key, value| {
+            let key = K::read(key)?;
+            let value = V::read(value).map_err(|error| error.about(&key))?;
+            map.insert(key, value);
+            Ok(())
+        })?;
+        Ok(map)
+    }
+
+    fn describe(classes: &mut Classes) -> String {
+        format!("table<{}, {}>", K::describe(classes), V::describe(classes))
+    }
+}

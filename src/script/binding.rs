@@ -1,0 +1,147 @@
+//! A call that scripts can make, declared once: its name, help, parameters and code.
+
+use super::{diagnose, handle};
+use crate::base::{Classes, Error, FromValue, Result, suggest};
+use mlua::{Function, Lua, MultiValue, Table, Value};
+use std::collections::BTreeMap;
+
+pub struct Binding {
+    /// `wait`, `sound.play` or `Voice:stop`.
+    pub name: &'static str,
+    pub help: &'static str,
+    /// Each parameter's name and type. A method's first is its handle.
+    pub parameters: fn(&mut Classes) -> Vec<(&'static str, String)>,
+    /// In LuaLS's notation.
+    pub returns: &'static str,
+    pub run: fn(&Lua, MultiValue) -> Result<MultiValue>,
+}
+
+/// The arguments that are left.
+pub struct Rest(pub MultiValue);
+
+pub trait Parameter: Sized {
+    fn take(arguments: &mut MultiValue) -> Result<Self>;
+    fn kind(classes: &mut Classes) -> String;
+}
+
+impl<T: FromValue<Value>> Parameter for T {
+    #[inline]
+    fn take(arguments: &mut MultiValue) -> Result<Self> {
+        T::read(arguments.pop_front().unwrap_or(Value::Nil))
+    }
+
+    fn kind(classes: &mut Classes) -> String {
+        T::describe(classes)
+    }
+}
+
+impl Parameter for Rest {
+    fn take(arguments: &mut MultiValue) -> Result<Self> {
+        Ok(Self(std::mem::take(arguments)))
+    }
+
+    fn kind(_: &mut Classes) -> String {
+        "...".into()
+    }
+}
+
+/// Declares `BINDINGS`. A body gives any value that Lua can take, and may use `?`.
+macro_rules! bindings {
+    ($($(#[doc = $help:literal])+ fn $name:literal($lua:ident $(, $parameter:ident: $type:ty)*) $(-> $returns:literal)? $body:block)+) => {
+        pub const BINDINGS: &[$crate::script::binding::Binding] = &[$($crate::script::binding::Binding {
+            name: $name,
+            help: concat!($($help),+),
+            parameters: |_classes| {
+                vec![$((stringify!($parameter), <$type as $crate::script::binding::Parameter>::kind(_classes))),*]
+            },
+            returns: concat!($($returns)?),
+            run: |$lua, mut _arguments| {
+                $(let $parameter = <$type as $crate::script::binding::Parameter>::take(&mut _arguments)
+                    .map_err(|error| $crate::script::binding::blame(stringify!($parameter), error))?;)*
+                let result = $body;
+                Ok(mlua::IntoLuaMulti::into_lua_multi(result, $lua)?)
+            },
+        }),+];
+    };
+}
+
+pub(super) use bindings;
+
+/// An error in a table of options names its key already.
+pub fn blame(parameter: &str, error: Error) -> Error {
+    if parameter == "options" { error } else { error.about(parameter) }
+}
+
+impl Binding {
+    /// The class and the name of a method. A player is an actor.
+    pub fn method(&self) -> Option<(&'static str, &'static str)> {
+        self.name.split_once(':').map(|(class, name)| (if class == "Player" { "Actor" } else { class }, name))
+    }
+
+    #[inline]
+    fn call(&self, lua: &Lua, arguments: MultiValue) -> mlua::Result<MultiValue> {
+        (self.run)(lua, arguments).map_err(|error| {
+            let name = self
+                .name
+                .split_once(':')
+                .map_or(self.name.into(), |(class, name)| format!("{}:{name}", class.to_lowercase()));
+            diagnose::raise(lua, error.about(name))
+        })
+    }
+}
+
+/// Puts every binding in `hark`, or in `methods`. `blocking` wraps those that may suspend their task.
+pub fn install(lua: &Lua, hark: &Table, methods: &Table, blocking: &Function) -> mlua::Result<()> {
+    let finish = |name: &str, function: Function| if name == "wait" { blocking.call(function) } else { Ok(function) };
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for binding in super::api::all() {
+        if let Some((class, name)) = binding.method() {
+            by_name.entry(name).or_default().push((class, binding));
+            continue;
+        }
+        let function = lua.create_function(move |lua, arguments| binding.call(lua, arguments))?;
+        let Some((module, name)) = binding.name.split_once('.') else {
+            hark.raw_set(binding.name, finish(binding.name, function)?)?;
+            continue;
+        };
+        if hark.raw_get::<Value>(module)?.is_nil() {
+            hark.raw_set(module, module_table(lua, module)?)?;
+        }
+        hark.raw_get::<Table>(module)?.raw_set(name, finish(name, function)?)?;
+    }
+    // Handles of all classes share one metatable, so a name leads to one function, which looks at the class.
+    for (name, overloads) in by_name {
+        let function = lua.create_function(move |lua, arguments: MultiValue| {
+            let class = arguments.front().and_then(handle::classify).map(|(class, _)| class);
+            match overloads.iter().find(|overload| Some(overload.0) == class) {
+                Some((_, binding)) => binding.call(lua, arguments),
+                None => Err(diagnose::raise(lua, no_method(class, name))),
+            }
+        })?;
+        methods.raw_set(name, finish(name, function)?)?;
+    }
+    let missing = lua.create_function(|lua, (_, name): (Value, String)| {
+        let known = super::api::all().filter_map(Binding::method).map(|(_, name)| name);
+        let message = format!("a handle has no '{name}', only methods such as :get(key){}", suggest(&name, known));
+        Err::<(), _>(diagnose::raise(lua, Error::new(message)))
+    })?;
+    methods.set_metatable(Some(lua.create_table_from([("__index", missing)])?))
+}
+
+/// A table in which a misspelt call names the nearest real one.
+fn module_table(lua: &Lua, module: &'static str) -> mlua::Result<Table> {
+    let missing = lua.create_function(move |lua, (_, name): (Value, String)| {
+        let known = super::api::all().filter_map(|binding| binding.name.strip_prefix(module)?.strip_prefix('.'));
+        Err::<(), _>(diagnose::raise(lua, Error::new(format!("there is no {module}.{name}{}", suggest(&name, known)))))
+    })?;
+    let (table, metatable) = (lua.create_table()?, lua.create_table_from([("__index", missing)])?);
+    metatable.set_readonly(true);
+    table.set_metatable(Some(metatable))?;
+    Ok(table)
+}
+
+fn no_method(class: Option<&str>, name: &str) -> Error {
+    let Some(class) = class else { return Error::new(format!("call it with a colon, as in handle:{name}()")) };
+    let own = super::api::all().filter_map(Binding::method).filter(|method| method.0 == class).map(|method| method.1);
+    Error::new(format!("{} has no method '{name}'{}", super::arguments::article(class), suggest(name, own)))
+}

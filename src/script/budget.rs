@@ -1,0 +1,85 @@
+//! Stops a script that runs on without waiting. Counting steps keeps runs repeatable, and a clock backs that up for
+//! loops whose single steps are slow.
+
+use super::diagnose;
+use crate::base::Error;
+use mlua::{Lua, VmState};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The clock allows this much for each step of the budget, and never less than `LEAST_TIME`.
+const TIME_PER_STEP: Duration = Duration::from_nanos(250);
+const LEAST_TIME: Duration = Duration::from_secs(5);
+const STEPS_BETWEEN_CLOCKS: u64 = 64;
+
+#[derive(Default)]
+struct Rare {
+    started: Option<Instant>,
+    /// Why the budget ran out.
+    tripped: Option<Error>,
+    /// The whole chain of tasks is at fault, not just the innermost.
+    fatal: bool,
+}
+
+#[derive(Default)]
+pub struct Budget {
+    full: AtomicU64,
+    left: AtomicU64,
+    rare: Mutex<Rare>,
+}
+
+impl Budget {
+    fn rare(&self) -> MutexGuard<'_, Rare> {
+        self.rare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn refill(&self, steps: u64) {
+        self.full.store(steps, Relaxed);
+        self.left.store(steps, Relaxed);
+        *self.rare() = Rare::default();
+    }
+
+    pub fn left(&self) -> u64 {
+        self.left.load(Relaxed)
+    }
+
+    /// Luau calls this at each call, return and turn of a loop. Once it fails it keeps failing, so `pcall` cannot
+    /// hold a task alive.
+    #[inline]
+    pub fn step(&self, lua: &Lua) -> mlua::Result<VmState> {
+        let left = self.left().saturating_sub(1);
+        self.left.store(left, Relaxed);
+        if left.is_multiple_of(STEPS_BETWEEN_CLOCKS) { self.look(lua, left) } else { Ok(VmState::Continue) }
+    }
+
+    #[cold]
+    fn look(&self, lua: &Lua, left: u64) -> mlua::Result<VmState> {
+        let mut rare = self.rare();
+        let allowed = TIME_PER_STEP.mul_f64(self.full.load(Relaxed) as f64).max(LEAST_TIME);
+        if left > 0 && rare.started.get_or_insert_with(Instant::now).elapsed() < allowed {
+            return Ok(VmState::Continue);
+        }
+        self.left.store(0, Relaxed);
+        let cause = "stopped: it ran too long without waiting; an endless loop needs a wait() in it";
+        let error = rare.tripped.get_or_insert_with(|| Error::new(cause).at(diagnose::here(lua)));
+        Err(diagnose::raise(lua, Error::new(&error.message)))
+    }
+
+    /// Stops every task in the running chain.
+    pub fn abort(&self, error: Error) {
+        self.left.store(0, Relaxed);
+        *self.rare() = Rare { started: None, tripped: Some(error), fatal: true };
+    }
+
+    /// After a task has run that began with `had` steps: the error, if the budget ran out and that task used most of
+    /// it. The task that started this one then goes on with what is left.
+    pub fn blame(&self, had: u64, outermost: bool) -> Option<Error> {
+        let mut rare = (self.left() == 0).then(|| self.rare())?;
+        if !outermost && (rare.fatal || had <= self.full.load(Relaxed) / 2) {
+            return None;
+        }
+        self.left.store(had / 2, Relaxed);
+        std::mem::take(&mut *rare).tripped
+    }
+}

@@ -1,0 +1,63 @@
+//! Finding the file and line of a script's error.
+
+use crate::base::{Error, Place};
+use mlua::Lua;
+
+/// Chunks that are part of Hark have names that start with this. An error in one is blamed on its caller.
+pub const OWN_CHUNK: &str = "hark:";
+const TRACEBACK: &str = "\nstack traceback:";
+const MAX_FRAMES: usize = 32;
+
+/// The line of a user's script that is running.
+pub fn here(lua: &Lua) -> Option<Place> {
+    let mut frames = (0..MAX_FRAMES).map_while(|level| {
+        lua.inspect_stack(level, |frame| {
+            let (line, source) = (frame.current_line()?, frame.source().source?);
+            let file = source.strip_prefix('=').filter(|file| !file.starts_with(OWN_CHUNK))?;
+            Some(Place::new(file, line as u32))
+        })
+    });
+    frames.find_map(|place| place)
+}
+
+/// An error for Lua, which starts with the running line as Lua's own errors do.
+pub fn raise(lua: &Lua, error: Error) -> mlua::Error {
+    let place = error.place.is_none().then(|| here(lua)).flatten();
+    mlua::Error::runtime(error.at(place))
+}
+
+/// An error's message, and its traceback.
+pub fn text(error: &mlua::Error) -> (String, String) {
+    let whole = match error {
+        mlua::Error::CallbackError { cause, traceback } => return (text(cause).0, traceback.clone()),
+        mlua::Error::MemoryError(_) => {
+            format!("scripts have used up their {} MiB of memory", super::sandbox::MEMORY_MIB)
+        }
+        mlua::Error::RuntimeError(message) | mlua::Error::SyntaxError { message, .. } => message.clone(),
+        other => other.to_string(),
+    };
+    let (message, traceback) = whole.split_once(TRACEBACK).unwrap_or((&whole, ""));
+    (message.into(), traceback.into())
+}
+
+/// `files` are the names of the users' chunks. `fallback` is used if neither message nor traceback has one.
+pub fn explain(error: &mlua::Error, files: &[String], fallback: Option<Place>) -> Error {
+    let (mut message, traceback) = text(error);
+    if message.contains("attempt to yield across") {
+        message = "cannot wait here: not in a module's body, a sort function or a metamethod".into();
+    }
+    let split = |text: &str| {
+        files.iter().find_map(|file| {
+            let rest = text.strip_prefix(&**file)?.strip_prefix(':')?;
+            let (line, rest) = rest.split_once(':').unwrap_or((rest, ""));
+            Some((Place::new(&**file, line.parse::<u32>().ok()?), rest.trim_start().to_string()))
+        })
+    };
+    match split(&message) {
+        Some((place, message)) => Error::new(message).at(place),
+        None => {
+            let caller = traceback.lines().find_map(|frame| split(frame.trim_start())).map(|(place, _)| place);
+            Error::new(message).at(caller.or(fallback))
+        }
+    }
+}

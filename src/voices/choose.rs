@@ -1,0 +1,134 @@
+//! How loud each voice is this tick, and which of them get the mixer.
+
+use super::voice::Feed;
+use super::{Io, Motion, Scene, Voice, Voices};
+use crate::base::{ActorId, Frame, Reason, Step, TICK_FRAMES};
+use crate::dsp::{Gains, pan};
+
+/// A virtual loop must be this much louder than a playing voice to take its place, so that the two do not flicker.
+const COMEBACK: f32 = 1.1;
+/// A stream stays open for this many ticks after its voice was last heard.
+const STREAM_GRACE: u32 = 50;
+
+pub struct Contender {
+    priority: f32,
+    level: f32,
+    serial: u64,
+    index: usize,
+}
+
+impl Voices {
+    pub fn choose(&mut self, io: &mut Io, scene: &Scene<impl Fn(ActorId) -> Option<Motion>>) {
+        let now = io.trace.now;
+        let mut doomed = Vec::new();
+        let mut streams = false;
+        for voice in &mut self.live {
+            if let Err(reason) = voice.weigh(io, scene, now) {
+                doomed.push((voice.id, reason));
+            }
+            streams |= matches!(voice.feed, Feed::Stream(..));
+        }
+        doomed.drain(..).for_each(|(id, reason)| self.end(io, id, reason));
+        if self.live.len() > scene.limit {
+            self.cull(scene.limit, now);
+        }
+        if streams {
+            doomed.extend(self.live.iter_mut().filter_map(|voice| Some((voice.id, voice.tend_stream(io).err()?))));
+            doomed.into_iter().for_each(|(id, reason)| self.end(io, id, reason));
+        }
+    }
+
+    /// Music first, then by priority, then by level. Of two equal voices the newer wins.
+    fn cull(&mut self, limit: usize, now: Frame) {
+        let due = |voice: &Voice| voice.shape.is_some() && (voice.music || voice.is_due(now));
+        let wanting =
+            self.live.iter().enumerate().filter(|(_, voice)| voice.unheard.is_none() && !voice.frozen && due(voice));
+        self.contenders.clear();
+        self.contenders.extend(wanting.map(|(index, voice)| Contender {
+            priority: if voice.music { f32::INFINITY } else { voice.priority },
+            level: if voice.traced == Some(Reason::VoiceLimit) { voice.level / COMEBACK } else { voice.level },
+            serial: voice.serial,
+            index,
+        }));
+        if self.contenders.len() > limit {
+            self.contenders.select_nth_unstable_by(limit, |a, b| {
+                b.priority.total_cmp(&a.priority).then(b.level.total_cmp(&a.level)).then(b.serial.cmp(&a.serial))
+            });
+            for loser in self.contenders[limit..].iter().filter(|loser| loser.priority.is_finite()) {
+                self.live[loser.index].unheard = Some(Reason::VoiceLimit);
+            }
+        }
+    }
+}
+
+impl Voice {
+    /// Works out its gains and step. An error is the reason that it must end.
+    #[inline]
+    fn weigh(
+        &mut self,
+        io: &mut Io,
+        scene: &Scene<impl Fn(ActorId) -> Option<Motion>>,
+        now: Frame,
+    ) -> Result<(), Reason> {
+        if let Some(actor) = self.actor {
+            match ((scene.motion_of)(actor), &mut self.motion) {
+                (Some(motion), place) => *place = Some(motion),
+                // A loop stops with its actor. A one-shot finishes where the actor last was.
+                (None, _) if self.looping => return Err(Reason::Stopped),
+                (None, place) => {
+                    place.iter_mut().for_each(|motion| motion.velocity = glam::DVec3::ZERO);
+                    self.actor = None;
+                }
+            }
+        }
+        if matches!(self.feed, Feed::None) {
+            self.fetch(io)?;
+        }
+        self.frozen = self.paused || scene.held_buses[self.bus.index()];
+        let Some(shape) = &self.shape else { return Ok(()) };
+
+        let (volume, mut pitch) = (self.volume.at(now + TICK_FRAMES), f64::from(self.pitch.at(now + TICK_FRAMES / 2)));
+        let listener =
+            scene.listener.as_ref().filter(|listener| self.only_for.is_none_or(|player| player == listener.player));
+        (self.level, self.beyond, self.aim.gains) = match (listener, &self.motion) {
+            (None, _) => (0.0, true, Gains::default()),
+            (Some(_), None) => (volume, false, [volume; _]),
+            (Some(listener), Some(motion)) => {
+                let heard = self.falloff.hear(motion, volume.into(), listener, scene.units_per_meter);
+                pitch *= heard.doppler;
+                (
+                    heard.gain,
+                    heard.beyond,
+                    pan(io.link.layout(), heard.right, heard.ahead).map(|gain| gain * heard.gain),
+                )
+            }
+        };
+        self.aim.step = Step::new(shape.rate, pitch);
+        self.unheard = self.barred.or(if self.beyond || (self.level == 0.0 && volume > 0.0) {
+            Some(Reason::OutOfRange)
+        } else {
+            matches!(self.feed, Feed::None).then_some(Reason::NotCached)
+        });
+        Ok(())
+    }
+
+    /// Opens its stream when it is about to be heard, and closes it when it has not been for a while.
+    fn tend_stream(&mut self, io: &mut Io) -> Result<(), Reason> {
+        let (Feed::Stream(_, stream), Some(shape)) = (&mut self.feed, &self.shape) else { return Ok(()) };
+        // A one-shot waits for its stream even out of range, so that its timing does not depend on the listener.
+        let wanted = self.unheard.is_none() || !(self.running || self.looping);
+        self.unheard_ticks = if wanted { 0 } else { self.unheard_ticks.saturating_add(1) };
+        match *stream {
+            None if wanted => {
+                let pitch = self.pitch.to.into();
+                *stream = io.cache.open_stream(self.sound, shape.timeline, self.cursor.frame, pitch, self.music)?;
+            }
+            Some(_) if !wanted && (self.barred.is_some() || self.unheard_ticks > STREAM_GRACE) => {
+                self.close_stream(&mut io.cache)
+            }
+            Some(id) => io.cache.feed_stream(id, self.cursor.frame),
+            None => {}
+        }
+        Ok(())
+    }
+}

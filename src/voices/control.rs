@@ -1,0 +1,227 @@
+//! Changing a voice that is under way.
+
+use super::voice::{Feed, Shape};
+use super::{Io, PlayOptions, Voice, Voices};
+use crate::base::{Cursor, Frame, Gain, Number, Pitch, Reason, Seconds, Step, TICK, Vector, VoiceId};
+use crate::base::{options, to_seconds};
+use crate::cache::Cache;
+
+options! {
+    /// What to change in a voice.
+    #[derive(Copy)]
+    VoiceChange {
+        /// Linear; 1 is normal.
+        volume: Gain,
+        /// From 0.1 to 8.
+        pitch: Pitch,
+        /// Seconds to take over the change of volume and pitch.
+        fade: Seconds,
+        /// Moves a 3D sound that has no actor.
+        position: Vector,
+        /// The velocity of such a sound, for its Doppler shift.
+        velocity: Vector,
+    }
+}
+
+/// When and how a voice stops.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub reason: Reason,
+    /// The frame at which its fade begins.
+    pub at: Frame,
+    pub fade: Frame,
+    /// With no fade: it runs into another sound at `at`, so it is not even smoothed.
+    pub joined: bool,
+    pub equal_power: bool,
+}
+
+impl Stop {
+    pub fn new(reason: Reason, at: Frame, fade: Frame) -> Self {
+        Self { reason, at, fade, joined: false, equal_power: false }
+    }
+
+    pub(super) fn end(&self) -> Frame {
+        self.at + self.fade
+    }
+}
+
+impl Voices {
+    /// Of two stops, the one that is over sooner counts.
+    pub fn stop(&mut self, io: &mut Io, id: VoiceId, stop: Stop) {
+        let Some(voice) = self.get_mut(id) else { return };
+        if voice.frozen || voice.paused || (stop.at <= io.trace.now && (stop.fade == 0 || !voice.started)) {
+            self.end(io, id, stop.reason);
+        } else if voice.stop.is_none_or(|earlier| stop.end() < earlier.end()) {
+            if voice.stop.is_some() {
+                voice.envelope = super::ramp::Ramp::steady(voice.fade(io.trace.now));
+            }
+            voice.stop = Some(stop);
+        }
+    }
+
+    /// Makes every voice let go of its sound, as the cache is about to.
+    pub fn let_go(&mut self, io: &mut Io) {
+        for voice in &mut self.live {
+            voice.detach(&mut io.link);
+            voice.let_go(&mut io.cache);
+        }
+    }
+}
+
+impl Voice {
+    /// The gain of its fades at `frame`.
+    #[inline]
+    pub(super) fn fade(&self, frame: Frame) -> f32 {
+        let curve =
+            |share: f32, equal_power| if equal_power { (share * std::f32::consts::FRAC_PI_2).sin() } else { share };
+        let out = self.stop.filter(|stop| stop.fade > 0).map_or(1.0, |stop| {
+            curve((stop.end().saturating_sub(frame) as f32 / stop.fade as f32).min(1.0), stop.equal_power)
+        });
+        out * curve(self.envelope.at(frame), self.equal_power && frame < self.envelope.end)
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        (self.paused, self.frozen) = (paused, paused);
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    /// Whether it has started, or will in the tick from `now` if its sound is there.
+    pub fn is_due(&self, now: Frame) -> bool {
+        !self.held && self.start_at < now + TICK as Frame
+    }
+
+    /// Takes the volume, pitch and reach of `options`.
+    pub fn retune(&mut self, options: &PlayOptions) {
+        let (volume, pitch) = (options.volume.or(Some(Gain::ONE)), options.pitch.or(Some(Pitch::ONE)));
+        self.change(&VoiceChange { volume, pitch, ..VoiceChange::default() }, 0);
+        self.falloff = super::Falloff::new(options);
+    }
+
+    pub fn change(&mut self, change: &VoiceChange, now: Frame) {
+        let fade = change.fade.map_or(0, Seconds::frames);
+        for (ramp, to) in
+            [(&mut self.volume, change.volume.map(Gain::get)), (&mut self.pitch, change.pitch.map(Pitch::get))]
+        {
+            to.into_iter().for_each(|to| ramp.head_for(to as f32, now, fade));
+        }
+        if let Some(motion) = self.motion.as_mut().filter(|_| self.actor.is_none()) {
+            motion.position = change.position.map_or(motion.position, |position| position.0);
+            motion.velocity = change.velocity.map_or(motion.velocity, |velocity| velocity.0);
+        }
+    }
+
+    /// The old place fades out as the new one fades in. A stream stands still until the new place is decoded.
+    pub fn seek(&mut self, io: &mut Io, seconds: Seconds) {
+        let Some(shape) = self.shape else { return self.extra_mut().seek = Some(seconds) };
+        self.cursor = Cursor { frame: (seconds.get() * f64::from(shape.rate)).round() as u64, fraction: 0 };
+        self.detach(&mut io.link);
+        self.close_stream(&mut io.cache);
+        self.seeks += u32::from(self.started);
+        self.running = false;
+    }
+
+    /// Lets a held voice start at `frame`, with an equal-power fade in of `fade` frames if that is not 0.
+    pub fn release(&mut self, frame: Frame, fade: Frame) {
+        (self.held, self.start_at) = (false, self.start_at.max(frame));
+        if fade > 0 {
+            (self.fade_in, self.equal_power) = (fade, true);
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.started
+    }
+
+    /// Whether it could start on any frame from now.
+    pub fn is_ready(&self, cache: &mut Cache) -> bool {
+        match self.feed {
+            Feed::None => self.shape.is_some(),
+            Feed::Sample(_) => true,
+            Feed::Stream(_, None) => self.looping && self.unheard.is_some(),
+            Feed::Stream(_, Some(id)) => {
+                // The second tick leaves the mixer something to fade out with if the disk falls behind.
+                let needed = self.cursor.after(self.aim.step, 2 * TICK).frame + 1;
+                cache.stream(id).is_some_and(|(stream, _)| stream.covers(self.cursor.frame, needed))
+            }
+        }
+    }
+
+    /// The first frame, from `now` on, at which it is a whole number of `beats` seconds into its section, or at the
+    /// section's end. With no `beats`, only the end counts.
+    pub fn next_boundary(&self, now: Frame, beats: Option<f64>) -> Frame {
+        let from = now.max(self.start_at);
+        let Some(Shape { timeline, rate, frames, .. }) = self.shape else { return from };
+        let Some((frame, left)) = timeline.locate(self.cursor.frame) else { return from };
+        let region = self.extra.as_ref().and_then(|extra| extra.region);
+        let origin = region.map_or(0.0, |(start, _)| (start.get() * f64::from(rate)).round());
+        let next = |period: f64| ((frame as f64 - origin - 0.5) / period).ceil() * period + origin - frame as f64;
+        let wrapped = timeline.looped.is_some_and(|range| frame == range.start && self.cursor.frame >= range.end);
+        // A module loops by itself, so its timeline has no end in it.
+        let end = if wrapped {
+            0
+        } else if left > frames {
+            frames - frame % frames.max(1)
+        } else {
+            left
+        };
+        let ahead = beats.map_or(end, |beat| (next(beat * f64::from(rate)).round() as u64).min(end));
+        let step = Step::new(rate, self.pitch.to.into());
+        let target = (u128::from(ahead) << 32).saturating_sub(self.cursor.fraction.into());
+        from + target.div_ceil(step.bits().into()) as Frame
+    }
+
+    /// Options that would play it again from where it is.
+    pub fn options(&self, now: Frame) -> PlayOptions {
+        let shaped = self.falloff.shaped.as_deref().cloned().unwrap_or_default();
+        let facing = self.motion.map(|motion| Vector(motion.forward)).filter(|_| self.name().is_none());
+        let waiting = self.start_at.saturating_sub(now);
+        PlayOptions {
+            volume: Some(Gain::nearest(self.volume.to.into())),
+            pitch: Some(Pitch::nearest(self.pitch.to.into())),
+            radius: self.falloff.radius,
+            looping: Some(self.looping),
+            delay: (waiting > 0).then(|| Seconds::nearest(to_seconds(waiting))),
+            position: self.motion.filter(|_| self.actor.is_none()).map(|motion| Vector(motion.position)),
+            priority: Some(Number::nearest(self.priority.into())),
+            id: self.name().map(String::from),
+            start: Some(Seconds::nearest(self.position())),
+            rolloff: shaped.0,
+            min_distance: self.falloff.min_distance,
+            cone: shaped.1.map(|cone| super::Cone { direction: cone.direction.or(facing), ..cone }),
+            ..PlayOptions::default()
+        }
+    }
+
+    /// Its volume with its fades, its pitch and its place, as they will be at `frame`.
+    pub fn state_at(&self, frame: Frame) -> VoiceChange {
+        VoiceChange {
+            volume: Some(Gain::nearest((self.volume.at(frame) * self.fade(frame)).into())),
+            pitch: Some(Pitch::nearest(self.pitch.at(frame).into())),
+            fade: None,
+            position: self.motion.map(|motion| Vector(motion.position)),
+            velocity: self.motion.map(|motion| Vector(motion.velocity)),
+        }
+    }
+
+    /// Whether a listener at `position` is inside its radius.
+    pub fn reaches(&self, position: glam::DVec3, units_per_meter: f64) -> bool {
+        let reach = self.falloff.reach(self.volume.to.into(), units_per_meter);
+        self.motion.is_none_or(|motion| motion.position.distance(position) < reach)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// It started out of the listener's range, or is meant for another player.
+    pub fn is_out_of_range(&self) -> bool {
+        self.unheard == Some(Reason::OutOfRange)
+    }
+}

@@ -1,0 +1,170 @@
+//! Telling the mixer about each voice, and moving each on by a tick.
+
+use super::ramp::Ramp;
+use super::voice::{Feed, Shape};
+use super::{Io, Notice, Voice, Voices};
+use crate::base::{Event, Frame, Reason, TICK, TICK_FRAMES};
+use crate::dsp::Gains;
+use crate::mixer::{Aim, Cut, Source, Start};
+
+/// A stop on an exact frame is smoothed over the millisecond before it.
+const SMOOTHING: u16 = 48;
+/// However short a loop is, its markers fire no more than this often in a tick.
+const MAX_MARKERS: usize = 64;
+
+impl Voices {
+    pub fn drive(&mut self, io: &mut Io) {
+        let now = io.trace.now;
+        for voice in &mut self.live {
+            if let Some((reason, frame)) = voice.drive(io, now, &mut self.notices) {
+                voice.track.take().into_iter().for_each(|(track, _)| io.link.release(track));
+                self.finishing.push((voice.id, reason, frame));
+            }
+        }
+    }
+}
+
+impl Voice {
+    /// Gives why and when it ends, if that is inside this tick.
+    #[inline]
+    fn drive(&mut self, io: &mut Io, now: Frame, notices: &mut Vec<Notice>) -> Option<(Reason, Frame)> {
+        if self.frozen {
+            self.stand_still(io, now);
+            return None;
+        }
+        let stopped =
+            self.stop.filter(|stop| stop.end() <= now + TICK_FRAMES).map(|stop| (stop.reason, stop.end().max(now)));
+        let ready = self.is_ready(&mut io.cache);
+        if let Feed::Stream(_, Some(id)) = self.feed
+            && !ready
+            && io.cache.stream(id).is_none_or(|(_, failed)| failed)
+        {
+            self.detach(&mut io.link);
+            return Some((Reason::Failed, now));
+        }
+        let mut offset = 0;
+        let beginning = !self.started;
+        if !self.running {
+            if self.held || self.start_at >= now + TICK_FRAMES {
+                return stopped;
+            } else if !ready {
+                let late = !self.started && self.patience.is_some_and(|patience| now >= self.start_at + patience);
+                return stopped.or(late.then_some((Reason::TooLate, now)));
+            }
+            offset = self.start_at.saturating_sub(now) as usize;
+            self.begin(now + offset as Frame);
+        }
+        let shape = self.shape?;
+
+        if !self.looping && self.unheard != Some(Reason::OutOfRange) {
+            self.barred = self.unheard.filter(|_| !self.music);
+        }
+        if self.unheard.is_none() && !ready {
+            self.starve(io);
+        } else if self.unheard.is_some() {
+            self.detach(&mut io.link);
+        } else {
+            self.sound(io, &shape, now, offset, beginning);
+        }
+        if self.unheard != self.traced {
+            self.traced = self.unheard;
+            let (voice, sound) = (self.serial, io.cache.sound_name(self.sound));
+            self.unheard
+                .into_iter()
+                .for_each(|reason| io.trace.record(|| Event::VoiceVirtual { voice, sound, reason }));
+        }
+
+        let (from, end) = (self.cursor, shape.timeline.end());
+        self.cursor = from.after(self.aim.step, TICK - offset);
+        if shape.has_markers {
+            self.pass_markers(io, &shape, from.frame, notices);
+        }
+        let finished = (self.cursor.frame >= end)
+            .then(|| (Reason::Finished, now + (offset + from.frames_before(end, self.aim.step, TICK)) as Frame));
+        finished.filter(|finish| stopped.is_none_or(|stop| finish.1 <= stop.1)).or(stopped)
+    }
+
+    fn stand_still(&mut self, io: &mut Io, now: Frame) {
+        self.detach(&mut io.link);
+        for ramp in [&mut self.volume, &mut self.pitch, &mut self.envelope] {
+            ramp.hold(now, TICK_FRAMES);
+        }
+        self.start_at += if self.running { 0 } else { TICK_FRAMES };
+        self.stop.iter_mut().for_each(|stop| stop.at += TICK_FRAMES);
+    }
+
+    /// Starts its cursor at `frame`.
+    fn begin(&mut self, frame: Frame) {
+        self.running = true;
+        if !std::mem::replace(&mut self.started, true) {
+            self.envelope = Ramp::new(0.0, 1.0, frame, self.fade_in);
+            self.barred = (self.beyond && !self.looping).then_some(Reason::OutOfRange);
+        }
+    }
+
+    /// Its stream is behind. It keeps time, and is heard again when the disk catches up.
+    fn starve(&mut self, io: &mut Io) {
+        if self.track.is_some() {
+            io.trace.record(|| Event::Underrun { voice: self.serial, sound: io.cache.sound_name(self.sound) });
+        }
+        self.detach(&mut io.link);
+        self.unheard = self.traced;
+    }
+
+    #[inline]
+    fn sound(&mut self, io: &mut Io, shape: &Shape, now: Frame, offset: usize, beginning: bool) {
+        let scaled = |gain: f32| self.aim.gains.map(|part| part * gain);
+        let cut = self.stop.filter(|stop| stop.fade == 0 && stop.at < now + TICK_FRAMES + Frame::from(SMOOTHING));
+        let cut = cut
+            .map(|stop| Cut { at: stop.at.saturating_sub(now) as u16, fade: if stop.joined { 0 } else { SMOOTHING } });
+        let aim = Aim { gains: scaled(self.fade(now + TICK_FRAMES)), cut, ..self.aim };
+        let mut pieces = None;
+        if let Feed::Stream(_, Some(id)) = self.feed
+            && let Some((stream, _)) = io.cache.stream(id)
+            && (std::mem::take(&mut stream.fresh) || self.track.is_none())
+        {
+            pieces = Some(Source::Pieces(stream.pieces()));
+        }
+        if let Some((track, sent)) = &mut self.track {
+            pieces.into_iter().for_each(|pieces| io.link.feed(*track, pieces));
+            if std::mem::replace(sent, aim) != aim {
+                io.link.aim(*track, aim);
+            }
+            return;
+        }
+
+        // From its very start a sound has its full gain at once. From anywhere else it fades in, or it would click.
+        let frame = now + offset as Frame;
+        let region = self.extra.as_ref().is_some_and(|extra| extra.region.is_some());
+        let rising = self.volume.at(frame) / self.volume.at(now + TICK_FRAMES).max(f32::MIN_POSITIVE);
+        let from = if beginning && (self.cursor.frame == 0 || region) {
+            scaled(self.fade(frame) * rising.min(1e6))
+        } else {
+            Gains::default()
+        };
+        let source = match &self.feed {
+            Feed::Sample(sample) => Source::Sample(sample.clone()),
+            _ => pieces.unwrap_or_default(),
+        };
+        let (timeline, channels, point) = (shape.timeline, shape.channels, self.motion.is_some());
+        let start = Start { source, timeline, cursor: self.cursor, offset, from, aim, bus: self.bus, channels, point };
+        self.track = Some((io.link.start(start), aim));
+        self.heard = true;
+        io.trace.record(|| Event::VoiceStart { voice: self.serial, sound: io.cache.sound_name(self.sound), frame });
+    }
+
+    /// Reports the markers between unrolled frame `from` and the cursor.
+    fn pass_markers(&self, io: &Io, shape: &Shape, mut from: u64, notices: &mut Vec<Notice>) {
+        let markers = io.cache.sound_info(self.sound).map_or(&[][..], |info| &info.markers);
+        let room = notices.len() + MAX_MARKERS;
+        while let Some((frame, run)) = shape.timeline.locate(from).filter(|_| from < self.cursor.frame) {
+            let run = run.min(self.cursor.frame - from);
+            // A marker may stand just after a sound's last frame.
+            let end = if from + run == shape.timeline.end() { frame + run + 1 } else { frame + run };
+            let ahead = &markers[markers.partition_point(|marker| marker.frame < frame)..];
+            let passed = ahead.iter().take_while(|marker| marker.frame < end).take(room - notices.len());
+            notices.extend(passed.map(|marker| Notice::Marker(self.id, marker.name.clone())));
+            from += run;
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Every sound that was asked to play, heard or not. Imports `base`, `cache` and `mixer`.
+//!
+//! Each tick, [`Voices::choose`] works out how loud each voice is and which get the mixer, and [`Voices::drive`]
+//! tells the mixer and moves every voice on. A voice that is not heard keeps time and costs the mixer nothing.
+
+mod choose;
+mod control;
+mod drive;
+mod options;
+mod ramp;
+mod spatial;
+mod voice;
+
+pub use control::{Stop, VoiceChange};
+pub use options::{Cone, PlayOptions, Rolloff, RolloffKind};
+pub use spatial::{Falloff, Listener, Motion};
+pub use voice::{Launch, Voice};
+
+use crate::base::{ActorId, Event, Frame, Place, Reason, Status, Trace, VoiceId};
+use crate::cache::Cache;
+use crate::mixer::Link;
+use slotmap::SlotMap;
+use std::collections::VecDeque;
+
+/// Beyond this many voices at once, heard or not, a play ends with `voice_limit`.
+const MAX_LIVE: usize = 1 << 18;
+/// This many ended voices can still say why they ended.
+const MAX_REMEMBERED: usize = 1 << 16;
+
+/// What voices work with.
+pub struct Io {
+    pub cache: Cache,
+    pub link: Link,
+    pub trace: Trace,
+}
+
+enum Record {
+    /// Its place among the live.
+    Live(usize),
+    Ended {
+        reason: Reason,
+        duration: Option<f64>,
+        position: f64,
+    },
+}
+
+/// What happened to a voice, for scripts to hear about at the next tick.
+pub enum Notice {
+    Ended(VoiceId, Reason),
+    Marker(VoiceId, String),
+}
+
+#[derive(Default)]
+pub struct Voices {
+    records: SlotMap<VoiceId, Record>,
+    live: Vec<Voice>,
+    remembered: VecDeque<VoiceId>,
+    plays: u64,
+    /// Voices that end inside the tick just sent, and when.
+    finishing: Vec<(VoiceId, Reason, Frame)>,
+    contenders: Vec<choose::Contender>,
+    pub notices: Vec<Notice>,
+}
+
+/// The world as the voices need it for one tick.
+pub struct Scene<'a, F: Fn(ActorId) -> Option<Motion>> {
+    /// None until the player whose ears are used has joined.
+    pub listener: Option<Listener>,
+    pub motion_of: F,
+    pub limit: usize,
+    pub units_per_meter: f64,
+    /// By bus: whether `game.pause` holds it.
+    pub held_buses: &'a [bool],
+}
+
+impl Voices {
+    /// Makes a voice. It may have ended already, if its sound cannot be had.
+    pub fn launch(&mut self, io: &mut Io, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
+        self.plays += 1;
+        let id = self.records.insert(Record::Live(self.live.len()));
+        let mut voice = Voice::new(id, self.plays, launch, options, io.trace.now);
+        let place = io.trace.recorder.as_ref().and_then(|_| (io.trace.locate)());
+        io.trace.record(|| Event::Play { voice: voice.serial, sound: io.cache.sound_name(voice.sound), place });
+        io.cache.pin(voice.sound);
+        let refusal = refusal.or((self.live.len() >= MAX_LIVE).then_some(Reason::VoiceLimit));
+        let refusal = refusal.or_else(|| voice.fetch(io).err());
+        if refusal.is_none() && voice.shape.is_none() {
+            // If its sample turns out not to exist, the error should still name the line that asked for it.
+            voice.extra_mut().place = (io.trace.locate)().map(Box::<Place>::new);
+        }
+        self.live.push(voice);
+        refusal.into_iter().for_each(|reason| self.end(io, id, reason));
+        id
+    }
+
+    /// Ends the voices that finished in the last tick.
+    pub fn retire(&mut self, io: &mut Io) {
+        let mut finishing = std::mem::take(&mut self.finishing);
+        finishing.drain(..).for_each(|(id, reason, frame)| self.remove(io, id, reason, frame));
+        self.finishing = finishing;
+    }
+
+    /// Ends a voice now. If it is sounding, the mixer fades it over the coming tick.
+    pub fn end(&mut self, io: &mut Io, id: VoiceId, reason: Reason) {
+        self.remove(io, id, reason, io.trace.now);
+    }
+
+    pub fn end_all(&mut self, io: &mut Io, reason: Reason, doomed: impl Fn(&Voice, &Cache) -> bool) {
+        let doomed: Vec<_> = self.live.iter().filter(|voice| doomed(voice, &io.cache)).map(|voice| voice.id).collect();
+        doomed.into_iter().for_each(|id| self.end(io, id, reason));
+    }
+
+    fn remove(&mut self, io: &mut Io, id: VoiceId, reason: Reason, frame: Frame) {
+        let Some(&Record::Live(index)) = self.records.get(id) else { return };
+        let mut voice = self.live.swap_remove(index);
+        if let Some(moved) = self.live.get(index) {
+            self.records[moved.id] = Record::Live(index);
+        }
+        self.records[id] = Record::Ended { reason, duration: voice.duration(), position: voice.position() };
+        self.remembered.push_back(id);
+        if self.remembered.len() > MAX_REMEMBERED {
+            self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
+        }
+        voice.detach(&mut io.link);
+        voice.let_go(&mut io.cache);
+        io.cache.unpin(voice.sound);
+        let (sound, heard) = (io.cache.sound_name(voice.sound), voice.heard);
+        io.trace.record(|| Event::VoiceEnd { voice: voice.serial, sound, reason, frame, heard });
+        self.notices.push(Notice::Ended(id, reason));
+    }
+
+    /// None once it has ended.
+    pub fn get(&self, id: VoiceId) -> Option<&Voice> {
+        if let Record::Live(index) = self.records.get(id)? { self.live.get(*index) } else { None }
+    }
+
+    pub fn get_mut(&mut self, id: VoiceId) -> Option<&mut Voice> {
+        if let Record::Live(index) = self.records.get(id)? { self.live.get_mut(*index) } else { None }
+    }
+
+    pub fn live(&self) -> &[Voice] {
+        &self.live
+    }
+
+    pub fn live_mut(&mut self) -> &mut [Voice] {
+        &mut self.live
+    }
+
+    pub fn status(&self, id: VoiceId) -> Status {
+        self.get(id).map_or(Status::Ended, Voice::status)
+    }
+
+    pub fn reason(&self, id: VoiceId) -> Option<Reason> {
+        match self.records.get(id)? {
+            Record::Live(index) => Some(&self.live[*index]).filter(|voice| voice.status() == Status::Virtual)?.unheard,
+            Record::Ended { reason, .. } => Some(*reason),
+        }
+    }
+
+    /// Seconds into the sound, and its length once that is known. Neither depends on pitch.
+    pub fn times(&self, id: VoiceId) -> (f64, Option<f64>) {
+        match self.records.get(id) {
+            Some(Record::Live(index)) => (self.live[*index].position(), self.live[*index].duration()),
+            Some(Record::Ended { duration, position, .. }) => (*position, *duration),
+            None => (0.0, None),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use crate::base::{Distance, Gain, Number, Pitch, Result, Seconds, Slot, Vector, ensure, options, words};
+use serde::{Deserialize, Serialize};
+
+options! {
+    /// How to play a sound.
+    PlayOptions {
+        /// The actor's slot, 0 to 7 or a name. The default, 0, never interrupts.
+        slot: Slot,
+        /// Linear; 1 is normal.
+        volume: Gain,
+        /// From 0.1 to 8; 1 is normal.
+        pitch: Pitch,
+        /// Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
+        radius: Distance,
+        /// Gives up with `slot_busy` if the slot is in use.
+        no_override: bool,
+        /// Repeats between the file's loop points, or else the whole file.
+        looping as "loop": bool,
+        /// Seconds before it starts, exact to the frame.
+        delay: Seconds,
+        /// Seconds to rise from silence.
+        fade_in: Seconds,
+        /// Makes it a 3D sound at a fixed place.
+        position: Vector,
+        /// The default is `effects`.
+        bus: String,
+        /// At the voice limit a higher priority wins, however quiet it is. The default is 0.
+        priority: Number,
+        /// Names a loop. Playing it again gives the same voice, and saves keep it.
+        id: String,
+        /// Seconds into the sound to start from.
+        start: Seconds,
+        /// Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the
+        /// setting `play_deadline`; a loop waits as long as it takes.
+        deadline: Seconds,
+        /// How gain falls with distance: a word, or a curve of `{distance, gain}` points.
+        rolloff: Rolloff,
+        /// Within this distance it has its full volume. For `inverse` the default is a metre.
+        min_distance: Distance,
+        /// Makes it louder in the direction that it faces.
+        cone: Cone,
+    }
+}
+
+options! {
+    #[derive(Copy)]
+    Cone {
+        /// The full width, in degrees, of the cone in which it has its full volume. The default is 90.
+        inner: Number,
+        /// The width outside which it has `outer_volume`. The default is twice `inner`.
+        outer: Number,
+        /// The default is 0.
+        outer_volume: Gain,
+        /// The default is the actor's `forward`, or else +Y.
+        direction: Vector,
+    }
+}
+
+words! {
+    RolloffKind as "rolloff" {
+        Linear = "linear",
+        Inverse = "inverse",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Rolloff {
+    Kind(RolloffKind),
+    /// Gains at rising distances, joined by straight lines. The last distance is the radius.
+    Curve(Vec<(Number, Gain)>),
+}
+
+impl Cone {
+    /// The full widths in degrees.
+    pub(super) fn widths(&self) -> (f64, f64) {
+        let inner = self.inner.map_or(self.outer.map_or(90.0, |outer| outer.get().min(90.0)), Number::get);
+        (inner, self.outer.map_or((2.0 * inner).min(360.0), Number::get))
+    }
+}
+
+impl PlayOptions {
+    /// Checks what one option's type cannot.
+    pub fn check(&self) -> Result<()> {
+        if let (Some(near), Some(far)) = (self.min_distance, self.radius) {
+            ensure!(near < far, "min_distance ({}) must be under radius ({})", near.get(), far.get());
+        }
+        if let Some(Rolloff::Curve(points)) = &self.rolloff {
+            let rising =
+                points.is_sorted_by(|a, b| a.0 < b.0) && points.first().is_some_and(|point| point.0.get() >= 0.0);
+            ensure!(
+                rising && points.len() > 1,
+                "a rolloff curve has two or more points, at rising distances from 0 up"
+            );
+        }
+        if let Some((inner, outer)) = self.cone.as_ref().map(Cone::widths) {
+            ensure!(0.0 <= inner && inner <= outer && outer <= 360.0, "a cone needs 0 <= inner <= outer <= 360");
+        }
+        Ok(())
+    }
+}

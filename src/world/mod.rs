@@ -1,0 +1,14 @@
+//! Where things are: actors, players, ambients and zones. Imports `base`, `dsp`, `mixer` and `voices`.
+
+mod actors;
+mod ambients;
+mod index;
+mod reverb;
+mod shape;
+mod zones;
+
+pub use actors::{Actor, ActorFilter, ActorOptions, Actors, Journey};
+pub use ambients::{Ambient, AmbientChoice, AmbientOptions, Ambients};
+pub use reverb::{ReverbChoice, ReverbOptions, Rooms, TapOptions};
+pub use shape::{BoxOptions, PolygonOptions, Shape, SphereOptions};
+pub use zones::{Zone, ZoneOptions, Zones};

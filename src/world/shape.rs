@@ -1,0 +1,95 @@
+//! Volumes of space.
+
+use super::index::Bounds;
+use crate::base::{Distance, Number, Result, Vector, bail, ensure, options, required};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+
+options! {
+    BoxOptions {
+        /// One corner.
+        min: Vector,
+        /// The opposite corner.
+        max: Vector,
+    }
+}
+
+options! {
+    SphereOptions {
+        /// Its middle.
+        center: Vector,
+        /// In world units.
+        radius: Distance,
+    }
+}
+
+options! {
+    PolygonOptions {
+        /// The corners of its floor plan, each `{x, y}`.
+        points: Vec<(Number, Number)>,
+        /// The Z of its floor.
+        bottom: Number,
+        /// The Z of its ceiling.
+        top: Number,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Box(Bounds),
+    Sphere(DVec3, f64),
+    /// A floor plan, and its bounds, which give its floor and ceiling.
+    Prism(Vec<DVec2>, Bounds),
+}
+
+impl Shape {
+    pub fn new(
+        r#box: &Option<BoxOptions>,
+        sphere: &Option<SphereOptions>,
+        polygon: &Option<PolygonOptions>,
+    ) -> Result<Self> {
+        Ok(match (r#box, sphere, polygon) {
+            (Some(BoxOptions { min, max }), None, None) => {
+                let (a, b) = (required(*min, "box.min")?.0, required(*max, "box.max")?.0);
+                Self::Box((a.min(b), a.max(b)))
+            }
+            (None, Some(SphereOptions { center, radius }), None) => {
+                Self::Sphere(required(*center, "sphere.center")?.0, required(*radius, "sphere.radius")?.get())
+            }
+            (None, None, Some(PolygonOptions { points, bottom, top })) => {
+                let points = required(points.as_ref(), "polygon.points")?.iter();
+                let plan: Vec<_> = points.map(|(x, y)| DVec2::new(x.get(), y.get())).collect();
+                let (bottom, top) = (required(*bottom, "polygon.bottom")?.get(), required(*top, "polygon.top")?.get());
+                ensure!(plan.len() >= 3, "a polygon has three or more points");
+                ensure!(bottom <= top, "a polygon's bottom ({bottom}) is above its top ({top})");
+                let (low, high) = plan.iter().fold((plan[0], plan[0]), |(low, high), &p| (low.min(p), high.max(p)));
+                Self::Prism(plan, (low.extend(bottom), high.extend(top)))
+            }
+            _ => bail!("give exactly one of 'box', 'sphere' and 'polygon'"),
+        })
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        match self {
+            Self::Box(bounds) | Self::Prism(_, bounds) => *bounds,
+            Self::Sphere(center, radius) => (center - radius, center + radius),
+        }
+    }
+
+    pub fn contains(&self, point: DVec3) -> bool {
+        let (low, high) = self.bounds();
+        point.cmpge(low).all()
+            && point.cmple(high).all()
+            && match self {
+                Self::Box(_) => true,
+                Self::Sphere(center, radius) => center.distance_squared(point) <= radius * radius,
+                Self::Prism(plan, _) => {
+                    // A ray from inside crosses an odd number of edges.
+                    let p = point.xy();
+                    let crosses = |(a, b): &(&DVec2, &DVec2)| {
+                        (a.y > p.y) != (b.y > p.y) && p.x < a.x + (p.y - a.y) / (b.y - a.y) * (b.x - a.x)
+                    };
+                    plan.iter().zip(plan.iter().cycle().skip(1)).filter(crosses).count() % 2 == 1
+                }
+            }
+    }
+}

@@ -1,0 +1,117 @@
+//! Reverb zones.
+
+use super::index::Index;
+use super::{BoxOptions, PolygonOptions, ReverbChoice, Shape, SphereOptions};
+use crate::base::{Map, Number, Owner, Result, ZoneId, fold, options};
+use crate::dsp::Reverb;
+use glam::DVec3;
+use slotmap::SlotMap;
+
+options! {
+    ZoneOptions {
+        /// A zone replaces any other of its name.
+        name: String,
+        /// Its shape, as a box.
+        cuboid as "box": BoxOptions,
+        /// Its shape, as a sphere.
+        sphere: SphereOptions,
+        /// Its shape, as a floor plan between two heights.
+        polygon: PolygonOptions,
+        /// Where zones overlap the highest wins, and of equals the last added. The default is 0.
+        priority: Number,
+        /// A preset's name, `"none"`, or settings. Without it the zone has the level's reverb.
+        reverb: ReverbChoice,
+    }
+}
+
+pub struct Zone {
+    pub owner: Owner,
+    pub options: ZoneOptions,
+    /// Counts the zones added, to settle equal priorities.
+    pub order: u64,
+    shape: Shape,
+    reverb: Option<Reverb>,
+}
+
+#[derive(Default)]
+pub struct Zones {
+    zones: SlotMap<ZoneId, Zone>,
+    names: Map<String, ZoneId>,
+    index: Index<ZoneId>,
+    added: u64,
+    /// The reverb outside every zone. The last one counts.
+    level: Vec<(Owner, ReverbChoice, Option<Reverb>)>,
+}
+
+impl Zones {
+    pub fn add(&mut self, owner: Owner, options: ZoneOptions) -> Result<ZoneId> {
+        let shape = Shape::new(&options.cuboid, &options.sphere, &options.polygon)?;
+        let reverb = options.reverb.as_ref().map(ReverbChoice::resolve).transpose()?.flatten();
+        let (name, bounds) = (options.name.as_deref().map(|name| fold(name).into_owned()), shape.bounds());
+        self.added += 1;
+        let id = self.zones.insert(Zone { owner, options, order: self.added, shape, reverb });
+        self.index.insert(id, bounds);
+        if let Some(name) = name {
+            self.names.get(&name).copied().map(|old| self.remove(old));
+            self.names.insert(name, id);
+        }
+        Ok(id)
+    }
+
+    pub fn remove(&mut self, id: ZoneId) -> Option<Zone> {
+        let zone = self.zones.remove(id)?;
+        self.index.remove(id, zone.shape.bounds());
+        zone.options.name.as_ref().map(|name| self.names.remove(&*fold(name)));
+        Some(zone)
+    }
+
+    pub fn set_level(&mut self, owner: Owner, choice: Option<ReverbChoice>) -> Result<()> {
+        let choice = choice.unwrap_or_else(|| ReverbChoice::Preset("none".into()));
+        let reverb = choice.resolve()?;
+        self.level.retain(|(other, ..)| other.script != owner.script);
+        self.level.push((owner, choice, reverb));
+        Ok(())
+    }
+
+    pub fn levels(&self) -> impl Iterator<Item = (Owner, &ReverbChoice)> {
+        self.level.iter().map(|(owner, choice, _)| (*owner, choice))
+    }
+
+    pub fn release(&mut self, owner: Owner) {
+        let owned: Vec<_> = self.iter().filter(|(_, zone)| owner.covers(zone.owner)).map(|(id, _)| id).collect();
+        owned.into_iter().for_each(|id| drop(self.remove(id)));
+        self.level.retain(|(other, ..)| !owner.covers(*other));
+    }
+
+    /// Removes every zone. Old handles stay harmless.
+    pub fn clear(&mut self) {
+        self.zones.clear();
+        (self.names, self.index, self.level) = Default::default();
+    }
+
+    pub fn find(&self, name: &str) -> Option<ZoneId> {
+        self.names.get(&*fold(name)).copied()
+    }
+
+    pub fn get(&self, id: ZoneId) -> Option<&Zone> {
+        self.zones.get(id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ZoneId, &Zone)> {
+        self.zones.iter()
+    }
+
+    pub fn at(&self, point: DVec3) -> Option<ZoneId> {
+        let rank = |id: &ZoneId| (self.zones[*id].options.priority.map_or(0.0, Number::get), self.zones[*id].order);
+        let inside = self.index.touching((point, point)).filter(|&id| self.zones[id].shape.contains(point));
+        inside.max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal))
+    }
+
+    /// The reverb in a zone, or outside them all.
+    pub fn reverb(&self, zone: Option<ZoneId>) -> Option<(&ReverbChoice, &Reverb)> {
+        let own =
+            zone.and_then(|id| self.zones.get(id)).and_then(|zone| Some((zone.options.reverb.as_ref()?, &zone.reverb)));
+        let (choice, reverb) = own.or_else(|| self.level.last().map(|(_, choice, reverb)| (choice, reverb)))?;
+        Some((choice, reverb.as_ref()?))
+    }
+}

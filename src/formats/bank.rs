@@ -27,7 +27,7 @@ impl Coded {
 pub enum Stored {
     /// The mixer plays it in place.
     Sample(Arc<Sample>),
-    /// MPEG or Vorbis, which is decoded as it plays.
+    /// MPEG, Vorbis or a whole module, which is decoded as it plays.
     Coded(Arc<Coded>),
 }
 
@@ -58,13 +58,13 @@ impl Bank {
 
 fn repeats_previous(catalog: &Catalog, index: usize) -> bool {
     let shape = |index: usize| catalog.sounds.get(index).map(|s| (&s.data, s.codec, s.channels, s.frames));
-    shape(index) == shape(index.wrapping_sub(1))
+    (catalog.kind == FileKind::Module && index > 0) || shape(index) == shape(index.wrapping_sub(1))
 }
 
 fn stored_bytes(kind: FileKind, sound: &SoundInfo) -> u64 {
     let channels = sound.channels as u64;
     match (kind, sound.codec) {
-        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. }) => sound.bytes(),
+        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. } | Codec::Module(_)) => sound.bytes(),
         (_, Codec::FsbIma(_)) => sound.frames.div_ceil(FSB_BLOCK_FRAMES as u64) * FSB_BLOCK_BYTES as u64 * channels,
         (FileKind::Fsb, Codec::Int { bytes: 1, .. }) => sound.frames * channels,
         _ => 2 * sound.frames * channels,
@@ -76,7 +76,7 @@ fn store(mut reader: Box<dyn Reader>, kind: FileKind, sound: &SoundInfo, charge:
     let mut raw = || Coded::read(&mut reader, sound.data.start, stored_bytes(kind, sound), charge.clone());
     let in_place = |data| Sample { data, frames, channels, scale: Sample::FULL_SCALE, charge: charge.clone() };
     let sample = match (kind, sound.codec) {
-        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. }) => return Ok(Stored::Coded(Arc::new(raw()?))),
+        (_, Codec::FsbMpeg | Codec::FsbVorbis { .. } | Codec::Module(_)) => return Ok(Stored::Coded(Arc::new(raw()?))),
         (_, Codec::FsbIma(layout)) => in_place(SampleData::Ima(raw()?.bytes, layout)),
         (FileKind::Fsb, Codec::Int { bytes: 1, unsigned, .. }) => {
             let mut bytes = raw()?.bytes;

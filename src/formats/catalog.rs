@@ -1,6 +1,6 @@
 //! What a sound file holds, from its headers alone.
 
-use super::{Bank, SOUND_EXTENSIONS, container, decoder::guarded, fsb, wav};
+use super::{Bank, MODULE_EXTENSIONS, SOUND_EXTENSIONS, Section, container, decoder::guarded, fsb, module, wav};
 use crate::base::{ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, ensure, fold, suggest, words};
 use crate::vfs::Reader;
 use std::io::{Read, Seek};
@@ -17,6 +17,7 @@ words! {
         Flac = "flac",
         Mpeg = "mpeg",
         Fsb = "fsb",
+        Module = "module",
     }
 }
 
@@ -47,6 +48,8 @@ pub enum Codec {
     },
     /// The whole file, which symphonia reads. It holds the codec's name.
     Container(&'static str),
+    /// The whole file, played from one of its orders.
+    Module(Section),
 }
 
 impl Codec {
@@ -61,6 +64,7 @@ impl Codec {
             Self::FsbMpeg => "mpeg".into(),
             Self::FsbVorbis { .. } => "vorbis".into(),
             Self::Container(name) => name.into(),
+            Self::Module(section) => section.format.into(),
         }
     }
 }
@@ -72,12 +76,15 @@ pub struct SoundInfo {
     pub codec: Codec,
     pub rate: u32,
     pub channels: usize,
+    /// For a module, one pass: until the song ends or would repeat.
     pub frames: u64,
     pub loop_range: Option<LoopRange>,
     /// Where its bytes lie in the file.
     pub data: Range<u64>,
     /// In the order of their frames.
     pub markers: Vec<Marker>,
+    /// Beats a minute at the start of a module's section, at four rows a beat.
+    pub tempo: Option<f64>,
 }
 
 /// A WAV file's cue point.
@@ -89,10 +96,17 @@ pub struct Marker {
 }
 
 impl SoundInfo {
-    /// A sound that loops uses the file's loop points, or else the whole file.
+    /// A sound that loops uses the file's loop points, or else the whole file. A module makes its own jumps, so
+    /// its timeline runs straight on.
     pub fn timeline(&self, looping: bool) -> Timeline {
-        let looped = self.loop_range.or(LoopRange::within(0, self.frames, self.frames)).filter(|_| looping);
-        Timeline { frames: self.frames, looped }
+        let frames = if looping { self.readable_frames() } else { self.frames };
+        let looped = self.loop_range.or(LoopRange::within(0, frames, frames)).filter(|_| looping);
+        Timeline { frames, looped }
+    }
+
+    /// How far a decoder can read.
+    pub(super) fn readable_frames(&self) -> u64 {
+        if matches!(self.codec, Codec::Module(_)) { module::ENDLESS } else { self.frames }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -127,11 +141,11 @@ impl Catalog {
     /// Tells the format from the file's first bytes, whatever its name.
     pub fn read(mut reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
         ensure!(bytes > 0, "the file is empty");
-        let mut magic = Vec::new();
-        reader.by_ref().take(4).read_to_end(&mut magic)?;
+        let mut head = Vec::new();
+        reader.by_ref().take(module::HEAD_BYTES).read_to_end(&mut head)?;
         reader.rewind()?;
         let (mut version, mut warning) = (None, None);
-        let (kind, sounds) = match magic[..] {
+        let (kind, sounds) = match head[..head.len().min(4)] {
             [b'F', b'S', b'B', digit] => {
                 version = Some(digit.wrapping_sub(b'0'));
                 (FileKind::Fsb, fsb::read(&mut reader, bytes, digit)?)
@@ -139,10 +153,15 @@ impl Catalog {
             [b'R', b'I', b'F', b'F' | b'X'] | [b'R', b'F', b'6', b'4'] => {
                 (FileKind::Wav, vec![wav::read(&mut reader, bytes, &mut warning)?])
             }
+            // A module may start with an empty title, which would pass for the padding before an MPEG frame.
+            _ if module::recognises(&head, bytes) => (FileKind::Module, guarded(|| module::read(&mut reader, bytes))?),
             [b'O', b'g', b'g', b'S'] | [b'f', b'L', b'a', b'C'] | [b'I', b'D', b'3', _] | [0xFF | 0, _, _, _] => {
                 guarded(|| container::read(reader, bytes)).map(|(kind, sound)| (kind, vec![sound]))?
             }
-            _ => bail!("it is not a sound file that Hark reads ({})", SOUND_EXTENSIONS.join(", ")),
+            _ => bail!(
+                "it is not a sound file that Hark reads ({})",
+                [SOUND_EXTENSIONS, MODULE_EXTENSIONS].concat().join(", ")
+            ),
         };
         sounds.iter().try_for_each(SoundInfo::check)?;
 
@@ -158,13 +177,21 @@ impl Catalog {
 
     /// Whether a file that nobody has cached is better streamed than loaded.
     pub fn is_streamed(&self, limit: u64) -> bool {
-        self.held_bytes > limit
+        self.kind == FileKind::Module || self.held_bytes > limit
     }
 
-    /// The index of the sound that the folded `selector` names: by name, or by number from 0.
+    /// The index of the sound that the folded `selector` names: by name, or by number from 0. A module's sounds are its
+    /// orders, and it starts at the first unless told otherwise.
     pub fn find(&self, selector: Option<&str>) -> Result<usize> {
         let names = || self.sounds.iter().map(|sound| &*sound.name).filter(|name| !name.is_empty());
         let count = self.sounds.len();
+        if self.kind == FileKind::Module {
+            let (selector, last) = (selector.unwrap_or("0"), count - 1);
+            let Some(order) = selector.parse().ok().filter(|&order| order < count) else {
+                bail!("there is no section '{selector}': the module has {count}, numbered 0 to {last}")
+            };
+            return Ok(order);
+        }
         let Some(selector) = selector else {
             ensure!(count == 1, "the bank has {count} samples; add '#{}' to play one", names().next().unwrap_or("0"));
             return Ok(0);

@@ -48,7 +48,20 @@ pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo
     });
     let (rate, channels) = (parameters.sample_rate.unwrap_or(0), parameters.channels.map_or(0, |set| set.count()));
     let (name, codec) = (String::new(), Codec::Container(codec));
-    Ok((kind, SoundInfo { name, codec, rate, channels, frames, loop_range, data: 0..length, markers: Vec::new() }))
+    Ok((
+        kind,
+        SoundInfo {
+            name,
+            codec,
+            rate,
+            channels,
+            frames,
+            loop_range,
+            data: 0..length,
+            markers: Vec::new(),
+            tempo: None,
+        },
+    ))
 }
 
 fn open(reader: Box<dyn Reader>, length: u64) -> Result<(Box<dyn FormatReader>, Track, AudioCodecParameters)> {

@@ -1,6 +1,6 @@
 //! Frames from anywhere in a sound, whatever its codec.
 
-use super::{Codec, SoundInfo, blocks::Blocks, container::Container, fsb};
+use super::{Codec, SoundInfo, blocks::Blocks, container::Container, fsb, module::Player};
 use crate::base::{Error, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,6 +24,8 @@ pub struct Decoder {
     packets: Box<dyn Packets>,
     channels: usize,
     frames: u64,
+    /// Past `frames` only for a module, which plays on.
+    readable: u64,
     buffer: Vec<f32>,
     /// The frame after those in `buffer`.
     end: u64,
@@ -36,26 +38,34 @@ impl Decoder {
             Ok(match sound.codec {
                 Codec::Container(_) => Box::new(Container::new(reader, sound)?),
                 Codec::FsbMpeg | Codec::FsbVorbis { .. } => Box::new(fsb::Framed::new(reader, sound)?),
+                Codec::Module(section) => Box::new(Player::new(reader, sound.bytes(), section)?),
                 _ => Box::new(Blocks::new(reader, sound)?),
             })
         })?;
-        Ok(Self { packets, channels: sound.channels, frames: sound.frames, buffer: Vec::new(), end: 0 })
+        Ok(Self {
+            packets,
+            channels: sound.channels,
+            frames: sound.frames,
+            readable: sound.readable_frames(),
+            buffer: Vec::new(),
+            end: 0,
+        })
     }
 
-    /// Interleaved frames from `at`, which is inside the sound: at least one, and `at_most` at most.
+    /// Interleaved frames from `at`, which is on the sound's timeline: at least one, and `at_most` at most.
     pub fn read(&mut self, at: u64, at_most: u64) -> Result<&[f32]> {
         if !(self.start()..self.end).contains(&at) {
             guarded(|| self.fill(at))?;
         }
-        let (skip, count) = ((at - self.start()) as usize, at_most.min(self.end.min(self.frames) - at) as usize);
+        let (skip, count) = ((at - self.start()) as usize, at_most.min(self.end.min(self.readable) - at) as usize);
         Ok(&self.buffer[skip * self.channels..][..count * self.channels])
     }
 
-    /// Gives the whole sound to `sink`, a run at a time.
+    /// Gives the whole sound, or one pass of a module, to `sink`, a run at a time.
     pub fn for_each(&mut self, mut sink: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
         let (mut at, channels) = (0, self.channels);
         while at < self.frames {
-            let samples = self.read(at, u64::MAX)?;
+            let samples = self.read(at, self.frames - at)?;
             at += (samples.len() / channels) as u64;
             sink(samples)?;
         }

@@ -1,4 +1,4 @@
-//! Reading and writing files: sounds, banks and XML. Imports `base`, `dsp` and `vfs`.
+//! Reading and writing files: sounds, banks, modules and XML. Imports `base`, `dsp` and `vfs`.
 //!
 //! A sound file is read in two steps. [`Catalog::read`] looks only at its headers, and a [`Decoder`] then gives
 //! the frames of one of its sounds.
@@ -10,6 +10,7 @@ mod container;
 mod decoder;
 mod fields;
 pub mod fsb;
+mod module;
 pub mod preloads;
 mod wav;
 mod wav_writer;
@@ -18,7 +19,10 @@ pub mod xml;
 pub use bank::{Bank, Coded, Stored};
 pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;
+pub use module::Section;
 pub use wav_writer::{Bits, WavWriter};
 
 /// The endings of the files that hold sound, in the order that a voice line's are tried.
 pub const SOUND_EXTENSIONS: [&str; 6] = ["fsb", "wav", "ogg", "flac", "mp3", "mp2"];
+/// The endings of tracker modules, which are music and never a voice line.
+pub const MODULE_EXTENSIONS: [&str; 6] = ["it", "xm", "s3m", "mod", "stm", "umx"];

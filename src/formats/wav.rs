@@ -97,7 +97,17 @@ fn format(fields: &mut Fields, big_endian: bool) -> Result<SoundInfo> {
         _ => bail!("its codec (format tag {tag:#06x}) is not one that Hark reads; save it as PCM"),
     };
     let (name, channels) = (String::new(), channels.into());
-    Ok(SoundInfo { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0, markers: Vec::new() })
+    Ok(SoundInfo {
+        name,
+        codec,
+        rate,
+        channels,
+        frames: 0,
+        loop_range: None,
+        data: 0..0,
+        markers: Vec::new(),
+        tempo: None,
+    })
 }
 
 /// The chunk gives the loop's last frame; this gives the one after it.

@@ -8,7 +8,7 @@ mod reel;
 pub use reel::Reel;
 
 use crate::base::{Charge, Piece, Timeline};
-use crate::formats::SoundInfo;
+use crate::formats::{Codec, SoundInfo};
 use std::sync::Arc;
 
 /// An allowance for a decoder's own tables and buffers.
@@ -28,7 +28,8 @@ impl Stream {
     /// The most memory that a stream of `sound` holds.
     pub fn bytes(sound: &SoundInfo, timeline: Timeline) -> u64 {
         let frames = (3 * Reel::piece_frames(sound)).min(timeline.end()) + 6 * Piece::MARGIN as u64;
-        2 * frames * sound.channels as u64 + DECODER_BYTES
+        let song = if let Codec::Module(section) = sound.codec { section.decoder_bytes.into() } else { 0 };
+        2 * frames * sound.channels as u64 + DECODER_BYTES + song
     }
 
     pub fn new(reel: Reel) -> Self {

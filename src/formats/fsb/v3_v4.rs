@@ -85,5 +85,8 @@ fn sample_header(table: &mut Fields, flags: u32) -> Result<(SoundInfo, bool)> {
     } else {
         Codec::Int { bytes: 2, big_endian, unsigned: false }
     };
-    Ok((SoundInfo { name, codec, rate, channels, frames, loop_range, data, markers: Vec::new() }, has(DUPLICATE)))
+    Ok((
+        SoundInfo { name, codec, rate, channels, frames, loop_range, data, markers: Vec::new(), tempo: None },
+        has(DUPLICATE),
+    ))
 }

@@ -81,6 +81,7 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
             loop_range,
             data,
             markers: Vec::new(),
+            tempo: None,
         });
     }
     Ok(sounds)

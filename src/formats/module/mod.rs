@@ -1,0 +1,51 @@
+//! Tracker modules: MOD, STM, S3M, XM and IT, bare or inside an Unreal package. Imports `base` and `vfs`.
+//!
+//! `read` turns every format into one [`song::Song`]. The [`sequencer`] steps through its rows, which is all that
+//! [`sections`] needs to measure it, and `play` adds the channels and voices that make it sound.
+
+mod command;
+mod play;
+mod read;
+mod sections;
+mod sequencer;
+mod song;
+
+pub(super) use play::Player;
+pub(super) use read::{HEAD_BYTES, recognises};
+
+use super::{Codec, SoundInfo};
+use crate::base::{RATE, Result};
+use crate::vfs::Reader;
+
+/// Where the timeline of a looping module ends: after three thousand years, and exact as a float.
+pub(super) const ENDLESS: u64 = 1 << 52;
+
+/// What it takes to play a module from one of its orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Section {
+    /// Such as "it".
+    pub format: &'static str,
+    pub order: u8,
+    /// The order from which playing first comes to this one. The rows between set its tempo, volumes and pans.
+    lead: u8,
+    /// The most that its decoder holds: the song, the voices, and the file while it is parsed.
+    pub decoder_bytes: u32,
+}
+
+/// One sound for each order.
+pub(super) fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Vec<SoundInfo>> {
+    let song = read::song(reader, bytes)?;
+    let decoder_bytes = (song.bytes + play::BYTES + bytes as usize) as u32;
+    let sounds = sections::measure(&song)?.into_iter().zip(0..=u8::MAX).map(|(pass, order)| SoundInfo {
+        name: String::new(),
+        codec: Codec::Module(Section { format: song.format.name(), order, lead: pass.lead as u8, decoder_bytes }),
+        rate: RATE,
+        channels: 2,
+        frames: pass.frames,
+        loop_range: None,
+        data: 0..bytes,
+        markers: Vec::new(),
+        tempo: Some(pass.tempo),
+    });
+    Ok(sounds.collect())
+}

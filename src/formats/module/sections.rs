@@ -2,10 +2,12 @@
 
 use super::sequencer::Sequencer;
 use super::song::{MAX_CHANNELS, Song};
-use crate::base::{Map, Result, ensure};
+use crate::base::{Map, RATE, Result, ensure};
 
 /// Four times as many as 256 orders of 128 rows.
 const MAX_PASS_ROWS: usize = 1 << 17;
+/// A seek follows every tick of a pass or two.
+const MAX_PASS_HOURS: u64 = 2;
 /// Ticks and commands, over all passes. Pattern loops can nest so deeply that no pass would ever end.
 const MAX_STEPS: usize = 1 << 24;
 
@@ -58,6 +60,10 @@ impl Survey<'_> {
             }
             self.steps += cost + ticks + pattern.flow(row).len();
             ensure!(rows < MAX_PASS_ROWS, "section {order} plays over {MAX_PASS_ROWS} rows before it repeats");
+            ensure!(
+                pass.frames <= MAX_PASS_HOURS * 3600 * u64::from(RATE),
+                "section {order} lasts over {MAX_PASS_HOURS} hours"
+            );
             ensure!(self.steps <= MAX_STEPS, "its sections together play over {MAX_STEPS} rows and commands");
             // In an XM, a pattern loop can run on past the last order and into the middle of the first.
             if sequencer.next_row(song) && (sequencer.row == 0 || sequencer.loops().is_none()) {

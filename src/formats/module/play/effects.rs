@@ -170,10 +170,9 @@ impl Channel {
                 self.wobble.volume = if self.tremor_ticks < on { 0.0 } else { -64.0 };
                 self.tremor_ticks += u8::from(!first || format != Format::Xm);
             }
+            Effect::Retrigger if first && format != Format::Mod => {}
             Effect::Retrigger if value > 0 && tick.number.is_multiple_of(value.into()) => {
-                if !first || format == Format::Mod {
-                    self.retrigger(song, background);
-                }
+                self.retrigger(song, background)
             }
             Effect::MultiRetrigger => {
                 if self.retrigger_ticks >= (value & 15).max(1) {

@@ -19,7 +19,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     let mut fields = at(file, 32);
     let (orders, instruments) = (fields.u16()?, count("instruments", fields.u16()?)?);
     let (samples, patterns) = (count("samples", fields.u16()?)?, count("patterns", fields.u16()?)?);
-    let (version, flags) = (fields.skip(2)?.u16()?, fields.u16()?);
+    let (tracker, version, flags) = (fields.u16()?, fields.u16()?, fields.u16()?);
     song.global_volume = fields.skip(2)?.u8()?.min(128);
     song.gain = f32::from(fields.u8()?.min(128)) / 128.0;
     song.speed = fields.u8()?.max(1);
@@ -49,7 +49,18 @@ pub fn read(file: &[u8]) -> Result<Song> {
         let offset = fields.u32()? as usize;
         song.add_pattern(if offset == 0 { Pattern::empty() } else { pattern(file, offset)? })?;
     }
+    if matches!((tracker, version), (0x217, 0x200) | (0x214, 0x202)) && tail(file, 60).starts_with(&[0; 4]) {
+        song.gain *= modplug_gain(&song);
+    }
     Ok(song)
+}
+
+/// ModPlug Tracker, which signs its files with versions of its own, mixes more quietly the more channels are used.
+fn modplug_gain(song: &Song) -> f32 {
+    const DIVISORS: [u8; 16] = [96, 96, 96, 112, 128, 136, 144, 152, 160, 164, 168, 172, 176, 180, 184, 188];
+    let cells = song.patterns.iter().flat_map(|pattern| (0..pattern.rows()).flat_map(|row| pattern.cells(row)));
+    let channels = cells.map(|cell| usize::from(cell.channel) + 1).max().unwrap_or(0);
+    64.0 / f32::from(DIVISORS[channels.min(31) / 2])
 }
 
 /// The top bit is a switch of some kind.

@@ -74,8 +74,11 @@ pub fn recognises(head: &[u8], bytes: u64) -> bool {
     }
     // Without a tag, every field must be one that Soundtracker could have written.
     let cell = |cell: &[u8; 4]| matches!(word(cell, 0), 0 | 100..=1000);
+    // Real names hold a stray control character here and there.
+    let names = head[..20].iter().chain(header.samples.iter().flat_map(|sample| &sample[..22]));
     !header.tag.is_empty()
-        || (header.samples.iter().all(|sample| sample[24] < 16 && sample[25] <= 64 && word(sample, 22) <= 0x8000)
+        || (names.filter(|byte| (1..32).contains(*byte)).count() <= 48
+            && header.samples.iter().all(|sample| sample[24] < 16 && sample[25] <= 64 && word(sample, 22) <= 0x8000)
             && header.samples.iter().any(|sample| word(sample, 22) > 1 && sample[25] > 0)
             && header.table.iter().all(|&pattern| pattern < 64)
             && tail(head, header.end).as_chunks().0.iter().take(120).all(cell)

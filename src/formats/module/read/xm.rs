@@ -26,8 +26,10 @@ pub fn read(file: &[u8]) -> Result<Song> {
     ensure!((1..=MAX_CHANNELS).contains(&channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
     let (patterns, instruments) = (count("patterns", fields.u16()?)?, count("instruments", fields.u16()?)?);
     song.rules.linear = fields.u16()? & 1 != 0;
-    song.rules.equal_power =
-        [&b"FastTracker v2"[..], b"MilkyTracker", b"OpenMPT"].iter().any(|tracker| tail(file, 38).starts_with(tracker));
+    let tracker = tail(file, 38);
+    song.rules.equal_power = tracker.starts_with(b"FastTracker v2")
+        || tracker.starts_with(b"MilkyTracker")
+        || tracker.strip_prefix(b"OpenMPT ").is_some_and(|version| version >= &b"1.22"[..]);
     song.speed = fields.u16()?.clamp(1, 255) as u8;
     song.tempo = fields.u16()?.clamp(32, 1000).into();
     let table = fields.bytes(orders)?;

@@ -1,0 +1,149 @@
+//! Starting at an order, looping and seeking.
+
+use super::{DEMO, Module, assert_near, demo, files, hertz, rms};
+use hark::base::{Ledger, Piece, SampleData};
+use hark::formats::{Bank, Stored};
+use hark::loader::{Handle, Memory};
+use hark::stream::{Reel, Stream};
+use hark::vfs::File;
+use std::io::Cursor;
+use std::sync::Arc;
+use std::time::Instant;
+
+const ROW: u64 = 1920;
+const PATTERN: u64 = 64 * ROW;
+const SKIP: u8 = 254;
+const END: u8 = 255;
+
+fn song(orders: &[u8], effects: &[(usize, usize, usize, &str)]) -> Module {
+    Module::open(files::it(orders, effects)).unwrap()
+}
+
+/// The first five patterns that play from `order`, told by their pitch.
+fn heard(module: &Module, order: usize) -> [u8; 5] {
+    let samples = module.frames(order, 0, 5 * PATTERN);
+    std::array::from_fn(|at| (hertz(&samples[2 * at * PATTERN as usize..][..48_000]) / 250.0).log2().round() as u8)
+}
+
+fn difference(a: &[f32], b: &[f32]) -> f64 {
+    rms(&a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>()) / rms(a)
+}
+
+#[test]
+fn a_selector_is_an_order_number() {
+    let catalog = demo().catalog;
+    assert_eq!((catalog.find(None), catalog.find(Some("7"))), (Ok(0), Ok(7)));
+    assert_eq!(
+        catalog.find(Some("8")).unwrap_err().message,
+        "there is no section '8': the module has 8, numbered 0 to 7"
+    );
+}
+
+#[test]
+fn a_section_that_the_start_never_reaches_follows_its_own_jump() {
+    let module = song(&[0, SKIP, 1, 2], &[(0, 63, 0, "B00"), (2, 63, 0, "B02")]);
+    assert_eq!((heard(&module, 0), heard(&module, 3)), ([0; 5], [2, 1, 2, 1, 2]));
+    let lengths: Vec<_> = module.catalog.sounds.iter().map(|sound| sound.frames / PATTERN).collect();
+    assert_eq!(lengths, [1, 2, 2, 2]);
+}
+
+#[test]
+fn an_end_marker_leads_back_to_where_the_section_started() {
+    let module = song(&[0, END, 1, SKIP, 2, END, 0], &[]);
+    assert_eq!([0, 1, 2, 3].map(|order| heard(&module, order)), [[0; 5], [1, 2, 1, 2, 1], [1, 2, 1, 2, 1], [2; 5]]);
+}
+
+#[test]
+fn a_mod_goes_on_at_its_restart_position() {
+    let module = Module::open(files::protracker(b"M.K.")).unwrap();
+    assert_near(hertz(&module.frames(0, module.catalog.sounds[0].frames + 100, 24_000)), 8287.0 / 16.0, 0.001);
+}
+
+#[test]
+fn breaks_loops_and_delays_count_in_the_length() {
+    let rows = |effects: &[_]| song(&[0, 1, 2], effects).catalog.sounds[0].frames / ROW;
+    assert_eq!(rows(&[(0, 9, 0, "C10")]), 10 + 48 + 64);
+    assert_eq!(rows(&[(0, 9, 0, "C10"), (0, 9, 1, "B02")]), 10 + 48);
+    assert_eq!(rows(&[(1, 4, 0, "SB0"), (1, 7, 0, "SB3")]), 192 + 12);
+    assert_eq!(rows(&[(1, 4, 0, "SE5")]), 192 + 5);
+}
+
+#[test]
+fn a_section_inherits_the_tempo_and_volume_of_the_orders_that_lead_to_it() {
+    let module = song(&[0, 1, END, 1], &[(0, 8, 0, "A06"), (0, 8, 1, "T96"), (0, 9, 0, "M20")]);
+    let tempos: Vec<_> = module.catalog.sounds.iter().map(|sound| sound.tempo).collect();
+    assert_eq!(tempos, [375.0, 150.0, 375.0, 375.0].map(Some));
+    assert_near(rms(&module.frames(1, 0, 9600)) / rms(&module.frames(3, 0, 9600)), 0.5, 0.001);
+}
+
+#[test]
+fn a_loop_sounds_as_if_its_orders_were_written_out_again() {
+    let written_out = song(&[0, 1, 0, 1], &[]).pass(0);
+    assert!(song(&[0, 1], &[]).frames(0, 0, 4 * PATTERN) == written_out);
+    assert!(song(&[0, 1], &[(1, 63, 0, "B00")]).frames(0, 0, 4 * PATTERN) == written_out);
+}
+
+#[test]
+fn both_sections_of_the_demo_have_one_length_and_tempo() {
+    let sounds = demo().catalog.sounds;
+    assert_eq!([0, 4].map(|order| (sounds[order].frames, sounds[order].tempo)), [(32 * 48_000, Some(120.0)); 2]);
+}
+
+#[test]
+fn a_seek_of_a_thousand_hours_is_quick_and_gives_what_playing_would() {
+    let (module, turn, at) = (demo(), 32 * 48_000, 500_123);
+    for order in [0, 4] {
+        let played = module.frames(order, 0, turn + at + 9600).split_off(2 * (turn + at) as usize);
+        let began = Instant::now();
+        let sought = module.frames(order, 112_500 * turn + at, 9600);
+        assert!(began.elapsed().as_millis() < 500);
+        assert!(difference(&played, &sought) < 1e-4);
+    }
+}
+
+#[test]
+fn a_decoder_can_go_back() {
+    let mut decoder = demo().decoder(4);
+    let first = decoder.read(0, 500).unwrap().to_vec();
+    decoder.read(1_000_000, 1).unwrap();
+    assert_eq!(decoder.read(0, 500).unwrap(), first);
+}
+
+#[test]
+fn a_catalog_of_256_orders_is_quick() {
+    let (file, began) = (files::it(&[0; 256], &[]), Instant::now());
+    let sounds = Module::open(file).unwrap().catalog.sounds;
+    println!("256 orders: {:.1?}", began.elapsed());
+    assert!(began.elapsed().as_millis() < 1000);
+    assert_eq!((sounds[0].frames, sounds[255].frames), (256 * PATTERN, PATTERN));
+}
+
+#[test]
+fn a_bank_holds_the_file_once() {
+    let catalog = demo().catalog;
+    assert!(catalog.is_streamed(u64::MAX));
+    assert_eq!(catalog.held_bytes, DEMO.len() as u64);
+    let bank = Bank::load(|| Box::new(Cursor::new(DEMO)), &catalog, &Arc::<Ledger>::default().charge(0)).unwrap();
+    let [Stored::Coded(first), .., Stored::Coded(last)] = &bank.0[..] else { panic!("it is not held as bytes") };
+    assert!(Arc::ptr_eq(first, last) && *first.bytes == *DEMO);
+}
+
+#[test]
+fn a_looping_stream_plays_on_where_a_single_pass_ends() {
+    let module = demo();
+    let (sound, length) = (&module.catalog.sounds[4], DEMO.len() as u64);
+    assert!(Stream::bytes(sound, sound.timeline(true)) > 2 * length);
+    let [once, looping] = [false, true].map(|looping| {
+        let handle = Handle::new(File::loose("cave.it", "cave.it".as_ref()), length);
+        let mut stream =
+            Stream::new(Reel::new(handle, sound, sound.timeline(looping), Arc::<Ledger>::default().charge(0)));
+        let mut reel = stream.lend_reel(sound.frames - 100).unwrap();
+        reel.next_piece(1000, Some(Memory { offset: 0, bytes: Arc::new(DEMO) }), None).unwrap()
+    });
+    assert_eq!((once.end, looping.end), (sound.frames, sound.frames + 900));
+    let SampleData::Planar(planes) = &looping.sample.data else { panic!("it is not planar") };
+    let left: Vec<_> =
+        planes[Piece::MARGIN..][..1000].iter().map(|&step| f32::from(step) * looping.sample.scale).collect();
+    let expected: Vec<_> = module.frames(4, sound.frames - 100, 1000).into_iter().step_by(2).collect();
+    assert!(difference(&expected, &left) < 1e-3);
+}

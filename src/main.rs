@@ -1,1 +1,7 @@
-fn main() {}
+//! The `hark` program.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -15,7 +15,7 @@ mod score;
 #[path = "modules/sections.rs"]
 mod sections;
 
-use hark::base::Result;
+use hark::Result;
 use hark::formats::{Catalog, Decoder, FileKind};
 use std::io::Cursor;
 use std::sync::Arc;

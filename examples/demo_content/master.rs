@@ -3,7 +3,7 @@
 use crate::signal::{Signal, swell};
 use crate::spectrum::resample;
 use ebur128::{EbuR128, Mode};
-use hark::base::LoopRange;
+use hark::LoopRange;
 
 const PEAK_DECIBELS: f64 = -3.0;
 const LOWEST_HERTZ: f64 = 28.0;

@@ -36,6 +36,7 @@ fn describe(name: &str, clip: &Clip) -> SoundInfo {
         loop_range: clip.loop_range(),
         data: 0..0,
         markers: Vec::new(),
+        tempo: None,
     }
 }
 

@@ -29,11 +29,11 @@ pub(crate) use options::options;
 pub use options::{Classes, Field, FromValue, OptionTable, required};
 pub use outcome::{CacheState, Group, Reason, Status};
 pub use sample::{ImaLayout, MAX_CHANNELS, Piece, Quantiser, Sample, SampleData};
-pub use settings::{DiskModel, Setting, SettingValue, Settings};
+pub use settings::{DiskModel, SettingValue, Settings};
 pub use text::{byte_size, decode_text, line_at, printable};
 pub use time::{Frame, RATE, TICK, TICK_FRAMES, to_seconds};
 pub use timeline::{Cursor, LoopRange, Step, Timeline};
-pub use trace::{Event, Observer, Record, Trace, console};
+pub use trace::{Event, Record, Trace, console};
 pub use units::{Distance, Gain, Number, Pitch, Seconds, Slot, Vector};
 
 pub type Map<K, V> = foldhash::HashMap<K, V>;

@@ -4,7 +4,7 @@ use super::budget::Room;
 use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::{Cache, Done, SoundId};
 use crate::base::{CacheState, Group, Piece, Reason, Result, StreamId, Timeline};
-use crate::formats::{SoundInfo, Stored};
+use crate::formats::{Codec, SoundInfo, Stored};
 use crate::loader::{Handle, Lane, Memory};
 use crate::stream::{Reel, Stream};
 
@@ -35,16 +35,21 @@ impl Cache {
         let Some(id) = ready.map_or_else(|| self.new_stream(sound, timeline), |id| Ok(Some(id)))? else {
             return Ok(None);
         };
-        let rate = self.sound_info(sound).map_or(0, |info| info.rate);
+        // A module takes too long to read for the tick to do it.
+        let rate = self.sound_info(sound).filter(|info| !matches!(info.codec, Codec::Module(_))).map(|info| info.rate);
         let (file, open) = (self.sound(sound).file, &mut self.streams[id]);
         if open.coded.is_none() {
             let whole = music && self.allows(Form::Whole);
             self.feed_stream(id, at);
             self.keep(PartId { file, form: if whole { Form::Whole } else { Form::Head } });
-        } else if let Some(mut reel) = open.stream.lend_reel(at) {
+        } else if let Some(rate) = rate
+            && let Some(mut reel) = open.stream.lend_reel(at)
+        {
             let frames = FIRST_PIECE * pitch.max(1.0) * f64::from(rate);
             let piece = reel.next_piece(frames as u64, open.coded.clone(), None);
             self.take_piece(id, reel, piece);
+        } else {
+            self.feed_stream(id, at);
         }
         Ok(Some(id))
     }

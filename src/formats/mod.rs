@@ -12,6 +12,7 @@ mod fields;
 pub mod fsb;
 mod module;
 pub mod preloads;
+mod sound_file;
 mod wav;
 mod wav_writer;
 pub mod xml;
@@ -20,6 +21,7 @@ pub use bank::{Bank, Coded, Stored};
 pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;
 pub use module::Section;
+pub use sound_file::SoundFile;
 pub use wav_writer::{Bits, WavWriter};
 
 /// The endings of the files that hold sound, in the order that a voice line's are tried.

@@ -154,7 +154,7 @@ impl Deck {
         let now = io.trace.now;
         let current = self.current.as_ref().and_then(|playing| Some((&playing.tune, voices.get(playing.voices[0])?)));
         let Some((tune, voice)) = current.filter(|_| at != At::Now) else { return now };
-        let bpm = tune.bpm.map(Number::get)/*TEMPO*/;
+        let bpm = tune.bpm.map(Number::get).or(io.cache.sound_info(voice.sound).and_then(|info| info.tempo));
         match (at, bpm.filter(|&bpm| bpm >= 1.0)) {
             (At::End, _) => voice.next_boundary(now, None),
             (At::Bar, Some(bpm)) => voice.next_boundary(now, Some(f64::from(tune.beats.max(1)) * 60.0 / bpm)),

@@ -78,6 +78,17 @@ impl Builder {
         self
     }
 
+    /// The settings that the project would start with.
+    pub fn settings(&self) -> Result<Settings> {
+        ensure!(self.root.is_dir(), "{}: there is no such project folder", self.root.display());
+        let mut settings = Settings::default();
+        if let Some(path) = find_child(&self.root, "hark.toml") {
+            settings.apply_toml("hark.toml", &File::loose("hark.toml", &path).text()?)?;
+        }
+        self.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        Ok(settings)
+    }
+
     /// Runs the project on a virtual clock and a simulated disk, on the caller's thread.
     pub fn offline(self) -> Result<Offline> {
         let (runtime, mixer) = self.open(|settings| Ok(Loader::simulated(settings.disk)))?;
@@ -92,13 +103,8 @@ impl Builder {
     }
 
     fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<crate::cache::Done>>) -> Result<(Runtime, Mixer)> {
-        let Self { root, settings: overrides, files, main, level, player, seed, mut trace } = self;
-        ensure!(root.is_dir(), "{}: there is no such project folder", root.display());
-        let mut settings = Settings::default();
-        if let Some(path) = find_child(&root, "hark.toml") {
-            settings.apply_toml("hark.toml", &File::loose("hark.toml", &path).text()?)?;
-        }
-        overrides.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        let settings = self.settings()?;
+        let Self { root, files, main, level, player, seed, mut trace, .. } = self;
         main.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
         level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
 

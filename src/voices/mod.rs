@@ -142,10 +142,6 @@ impl Voices {
         &self.live
     }
 
-    pub fn live_mut(&mut self) -> &mut [Voice] {
-        &mut self.live
-    }
-
     pub fn status(&self, id: VoiceId) -> Status {
         self.get(id).map_or(Status::Ended, Voice::status)
     }

@@ -7,8 +7,8 @@ mod reverb;
 mod shape;
 mod zones;
 
-pub use actors::{Actor, ActorFilter, ActorOptions, Actors, Journey};
+pub use actors::{ActorFilter, ActorOptions, Actors, Journey};
 pub use ambients::{Ambient, AmbientChoice, AmbientOptions, Ambients};
 pub use reverb::{ReverbChoice, ReverbOptions, Rooms, TapOptions};
 pub use shape::{BoxOptions, PolygonOptions, Shape, SphereOptions};
-pub use zones::{Zone, ZoneOptions, Zones};
+pub use zones::{ZoneOptions, Zones};

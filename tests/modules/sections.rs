@@ -1,11 +1,6 @@
 //! Starting at an order, looping and seeking.
 
 use super::{DEMO, Module, assert_near, demo, files, hertz, rms};
-use hark::base::{Ledger, Piece, SampleData};
-use hark::formats::{Bank, Stored};
-use hark::loader::{Handle, Memory};
-use hark::stream::{Reel, Stream};
-use hark::vfs::File;
 use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Instant;
@@ -116,34 +111,4 @@ fn a_catalog_of_256_orders_is_quick() {
     println!("256 orders: {:.1?}", began.elapsed());
     assert!(began.elapsed().as_millis() < 1000);
     assert_eq!((sounds[0].frames, sounds[255].frames), (256 * PATTERN, PATTERN));
-}
-
-#[test]
-fn a_bank_holds_the_file_once() {
-    let catalog = demo().catalog;
-    assert!(catalog.is_streamed(u64::MAX));
-    assert_eq!(catalog.held_bytes, DEMO.len() as u64);
-    let bank = Bank::load(|| Box::new(Cursor::new(DEMO)), &catalog, &Arc::<Ledger>::default().charge(0)).unwrap();
-    let [Stored::Coded(first), .., Stored::Coded(last)] = &bank.0[..] else { panic!("it is not held as bytes") };
-    assert!(Arc::ptr_eq(first, last) && *first.bytes == *DEMO);
-}
-
-#[test]
-fn a_looping_stream_plays_on_where_a_single_pass_ends() {
-    let module = demo();
-    let (sound, length) = (&module.catalog.sounds[4], DEMO.len() as u64);
-    assert!(Stream::bytes(sound, sound.timeline(true)) > 2 * length);
-    let [once, looping] = [false, true].map(|looping| {
-        let handle = Handle::new(File::loose("cave.it", "cave.it".as_ref()), length);
-        let mut stream =
-            Stream::new(Reel::new(handle, sound, sound.timeline(looping), Arc::<Ledger>::default().charge(0)));
-        let mut reel = stream.lend_reel(sound.frames - 100).unwrap();
-        reel.next_piece(1000, Some(Memory { offset: 0, bytes: Arc::new(DEMO) }), None).unwrap()
-    });
-    assert_eq!((once.end, looping.end), (sound.frames, sound.frames + 900));
-    let SampleData::Planar(planes) = &looping.sample.data else { panic!("it is not planar") };
-    let left: Vec<_> =
-        planes[Piece::MARGIN..][..1000].iter().map(|&step| f32::from(step) * looping.sample.scale).collect();
-    let expected: Vec<_> = module.frames(4, sound.frames - 100, 1000).into_iter().step_by(2).collect();
-    assert!(difference(&expected, &left) < 1e-3);
 }

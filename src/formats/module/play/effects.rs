@@ -182,11 +182,11 @@ impl Channel {
                 }
                 self.retrigger_ticks += 1;
             }
-            Effect::NoteCut if tick.number == value.into() && format == Format::It => {
+            Effect::NoteCut if tick.number == u32::from(value) && format == Format::It => {
                 self.dismiss(song, Action::Cut, background);
             }
-            Effect::NoteCut if tick.number == value.into() => self.volume = 0,
-            Effect::KeyOff if tick.number == value.into() => self.release(song),
+            Effect::NoteCut if tick.number == u32::from(value) => self.volume = 0,
+            Effect::KeyOff if tick.number == u32::from(value) => self.release(song),
             _ => {}
         }
     }

@@ -1,0 +1,94 @@
+//! `hark bank build` and `hark bank extract`.
+
+use super::say;
+use anyhow::{Context, ensure};
+use hark::byte_size;
+use hark::formats::fsb::{BankCodec, BankWriter};
+use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundFile, SoundInfo, WavWriter};
+use hark::vfs::File;
+use std::collections::HashSet;
+use std::path::Path;
+
+/// Windows gives these names to devices, whatever their ending.
+const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
+const MAX_FILE_NAME: usize = 60;
+
+fn has_sound_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|own| SOUND_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+/// A sample is named by its path in `folder`, without the ending.
+pub fn build(folder: &Path, output: &Path, codec: BankCodec) -> anyhow::Result<()> {
+    ensure!(folder.is_dir(), "{}: there is no such folder", folder.display());
+    let (mut bank, mut count) = (BankWriter::new(codec), 0);
+    let walk = walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .follow_links(true)
+        .sort_by_key(|entry| entry.file_name().to_ascii_lowercase());
+    for entry in walk.into_iter().filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        let path = entry?.into_path();
+        if path.is_dir() {
+            continue;
+        } else if !has_sound_extension(&path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("fsb")) {
+            say(format!("skipped {}: it is not WAV, Ogg, FLAC or MPEG", path.display()));
+            continue;
+        }
+        let file = SoundFile::open(File::at(&path))?;
+        file.catalog.warning.iter().for_each(|warning| say(format!("warning: {}: {warning}", file.name())));
+        let sound = &file.catalog.sounds[file.catalog.find(None).with_context(|| path.display().to_string())?];
+        let (mut samples, mut peak) = (Vec::new(), 0f32);
+        file.decode(sound, |decoded| {
+            peak = decoded.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
+            samples.extend(decoded.iter().map(|sample| (sample * 32_768.0).round() as i16));
+            Ok(())
+        })?;
+        if peak > 1.0 {
+            say(format!(
+                "warning: {}: it peaks {:.1} dB over full scale, and is clipped",
+                file.name(),
+                20.0 * peak.log10()
+            ));
+        }
+        let name = path.strip_prefix(folder)?.with_extension("").to_string_lossy().replace('\\', "/");
+        ensure!(!name.contains('#'), "{}: a sample's name cannot have '#' in it", path.display());
+        bank.add(&SoundInfo { name, ..sound.clone() }, &samples).with_context(|| path.display().to_string())?;
+        count += 1;
+    }
+    ensure!(count > 0, "{}: there are no WAV, Ogg, FLAC or MPEG files in it", folder.display());
+    let bytes = bank.save(output)?;
+    say(format!("{}: {count} samples, {codec}, {}", output.display(), byte_size(bytes)));
+    Ok(())
+}
+
+pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
+    let file = SoundFile::open(File::at(bank))?;
+    ensure!(file.catalog.kind == FileKind::Fsb, "{}: it is {}, not an FSB bank", file.name(), file.catalog.kind);
+    std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    let mut taken = HashSet::new();
+    for (index, sound) in file.catalog.sounds.iter().enumerate() {
+        let mut name = file_name(&sound.name).unwrap_or_else(|| index.to_string());
+        while !taken.insert(name.to_lowercase()) {
+            name = format!("{name}_{index}");
+        }
+        let bits = match sound.codec {
+            Codec::Int { bytes: 3, .. } => Bits::Int24,
+            Codec::Int { bytes: 4, .. } | Codec::Float { .. } => Bits::Float32,
+            _ => Bits::Int16,
+        };
+        let mut wav = WavWriter::create(&folder.join(name + ".wav"), sound.rate, sound.channels, bits)?;
+        file.decode(sound, |samples| wav.write(samples))?;
+        wav.finish(sound.loop_range)?;
+    }
+    say(format!("{}: {} files", folder.display(), file.catalog.sounds.len()));
+    Ok(())
+}
+
+/// A name that is safe on every system and cannot lead out of the folder.
+fn file_name(sample: &str) -> Option<String> {
+    let stem =
+        sample.rsplit_once('.').filter(|_| has_sound_extension(Path::new(sample))).map_or(sample, |(stem, _)| stem);
+    let safe = |c: char| if c.is_alphanumeric() || " -_+()".contains(c) { c } else { '_' };
+    let name: String = stem.trim().chars().take(MAX_FILE_NAME).map(safe).collect();
+    let device = DEVICES.contains(&name.to_lowercase().trim_end_matches(|c: char| c.is_ascii_digit()));
+    (!name.is_empty()).then(|| if device { name + "_" } else { name })
+}

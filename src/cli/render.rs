@@ -1,0 +1,70 @@
+//! `hark render`.
+
+use super::arguments::{Common, Render};
+use super::trace_file::TraceFile;
+use super::{catch_interrupts, count_errors, interrupted, say};
+use anyhow::ensure;
+use ebur128::{Channel, EbuR128, Mode};
+use hark::formats::WavWriter;
+use hark::{Frame, RATE, Seconds, TICK};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::time::Instant;
+
+/// Where a render with no `--seconds` gives up.
+const LONGEST: Frame = 10 * 60 * RATE as Frame;
+
+pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow::Result<()> {
+    let started = Instant::now();
+    catch_interrupts()?;
+    ensure!(run.trace.as_ref() != Some(output), "the trace and the sound cannot go to the same file");
+    let length = run.seconds.map(Seconds::frames);
+    let template = if length.is_some() { "{wide_bar} {pos} of {len} s" } else { "{spinner} {pos} s" };
+    let bar = ProgressBar::new(length.unwrap_or(LONGEST) / Frame::from(RATE))
+        .with_style(ProgressStyle::with_template(template)?);
+    let messages = bar.clone();
+    let builder = run.builder(common).messages(move |record| messages.suspend(|| hark::console(record)));
+    let (builder, trace) = TraceFile::attach(builder, run.trace.as_deref())?;
+    let mut offline = builder.offline()?;
+    offline.stop_at(length.unwrap_or(LONGEST));
+
+    let channels = offline.layout().channels();
+    let mut wav = WavWriter::create(output, RATE, channels, *bits)?;
+    wav.check_room(length.unwrap_or(0))?;
+    let mut meter = EbuR128::new(channels as u32, RATE, Mode::I | Mode::HISTOGRAM)?;
+    if channels == 8 {
+        meter.set_channel(6, Channel::Mp090).and(meter.set_channel(7, Channel::Mm090))?;
+    }
+    let (mut samples, mut written, mut peak) = (vec![0.0; TICK * channels], 0, 0f32);
+    loop {
+        ensure!(!interrupted(), "interrupted; nothing was written");
+        let ready = (offline.prepare() / channels) as Frame;
+        let end = length.or(offline.ends_at()).unwrap_or(LONGEST).min(length.unwrap_or(LONGEST));
+        let samples = &mut samples[..ready.min(end.saturating_sub(written)) as usize * channels];
+        offline.render(samples);
+        wav.write(samples)?;
+        meter.add_frames_f32(samples)?;
+        peak = samples.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
+        written += (samples.len() / channels) as Frame;
+        bar.set_position(written / Frame::from(RATE));
+        if written >= end {
+            break;
+        }
+    }
+    bar.finish_and_clear();
+    offline.finish();
+    wav.finish(None)?;
+    trace.finish()?;
+
+    if length.is_none() && written == LONGEST {
+        say("stopped at ten minutes: call quit(), or give --seconds");
+    } else if length.is_none() && !offline.has_quit() && offline.engine().counts().voices > 0 {
+        say("loops and music do not keep a render going: give --seconds to hear more of them");
+    }
+    let (seconds, taken) = (written as f64 / f64::from(RATE), started.elapsed().as_secs_f64());
+    let (peak, loudness) = (20.0 * peak.log10(), meter.loudness_global()?);
+    say(format!(
+        "{}: {seconds:.2} s, peak {peak:.1} dBFS, {loudness:.1} LUFS, rendered in {taken:.2} s",
+        output.display()
+    ));
+    count_errors(offline.engine().errors())
+}

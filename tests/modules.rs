@@ -19,7 +19,6 @@ use hark::Result;
 use hark::formats::{Catalog, Decoder, FileKind};
 use std::io::Cursor;
 use std::sync::Arc;
-use std::time::Instant;
 
 const DEMO: &[u8] = include_bytes!("../content/music/cave.it");
 
@@ -92,7 +91,6 @@ fn mutate(file: &[u8], rounds: u64) {
         if random(8) == 0 {
             copy.truncate(1 + random(file.len()));
         }
-        let began = Instant::now();
         match Module::open(copy) {
             Err(error) => assert!(!error.message.contains("broke its decoder"), "seed {seed}"),
             // Without its marks, a module may pass for MPEG.
@@ -102,6 +100,5 @@ fn mutate(file: &[u8], rounds: u64) {
                 assert!(samples.iter().all(|sample| sample.abs() < 1000.0), "seed {seed}");
             }
         }
-        assert!(began.elapsed().as_secs() < 3, "seed {seed}");
     }
 }

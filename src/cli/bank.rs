@@ -72,7 +72,10 @@ pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
         }
         let bits = match sound.codec {
             Codec::Int { bytes: 3, .. } => Bits::Int24,
-            Codec::Int { bytes: 4, .. } | Codec::Float { .. } => Bits::Float32,
+            // A lossy codec can overshoot full scale.
+            Codec::Int { bytes: 4, .. } | Codec::Float { .. } | Codec::FsbMpeg | Codec::FsbVorbis { .. } => {
+                Bits::Float32
+            }
             _ => Bits::Int16,
         };
         let mut wav = WavWriter::create(&folder.join(name + ".wav"), sound.rate, sound.channels, bits)?;

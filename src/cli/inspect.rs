@@ -4,7 +4,7 @@ use super::arguments::Common;
 use super::{count_errors, say};
 use hark::formats::preloads::{Item, ItemKind, Preloads};
 use hark::formats::xml::Element;
-use hark::formats::{FileKind, SoundFile, SoundInfo};
+use hark::formats::{Codec, FileKind, SoundFile, SoundInfo};
 use hark::vfs::File;
 use hark::{byte_size, printable};
 use serde_json::{Map, Value, json};
@@ -46,7 +46,9 @@ fn sounds(file: &SoundFile) -> anyhow::Result<Described> {
     catalog.warning.iter().for_each(|warning| say(format!("warning: {}: {warning}", file.name())));
     let seconds = |sound: &SoundInfo| sound.frames as f64 / f64::from(sound.rate);
     if let (FileKind::Module, Some(first)) = (catalog.kind, catalog.sounds.first()) {
-        let (format, orders, duration) = (first.codec.name(), catalog.sounds.len(), seconds(first));
+        let songs =
+            catalog.sounds.iter().filter(|sound| matches!(sound.codec, Codec::Module(start) if start.starts_a_song()));
+        let (format, orders, duration) = (first.codec.name(), catalog.sounds.len(), songs.map(seconds).sum::<f64>());
         let sections: Vec<_> = catalog
             .sounds
             .iter()

@@ -30,7 +30,7 @@ pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow:
     let channels = offline.layout().channels();
     let mut wav = WavWriter::create(output, RATE, channels, *bits)?;
     wav.check_room(length.unwrap_or(0))?;
-    let mut meter = EbuR128::new(channels as u32, RATE, Mode::I | Mode::HISTOGRAM)?;
+    let mut meter = EbuR128::new(channels as u32, RATE, Mode::I)?;
     if channels == 8 {
         meter.set_channel(6, Channel::Mp090).and(meter.set_channel(7, Channel::Mm090))?;
     }

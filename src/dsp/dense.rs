@@ -7,12 +7,14 @@ use super::reverb::{SILENCE, flush};
 use super::{Block, Reverb};
 use crate::base::{Frame, Layout, RATE, Result, Speaker, TICK, ensure};
 use fearless_simd::{Level, dispatch};
-use std::array::from_fn;
+use std::f64::consts::TAU;
 
 const LINES: usize = 8;
 const CHUNK: usize = 96;
 /// The damping filter's outer taps lie this far from its centre. Its deepest cut is then at 12 kHz.
 const SPREAD: usize = 2;
+/// At full damping the highs die this many times faster, and the lows last a third longer than the middle.
+const MAX_DAMPING: f64 = 20.0;
 /// Each line's length as a share of the time that sound takes to cross the room. No two have a simple ratio.
 const LENGTHS: [f64; LINES] = [0.53, 0.611, 0.709, 0.827, 0.941, 1.087, 1.249, 1.433];
 /// Even a closet gets this many frames, or its few resonances would ring like metal.
@@ -23,12 +25,15 @@ const DIFFUSION: f32 = 0.62;
 /// Mixed signs keep the input from lining up with one row of the feedback matrix.
 const SIGNS: [f32; LINES] = [1.0, 1.0, -1.0, 1.0, -1.0, 1.0, 1.0, 1.0];
 
+/// The row of the matrix that each channel hears. The first two rows are the most alike, so they come last.
+const OUTPUT_ROWS: [usize; LINES] = [3, 6, 5, 4, 7, 2, 1, 0];
+
 type Chunk = [f32; CHUNK];
 
 /// The dense reverb's settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DenseSettings {
-    /// Seconds for the low and middle frequencies to fall by 60 dB: 0.1 to 30.
+    /// Seconds to fall by 60 dB at 1 kHz: 0.1 to 30.
     pub decay: f64,
     /// How much sooner the highs die: 0 to 1.
     pub damping: f64,
@@ -61,7 +66,7 @@ impl DenseSettings {
     }
 
     pub(super) fn tail(&self) -> Frame {
-        let decay = self.decay * SILENCE.log10() / -3.0;
+        let decay = self.decay * (1.0 + self.damping / 2.0) * SILENCE.log10() / -3.0;
         ((self.pre_delay + decay + 0.1) * f64::from(RATE) + 2.0 * self.crossing()) as Frame
     }
 
@@ -118,9 +123,11 @@ impl DenseReverb {
         let lengths = LENGTHS.map(|share| (share * settings.crossing()) as usize | 1);
         let kept = |length: usize| 10f64.powf(-3.0 * length as f64 / (settings.decay * f64::from(RATE)));
         let lines = lengths.map(|length| {
-            let highs = kept(length).powf(8.0 * settings.damping.powi(2) / (1.05 - settings.damping));
+            let highs = kept(length).powf(MAX_DAMPING * settings.damping.powf(2.5));
             let outer = (1.0 - highs) / 4.0;
-            let gain = kept(length) / (LINES as f64).sqrt();
+            // The decay time holds at 1 kHz, so the filter's loss there is made good.
+            let response = 1.0 - 2.0 * outer * (1.0 - (TAU * 1000.0 * SPREAD as f64 / f64::from(RATE)).cos());
+            let gain = kept(length) / response / (LINES as f64).sqrt();
             (Line::new(length), (gain * (1.0 - 2.0 * outer)) as f32, (gain * outer) as f32)
         });
         // Each trip keeps this share of the power, so a steady input builds up to a known level.
@@ -168,21 +175,20 @@ impl DenseReverb {
             }
         }
         // A Hadamard matrix. Its rows are at right angles, so each channel hears a different tail.
-        for frame in 0..CHUNK {
-            let mixed = butterfly::<4>(butterfly::<2>(butterfly::<1>(from_fn(|line| signals[line][frame]))));
-            (0..LINES).for_each(|line| signals[line][frame] = mixed[line]);
+        for bit in [1, 2, 4] {
+            for group in signals.chunks_exact_mut(2 * bit) {
+                let (lows, highs) = group.split_at_mut(bit);
+                for (low, high) in lows.as_flattened_mut().iter_mut().zip(highs.as_flattened_mut()) {
+                    (*low, *high) = (*low + *high, *low - *high);
+                }
+            }
         }
-        for ((plane, (_, gain)), signal) in out.planes_mut().iter_mut().zip(&self.gains).zip(&signals) {
-            plane[start..][..CHUNK].iter_mut().zip(signal).for_each(|(out, sample)| *out += gain * sample);
+        for ((plane, (_, gain)), row) in out.planes_mut().iter_mut().zip(&self.gains).zip(OUTPUT_ROWS) {
+            plane[start..][..CHUNK].iter_mut().zip(&signals[row]).for_each(|(out, sample)| *out += gain * sample);
         }
         for (((line, ..), signal), sign) in self.lines.iter_mut().zip(&mut signals).zip(SIGNS) {
             signal.iter_mut().zip(&mono).for_each(|(sample, input)| *sample = flush(*sample + sign * input));
             line.write(signal);
         }
     }
-}
-
-#[inline(always)]
-fn butterfly<const BIT: usize>(values: [f32; LINES]) -> [f32; LINES] {
-    from_fn(|line| if line & BIT == 0 { values[line] + values[line | BIT] } else { values[line ^ BIT] - values[line] })
 }

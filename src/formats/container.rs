@@ -4,6 +4,7 @@ use super::decoder::{PRE_ROLL, Packets};
 use super::{Codec, FileKind, SoundInfo};
 use crate::base::{LoopRange, Result, bail, ensure};
 use crate::vfs::Reader;
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, well_known};
@@ -15,6 +16,7 @@ use symphonia::core::units::{Duration, Timestamp};
 
 /// MPEG files often have a frame or two of rubbish, from tags or from being cut. Each such frame is silent.
 const MAX_BAD_MPEG_FRAMES: u32 = 4;
+const MAX_DRIFTS: usize = 1024;
 
 pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo)> {
     let (mut format, track, parameters) = open(reader, length)?;
@@ -86,37 +88,65 @@ fn next_packet(format: &mut dyn FormatReader, track: u32) -> Result<Option<Packe
 
 pub struct Container {
     format: Box<dyn FormatReader>,
-    track: Track,
+    track: u32,
     decoder: PacketDecoder,
+    /// The first packet's timestamp, and that of frame 0. A file that was cut from a longer one starts above 0.
+    start: Timestamp,
+    origin: i64,
+    /// The first packet, until it is decoded.
+    first: Option<Packet>,
+    /// The frame after the last one decoded. None just after a seek, when only a timestamp can tell.
+    end: Option<u64>,
+    /// Real files have timestamps that jump. From each of these on, the frames counted were so many ahead of them.
+    /// A loop's start has been played through before it is sought, so it is found exactly.
+    drifts: BTreeMap<i64, i64>,
 }
 
 impl Container {
     pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Self> {
-        let (format, track, parameters) = open(reader, sound.data.end)?;
-        Ok(Self { format, track, decoder: PacketDecoder::new(&parameters, sound)? })
-    }
-
-    /// The timestamp of frame 0.
-    fn origin(&self) -> i64 {
-        self.track.start_ts.get().saturating_add(self.track.delay.unwrap_or(0).into()).max(0)
+        let (mut format, track, parameters) = open(reader, sound.data.end)?;
+        let first = next_packet(&mut *format, track.id)?;
+        let start = first.as_ref().map_or(track.start_ts, |packet| packet.pts);
+        let origin =
+            first.as_ref().map_or(0, |packet| start.get().saturating_add_unsigned(packet.trim_start.get())).max(0);
+        Ok(Self {
+            format,
+            track: track.id,
+            decoder: PacketDecoder::new(&parameters, sound)?,
+            start,
+            origin,
+            first,
+            end: Some(0),
+            drifts: BTreeMap::new(),
+        })
     }
 }
 
 impl Packets for Container {
     fn next(&mut self, out: &mut Vec<f32>) -> Result<Option<u64>> {
-        let Some(packet) = next_packet(&mut *self.format, self.track.id)? else { return Ok(None) };
+        let packet =
+            self.first.take().map_or_else(|| next_packet(&mut *self.format, self.track), |first| Ok(Some(first)))?;
+        let Some(packet) = packet else { return Ok(None) };
         self.decoder.decode(&packet.as_packet_ref(), out)?;
-        let end = packet.pts.get().saturating_add_unsigned(packet.trim_start.get() + packet.dur.get());
-        Ok(Some(end.saturating_sub(self.origin()).max(0) as u64))
+        let stamped = packet.pts.get().saturating_add_unsigned(packet.trim_start.get() + packet.dur.get());
+        let stamped = stamped.saturating_sub(self.origin);
+        let drift = self.drifts.range(..=stamped).next_back().map_or(0, |(_, &drift)| drift);
+        let expected = stamped.saturating_add(drift).max(0) as u64;
+        let counted = self.end.map_or(expected, |end| end + (out.len() / self.decoder.channels) as u64);
+        if counted != expected && self.drifts.len() < MAX_DRIFTS {
+            self.drifts.insert(stamped, (counted as i64).saturating_sub(stamped));
+        }
+        self.end = Some(counted);
+        Ok(self.end)
     }
 
     fn seek(&mut self, frame: u64) -> Result<()> {
-        let ts = match frame.checked_sub(PRE_ROLL) {
-            Some(earlier) => Timestamp::new(self.origin().saturating_add_unsigned(earlier)),
-            None => self.track.start_ts,
-        };
-        self.format.seek(SeekMode::Accurate, SeekTo::Timestamp { ts, track_id: self.track.id })?;
+        let earlier =
+            frame.checked_sub(PRE_ROLL).map(|earlier| Timestamp::new(self.origin.saturating_add_unsigned(earlier)));
+        self.format
+            .seek(SeekMode::Accurate, SeekTo::Timestamp { ts: earlier.unwrap_or(self.start), track_id: self.track })?;
         self.decoder.reset();
+        (self.first, self.end) = (None, None);
         Ok(())
     }
 }

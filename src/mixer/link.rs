@@ -27,7 +27,7 @@ pub struct Link {
     layout: Layout,
     batches: rtrb::Producer<Batch>,
     returns: rtrb::Consumer<Batch>,
-    clock: Arc<AtomicU64>,
+    pub clock: Arc<AtomicU64>,
     away: usize,
     commands: Vec<Command>,
     spare: Vec<Vec<Command>>,

@@ -2,7 +2,7 @@
 
 use super::Runtime;
 use crate::base::{Result, Seconds, TICK_FRAMES};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -13,12 +13,14 @@ const POLL: Duration = Duration::from_millis(2);
 /// A [`Runtime`] that is running on its own thread. Dropping it fades everything out.
 pub struct Live {
     shared: Arc<(Mutex<Runtime>, AtomicBool)>,
+    mixed: Arc<AtomicU64>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Live {
     pub(super) fn start(mut runtime: Runtime) -> Result<Self> {
         while tick_if_due(&mut runtime) {}
+        let mixed = runtime.engine().io.link.clock.clone();
         let shared = Arc::new((Mutex::new(runtime), AtomicBool::new(false)));
         let theirs = shared.clone();
         let thread = thread::Builder::new().name("hark-tick".into()).stack_size(8 << 20).spawn(move || {
@@ -27,7 +29,7 @@ impl Live {
                 if ticked { thread::yield_now() } else { thread::sleep(POLL) }
             }
         })?;
-        Ok(Self { shared, thread: Some(thread) })
+        Ok(Self { shared, mixed, thread: Some(thread) })
     }
 
     /// The runtime, between two ticks. All that is done with it reaches the mixer together. No tick runs while it is
@@ -38,7 +40,7 @@ impl Live {
 
     /// Seconds of sound that have been pulled from the mixer.
     pub fn played(&self) -> f64 {
-        crate::base::to_seconds(self.lock().engine().io.link.mixed())
+        crate::base::to_seconds(self.mixed.load(Relaxed))
     }
 }
 

@@ -122,7 +122,7 @@ pub fn install(lua: &Lua, hark: &Table, methods: &Table, blocking: &Function) ->
     }
     let missing = lua.create_function(|lua, (_, name): (Value, String)| {
         let known = super::api::all().filter_map(Binding::method).map(|(_, name)| name);
-        let message = format!("a handle has no '{name}', only methods such as :get(key){}", suggest(&name, known));
+        let message = format!("a handle has no '{name}'{}", suggest(&name, known));
         Err::<(), _>(diagnose::raise(lua, Error::new(message)))
     })?;
     methods.set_metatable(Some(lua.create_table_from([("__index", missing)])?))

@@ -26,7 +26,7 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     // Luau looks up `a.b` once, when a chunk loads, unless it is told that `a` can change.
     lua.set_compiler(Compiler::new().set_mutable_globals(["state", "_G"]));
     let globals = lua.globals();
-    for name in ["loadstring", "getfenv", "setfenv", "require"] {
+    for name in ["loadstring", "getfenv", "setfenv", "require", "_G"] {
         globals.raw_remove(name)?;
     }
 
@@ -94,6 +94,8 @@ pub fn environment(lua: &Lua, state: &Table) -> mlua::Result<Table> {
 }
 
 pub fn compile(lua: &Lua, name: &str, source: &str, environment: Option<Table>) -> mlua::Result<Function> {
+    // Luau compiles a call of the global `pcall` into one of its own, which would bypass the prelude's.
+    let source = format!("local pcall, xpcall = pcall, xpcall; {source}");
     let chunk = lua.load(source).set_name(format!("={name}")).set_mode(ChunkMode::Text);
     match environment {
         Some(environment) => chunk.set_environment(environment).into_function(),

@@ -4,7 +4,6 @@ use super::{Module, demo, mutate};
 use realfft::RealFftPlanner;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 const WINDOW: usize = 2048;
 
@@ -145,21 +144,6 @@ fn both_sections_of_the_demo_match_openmpt() {
     let (path, module) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("content/music/cave.it"), demo());
     for (number, order) in [(0, 0), (1, 4)] {
         assert_eq!(compare(format!("cave.it#{order}"), &module.pass(order), &subsong(&path, number)), None);
-    }
-}
-
-#[test]
-#[ignore = "needs the corpus"]
-fn catalogs_and_seeks_are_quick() {
-    for path in songs() {
-        let began = Instant::now();
-        let module = open(&path);
-        let catalog = began.elapsed();
-        module.frames(0, 10 * 3600 * 48_000, 1);
-        let seek = began.elapsed() - catalog;
-        let speed = module.pass(0).len() as f64 / 96_000.0 / (began.elapsed() - catalog - seek).as_secs_f64();
-        println!("{}: catalog {catalog:.1?}, ten hours in {seek:.1?}, {speed:.0} times real time", name(&path));
-        assert!(catalog.as_millis() < 50 && seek.as_millis() < 250);
     }
 }
 

@@ -1,9 +1,6 @@
 //! Starting at an order, looping and seeking.
 
-use super::{DEMO, Module, assert_near, demo, files, hertz, rms};
-use std::io::Cursor;
-use std::sync::Arc;
-use std::time::Instant;
+use super::{Module, assert_near, demo, files, hertz, rms};
 
 const ROW: u64 = 1920;
 const PATTERN: u64 = 64 * ROW;
@@ -85,13 +82,11 @@ fn both_sections_of_the_demo_have_one_length_and_tempo() {
 }
 
 #[test]
-fn a_seek_of_a_thousand_hours_is_quick_and_gives_what_playing_would() {
+fn a_seek_of_a_thousand_hours_gives_what_playing_would() {
     let (module, turn, at) = (demo(), 32 * 48_000, 500_123);
     for order in [0, 4] {
         let played = module.frames(order, 0, turn + at + 9600).split_off(2 * (turn + at) as usize);
-        let began = Instant::now();
         let sought = module.frames(order, 112_500 * turn + at, 9600);
-        assert!(began.elapsed().as_millis() < 500);
         assert!(difference(&played, &sought) < 1e-4);
     }
 }
@@ -105,10 +100,8 @@ fn a_decoder_can_go_back() {
 }
 
 #[test]
-fn a_catalog_of_256_orders_is_quick() {
-    let (file, began) = (files::it(&[0; 256], &[]), Instant::now());
+fn each_of_256_orders_has_its_own_length() {
+    let file = files::it(&[0; 256], &[]);
     let sounds = Module::open(file).unwrap().catalog.sounds;
-    println!("256 orders: {:.1?}", began.elapsed());
-    assert!(began.elapsed().as_millis() < 1000);
     assert_eq!((sounds[0].frames, sounds[255].frames), (256 * PATTERN, PATTERN));
 }

@@ -32,6 +32,13 @@ pub struct Section {
     pub decoder_bytes: u32,
 }
 
+impl Section {
+    /// Whether no earlier order leads to it, so that it starts one of the module's separate songs.
+    pub fn starts_a_song(&self) -> bool {
+        self.lead == self.order
+    }
+}
+
 /// One sound for each order.
 pub(super) fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Vec<SoundInfo>> {
     let song = read::song(reader, bytes)?;

@@ -28,7 +28,7 @@ struct Survey<'a> {
 /// One pass for each order.
 pub fn measure(song: &Song) -> Result<Vec<Pass>> {
     let mut survey = Survey { song, entries: vec![None; song.orders.len()], steps: 0 };
-    (0..song.orders.len()).filter_map(|order| song.real_order(order)).map(|order| survey.pass(order)).collect()
+    (0..song.orders.len()).filter_map(|order| song.start_of(order)).map(|order| survey.pass(order)).collect()
 }
 
 impl Survey<'_> {

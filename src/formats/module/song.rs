@@ -327,6 +327,11 @@ impl Song {
         (order..self.orders.len()).find(|&order| self.pattern(order).is_some())
     }
 
+    /// Where a section that is asked to start at `order` does. Past the last pattern, that is the song's start.
+    pub fn start_of(&self, order: usize) -> Option<usize> {
+        self.real_order(order).or_else(|| self.real_order(0))
+    }
+
     fn hold(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         let allowed = self.allowed_bytes;

@@ -49,7 +49,7 @@ struct Tick {
 impl Player {
     pub fn new(mut reader: Box<dyn Reader>, bytes: u64, section: Section) -> Result<Self> {
         let song = read::song(&mut reader, bytes)?;
-        let (Some(lead), Some(order)) = (song.real_order(section.lead.into()), song.real_order(section.order.into()))
+        let (Some(lead), Some(order)) = (song.real_order(section.lead.into()), song.start_of(section.order.into()))
         else {
             bail!("it has changed since it was opened")
         };

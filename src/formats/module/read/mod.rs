@@ -35,10 +35,8 @@ pub fn song(reader: &mut dyn Reader, bytes: u64) -> Result<Song> {
     let file = if file.starts_with(&umx::MAGIC) { umx::music(&file)? } else { &file };
     let Some(parse) = parser(file, file.len() as u64) else { bail!("its music is not a MOD, STM, S3M, XM or IT") };
     let mut song = parse(file)?;
-    while !song.orders.is_empty() && song.pattern(song.orders.len() - 1).is_none() {
-        song.orders.pop();
-    }
-    ensure!(!song.orders.is_empty(), "the module has no order with a pattern to play");
+    while song.orders.pop_if(|order| !matches!(order, Order::Pattern(_))).is_some() {}
+    ensure!(song.real_order(0).is_some(), "the module has no order with a pattern to play");
     count("orders", song.orders.len())?;
     Ok(song)
 }

@@ -1,0 +1,651 @@
+---@meta
+-- Generated from Hark's bindings. Do not edit.
+
+---@alias Vector number[]|{ x: number, y: number, z: number }
+---@alias Slot integer|"none"|"misc"|"pain"|"interact"|"ambient"|"talk"|"interface"
+---@alias Status "pending"|"playing"|"virtual"|"paused"|"ended"
+---@alias Reason "finished"|"stopped"|"replaced"|"slot_busy"|"out_of_range"|"voice_limit"|"not_cached"|"no_room"|"not_found"|"too_late"|"unloaded"|"failed"
+---@alias State "loading"|"cached"|"removable"|"virtual"|"uncached"|"not_found"|"no_room"|"failed"
+---@alias Group "global"|"level"|"hint"|"partial"|"music"|"demand"
+
+--- This script's own plain data, which saves keep.
+---@type table<any, any>
+state = {}
+
+---@class Voice
+local Voice = {}
+
+---@class Actor
+local Actor = {}
+
+---@class Asset
+local Asset = {}
+
+---@class Request
+local Request = {}
+
+---@class Zone
+local Zone = {}
+
+---@class Task
+local Task = {}
+
+---@class Player: Actor
+local Player = {}
+
+--- Suspends this task until the first tick that is at least `seconds` away. With none, until the next tick.
+---@param seconds? number
+function wait(seconds) end
+
+--- Seconds since the run began.
+---@return number
+function now() end
+
+--- Ends the run at this tick.
+function quit() end
+
+--- Shows a warning with this line, once.
+---@param message string
+function warn(message) end
+
+tasks = {}
+
+--- Runs `body` as a new task, at once, up to its first wait.
+---@param body function
+---@param ... any
+---@return Task
+function tasks.spawn(body, ...) end
+
+--- Runs a function, or emits an event, after `seconds`. A save keeps only a timer that has an event's name.
+---@param seconds number
+---@param action function|string
+---@return Task
+function tasks.after(seconds, action) end
+
+--- As `tasks.after`, again and again with no drift, and at most once a tick.
+---@param seconds number
+---@param action function|string
+---@return Task
+function tasks.every(seconds, action) end
+
+--- Ends a task, a timer or a handler. A task that is running goes on as far as its next wait.
+function Task:cancel() end
+
+events = {}
+
+--- Runs `handler` as a new task each time that the event is emitted.
+---@param name string
+---@param handler function
+---@return Task
+function events.on(name, handler) end
+
+--- Runs the event's handlers, and wakes the tasks that wait for it, before it returns.
+---@param name string
+---@param ... any
+function events.emit(name, ...) end
+
+--- Waits for an event and gives its values, or `true` if it has none. Gives nil after `timeout` seconds.
+---@param name string
+---@param timeout? number
+---@return any ...
+function events.wait(name, timeout) end
+
+level = {}
+
+--- Ends the level that is loaded, caches the new one's files, and runs `scripts/levels/NAME.lua`.
+---@param name string
+---@param options? LevelOptions
+function level.load(name, options) end
+
+--- Ends the level, and removes all that its script made.
+function level.unload() end
+
+--- The level that is loaded, in lower case.
+---@return string?
+function level.name() end
+
+game = {}
+
+--- Writes `saves/NAME.save`. Gives the `file:line` of each waiting handler that a load would lose.
+---@param name string
+---@return string[]
+function game.save(name) end
+
+--- Goes back to a save once this tick's scripts have run. A damaged save is an error, and changes nothing.
+---@param name string
+function game.load(name) end
+
+--- Holds every voice and moving actor. Scripts and timers go on.
+---@param options? PauseOptions
+function game.pause(options) end
+
+--- Lets go what `game.pause` holds.
+function game.resume() end
+
+settings = {}
+
+--- A setting's value. A switch is 0 or 1.
+---@param name string
+---@return any
+function settings.get(name) end
+
+--- Changes a setting, with immediate effect.
+---@param name string
+---@param value any
+function settings.set(name, value) end
+
+sound = {}
+
+--- Plays a file (`"sounds/shot.wav"`) or a bank's sample (`"sounds/guns.fsb#shot"`, or `#0` by number). It is 2D unless it has a `position`.
+---@param name string
+---@param options? PlayOptions
+---@return Voice
+function sound.play(name, options) end
+
+--- Plays a sound that follows the actor.
+---@param name string
+---@param options? PlayOptions
+---@return Voice
+function Actor:play(name, options) end
+
+--- Plays a sound for this player alone.
+---@param name string
+---@param options? PlayOptions
+---@return Voice
+function Player:hear(name, options) end
+
+dialog = {}
+
+--- Plays `localization/LANGUAGE/LINE` once the speaker's earlier lines are over. With no speaker it is 2D.
+---@param speaker? Actor
+---@param line string
+---@param options? PlayOptions
+---@return Voice
+function dialog.say(speaker, line, options) end
+
+--- Fades out over `fade` seconds, or else over one tick, and ends with `stopped`.
+---@param fade? number
+function Voice:stop(fade) end
+
+--- Holds it where it is.
+function Voice:pause() end
+
+--- Goes on after `:pause()`.
+function Voice:resume() end
+
+--- Goes to `seconds` into the sound.
+---@param seconds number
+function Voice:seek(seconds) end
+
+--- Seconds into the sound.
+---@return number
+function Voice:tell() end
+
+--- The sound's length in seconds at pitch 1, or nil until it has loaded.
+---@return number?
+function Voice:duration() end
+
+--- Changes it, with no click.
+---@param options VoiceChange
+function Voice:set(options) end
+
+--- What it is doing.
+---@return Status
+function Voice:status() end
+
+--- Why it is unheard or has ended, or else nil.
+---@return Reason?
+function Voice:reason() end
+
+--- Waits until it ends, for a tick at least, and gives the reason. Gives nil after `timeout` seconds.
+---@param timeout? number
+---@return Reason?
+function Voice:wait(timeout) end
+
+mix = {}
+
+--- Makes a bus, or changes one. `master`, `music`, `effects` and `dialog` exist from the start.
+---@param name string
+---@param options? BusOptions
+function mix.bus(name, options) end
+
+actors = {}
+
+--- Makes an actor, which lasts as long as the script that made it.
+---@param options? ActorOptions
+---@return Actor
+function actors.spawn(options) end
+
+--- The actor of that name, in any letter case.
+---@param name string
+---@return Actor?
+function actors.find(name) end
+
+--- The actors, players included, in the order that they were made.
+---@param options? ActorFilter
+---@return Actor[]
+function actors.all(options) end
+
+--- Changes what is given, and leaves the rest.
+---@param options ActorOptions
+function Actor:set(options) end
+
+--- One of its properties, or nil if it is gone.
+---@param key "name"|"class"|"tags"|"position"|"velocity"|"forward"|"up"|"ambient"
+---@return any
+function Actor:get(key) end
+
+--- Where it is, or nil if it is gone.
+---@return Vector?
+function Actor:position() end
+
+--- Moves it in a straight line over `seconds`, with the velocity to match. It does not wait.
+---@param position Vector
+---@param seconds number
+function Actor:move_to(position, seconds) end
+
+--- Removes it. Its loops stop, and its one-shots finish where it was.
+function Actor:destroy() end
+
+players = {}
+
+--- The player of that name. With no name, the one called `local`, who exists from the start.
+---@param name? string
+---@return Player
+function players.get(name) end
+
+--- Adds a player at the origin, or gives the one of that name. Players stay from level to level.
+---@param name string
+---@return Player
+function players.add(name) end
+
+--- Puts the player's ears at `camera`, or with none, back on the player.
+---@param camera? Actor
+function Player:listen_from(camera) end
+
+zones = {}
+
+--- Adds a zone. A listener inside it hears its reverb.
+---@param options ZoneOptions
+---@return Zone
+function zones.add(options) end
+
+--- Sets the reverb outside every zone.
+---@param options? LevelReverb
+function zones.level(options) end
+
+--- The name of the zone that counts at `position`, or nil outside them all.
+---@param position Vector
+---@return string?
+function zones.at(position) end
+
+--- Removes it.
+function Zone:remove() end
+
+music = {}
+
+--- Gives a song a tempo, sections and layers. Define it before it plays.
+---@param song string
+---@param options SongOptions
+function music.define(song, options) end
+
+--- Sets the level's song, and fades to it for everyone. If it is playing already, it goes on.
+---@param options LevelMusic
+function music.level(options) end
+
+--- Changes the music. Asking for the song and section that are playing changes nothing.
+---@param options MusicEvent
+function music.event(options) end
+
+--- As `music.event`, for this player alone.
+---@param options MusicEvent
+function Player:set_music(options) end
+
+--- Plays a short piece over the music, in time with it.
+---@param sound string
+---@param options? StingerOptions
+function music.stinger(sound, options) end
+
+--- Sets the volume of a layer from `music.define`, now and in later songs.
+---@param name string
+---@param options LayerOptions
+function music.layer(name, options) end
+
+--- What a player is hearing or is about to, or nil for silence. The default is the local player.
+---@param player? Actor
+---@return { song: string, section: integer|string }?
+function music.current(player) end
+
+hints = {}
+
+--- Takes a reference to a hint, and starts to load its files.
+---@param name string
+---@return Request
+function hints.load(name) end
+
+--- Gives up a reference. A bank with none left stays until its room is needed. False if this script holds none.
+---@param name string
+---@param options? UnloadOptions
+---@return boolean
+function hints.unload(name, options) end
+
+--- How many references the hint has, from all scripts.
+---@param name string
+---@return integer
+function hints.refs(name) end
+
+--- Whether the preload file or a script defines the hint.
+---@param name string
+---@return boolean
+function hints.exists(name) end
+
+--- Defines a hint, over any other of that name, for as long as this script runs.
+---@param name string
+---@param files string[]
+function hints.define(name, files) end
+
+--- Waits until no file is loading. Gives `true`, or `false`, a reason and the files that failed, or nil after `timeout` seconds.
+---@param timeout? number
+---@return boolean?, Reason?, Failure[]?
+function Request:wait(timeout) end
+
+cache = {}
+
+--- Takes a reference to one file. The default group is `hint`. A `level` reference ends with the level, and a `global` one outlasts its script.
+---@param path string
+---@param group? "global"|"level"|"hint"|"partial"|"music"|"demand"
+---@return Request
+function cache.file(path, group) end
+
+--- Gives up this script's reference from `cache.file`. With `now` it also evicts a file that nobody holds. False if the file is held only by others.
+---@param path string
+---@param options? UnloadOptions
+---@return boolean
+function cache.remove(path, options) end
+
+--- Drops every reference of a group, or of `"all"`, whoever holds it. What that leaves unreferenced goes at once.
+---@param group string
+function cache.clear(group) end
+
+--- Caches the globals of a stage. Stage 1 is cached at the start.
+---@param stage integer
+---@return Request
+function cache.stage(stage) end
+
+--- Caches a level's files, by its name or path, until the next change of level.
+---@param name string
+---@return Request
+function cache.level(name) end
+
+--- Where a file stands, or nil if it was never asked for.
+---@param path string
+---@return Entry?
+function cache.entry(path) end
+
+--- The budget and its use, in bytes.
+---@return Stats
+function cache.stats() end
+
+--- The cache report at level 11, 12 or 13. It prints as its `text`.
+---@param level? integer
+---@return Report
+function cache.info(level) end
+
+--- Takes a reference to a sound, counted by path and type, and starts to load it.
+---@param name string
+---@param options? LoadOptions
+---@return Asset
+function sound.load(name, options) end
+
+--- Waits until it is loaded, and primed if that was asked. Gives what a request's `:wait()` gives.
+---@param timeout? number
+---@return boolean?, Reason?, Failure[]?
+function Asset:wait(timeout) end
+
+--- Where it stands. It is `uncached` once this reference is unloaded.
+---@return State
+function Asset:status() end
+
+--- A number for this load, or 0 if the sound was loaded already.
+---@return integer
+function Asset:id() end
+
+--- Keeps a stream's start decoded from now on, so that it starts on its frame. Gives the asset.
+---@param options? PrimeOptions
+---@return Asset
+function Asset:prime(options) end
+
+--- Gives up this reference. When a sound's last one goes, its voices end with `unloaded`.
+function Asset:unload() end
+
+content = {}
+
+--- Whether `content/` has this file, loose or in a pak.
+---@param path string
+---@return boolean
+function content.exists(path) end
+
+--- The sound files in a folder and those under it, in order.
+---@param folder string
+---@return string[]
+function content.sounds(folder) end
+
+--- The root of an XML file, or nil if there is no such file. Attributes' names are in lower case.
+---@param path string
+---@return Element?
+function content.xml(path) end
+
+hark = {
+  actors = actors,
+  cache = cache,
+  content = content,
+  dialog = dialog,
+  events = events,
+  game = game,
+  hints = hints,
+  level = level,
+  mix = mix,
+  music = music,
+  now = now,
+  players = players,
+  quit = quit,
+  settings = settings,
+  sound = sound,
+  tasks = tasks,
+  wait = wait,
+  warn = warn,
+  zones = zones,
+}
+
+---@class (exact) ActorFilter
+---@field class? string # Only actors of this class.
+---@field tag? string # Only actors with this tag.
+
+---@class (exact) ActorOptions
+---@field name? string # No two actors share a name. Spawning one that exists changes and gives that actor.
+---@field class? string # What kind of thing it is.
+---@field tags? string[] # Words to find it by.
+---@field position? Vector # Setting it teleports the actor, with no Doppler shift, and ends a `move_to`.
+---@field velocity? Vector # World units a second. It shifts the pitch of sounds, but does not move the actor.
+---@field forward? Vector # The way that it faces. The default is +Y.
+---@field up? Vector # The default is +Z.
+---@field ambient? AmbientOptions|false # A loop that comes from it for as long as it exists, or `false` for none.
+
+---@class (exact) AmbientOptions
+---@field sound? string # What it plays.
+---@field radius? number # Where it falls silent.
+---@field volume? number # Linear; 1 is normal.
+---@field pitch? number # From 0.1 to 8.
+---@field bus? string # The default is `effects`.
+---@field rolloff? "linear"|"inverse"|number[][] # As for `sound.play`.
+---@field min_distance? number # As for `sound.play`.
+---@field cone? Cone # As for `sound.play`.
+
+---@class (exact) BoxOptions
+---@field min? Vector # One corner.
+---@field max? Vector # The opposite corner.
+
+---@class (exact) BusOptions
+---@field parent? string # The bus that it feeds. The default is `master`.
+---@field volume? number # Linear; 1 is normal.
+
+---@class (exact) Cone
+---@field inner? number # The full width, in degrees, of the cone in which it has its full volume. The default is 90.
+---@field outer? number # The width outside which it has `outer_volume`. The default is twice `inner`.
+---@field outer_volume? number # The default is 0.
+---@field direction? Vector # The default is the actor's `forward`, or else +Y.
+
+---@class (exact) LayerOptions
+---@field sound? string # A file as long as the song. Only for `music.define`.
+---@field volume? number # Linear; 1 is normal.
+---@field fade? number # Seconds to take over the change. Only for `music.layer`.
+---@field instigator? Actor # Only this player's music changes. Only for `music.layer`.
+
+---@class (exact) LevelMusic
+---@field song? string # A sound file or a module.
+---@field section? integer|string # Where it starts.
+---@field cd_track? integer # Plays `music/cd/trackNN` in the song's place when the setting `cd_music` is 1.
+
+---@class (exact) LevelOptions
+---@field mode? string # Which `<GameMode>` of the precache lists applies. The default is `singleplayer`.
+
+---@class (exact) LevelReverb
+---@field reverb? string|ReverbOptions # A preset's name, `"none"`, or settings.
+
+---@class (exact) LoadOptions
+---@field type? "resident"|"stream" # The default is `resident`.
+---@field on_loaded? fun(asset: Asset, ok: boolean, reason: Reason?) # Called at a later tick with the asset and what `:wait()` would give.
+
+---@class (exact) MusicEvent
+---@field song? string # The default is the level's song.
+---@field section? integer|string # A module's order number, or a section from `music.define`. 255 is silence.
+---@field cd_track? integer # Plays `music/cd/trackNN` in the song's place when the setting `cd_music` is 1.
+---@field transition? "instant"|"segue"|"fade"|"fast_fade"|"slow_fade"|"crossfade" # The default is `fade`.
+---@field at? "now"|"beat"|"bar"|"end" # The default is `now`.
+---@field instigator? Actor # Only this player's music changes.
+---@field silence? boolean # Changes to no music.
+---@field once? boolean # The same event from the same script is ignored after the first time.
+---@field resume? boolean # Goes on from where this song and section were left.
+---@field loop? boolean # `false` plays it once.
+---@field volume? number # Linear; 1 is normal.
+---@field fade? number # Seconds, in place of the transition's own.
+
+---@class (exact) PauseOptions
+---@field except? string[] # These buses, and those under them, play on.
+
+---@class (exact) PlayOptions
+---@field slot? Slot # The actor's slot, 0 to 7 or a name. The default, 0, never interrupts.
+---@field volume? number # Linear; 1 is normal.
+---@field pitch? number # From 0.1 to 8; 1 is normal.
+---@field radius? number # Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
+---@field no_override? boolean # Gives up with `slot_busy` if the slot is in use.
+---@field loop? boolean # Repeats between the file's loop points, or else the whole file.
+---@field delay? number # Seconds before it starts, exact to the frame.
+---@field fade_in? number # Seconds to rise from silence.
+---@field position? Vector # Makes it a 3D sound at a fixed place.
+---@field bus? string # The default is `effects`.
+---@field priority? number # At the voice limit a higher priority wins, however quiet it is. The default is 0.
+---@field id? string # Names a loop. Playing it again gives the same voice, and saves keep it.
+---@field start? number # Seconds into the sound to start from.
+---@field deadline? number # Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the setting `play_deadline`; a loop waits as long as it takes.
+---@field rolloff? "linear"|"inverse"|number[][] # How gain falls with distance: a word, or a curve of `{distance, gain}` points.
+---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
+---@field cone? Cone # Makes it louder in the direction that it faces.
+
+---@class (exact) PolygonOptions
+---@field points? number[][] # The corners of its floor plan, each `{x, y}`.
+---@field bottom? number # The Z of its floor.
+---@field top? number # The Z of its ceiling.
+
+---@class (exact) PrimeOptions
+---@field loop? boolean # Say so if it will loop and is shorter than a second.
+
+---@class (exact) ReverbOptions
+---@field taps? TapOptions[] # Up to six echoes.
+---@field feedback? number # With taps: how much of their sum goes round again. It is lowered if the echoes would not die away.
+---@field cutoff? number # With taps: a low-pass filter on their sum, in hertz.
+---@field preset? string # The preset that the settings below start from.
+---@field decay? number # Seconds to fall by 60 dB, from 0.1 to 30.
+---@field damping? number # How much sooner the highs die, from 0 to 1.
+---@field pre_delay? number # Seconds before the reverberation starts, up to 1.
+---@field size? number # Metres across the room, from 1 to 200.
+---@field wet? number # The reverberation's level against a steady dry sound, up to 4.
+
+---@class (exact) SectionOptions
+---@field start? number # Seconds into the song.
+---@field length? number # Seconds. Without it the section runs until the next one starts.
+
+---@class (exact) SongOptions
+---@field bpm? number # Beats a minute. A module has its own.
+---@field beats? integer # Beats in a bar. The default is 4.
+---@field sections? table<integer|string, number|SectionOptions> # Each key is a section's number or name. A section loops on itself.
+---@field layers? table<integer|string, string|LayerOptions> # More files, by name, that play in step with the song.
+
+---@class (exact) SphereOptions
+---@field center? Vector # Its middle.
+---@field radius? number # In world units.
+
+---@class (exact) StingerOptions
+---@field at? "now"|"beat"|"bar"|"end" # The default is `now`.
+---@field volume? number # Linear; 1 is normal.
+---@field instigator? Actor # Only this player hears it.
+
+---@class (exact) TapOptions
+---@field delay? number # Seconds, up to 4.
+---@field gain? number # Linear.
+
+---@class (exact) UnloadOptions
+---@field now? boolean # What is left with no references leaves memory at once, and its voices stop.
+
+---@class (exact) VoiceChange
+---@field volume? number # Linear; 1 is normal.
+---@field pitch? number # From 0.1 to 8.
+---@field fade? number # Seconds to take over the change of volume and pitch.
+---@field position? Vector # Moves a 3D sound that has no actor.
+---@field velocity? Vector # The velocity of such a sound, for its Doppler shift.
+
+---@class (exact) ZoneOptions
+---@field name? string # A zone replaces any other of its name.
+---@field box? BoxOptions # Its shape, as a box.
+---@field sphere? SphereOptions # Its shape, as a sphere.
+---@field polygon? PolygonOptions # Its shape, as a floor plan between two heights.
+---@field priority? number # Where zones overlap the highest wins, and of equals the last added. The default is 0.
+---@field reverb? string|ReverbOptions # A preset's name, `"none"`, or settings. Without it the zone has the level's reverb.
+
+---@class Entry
+---@field file string
+---@field state State
+---@field group Group
+---@field refs integer
+---@field bytes integer
+---@field requests integer
+---@field needed integer?
+
+---@class Failure
+---@field file string
+---@field reason Reason
+---@field needed integer?
+
+---@class Stats
+---@field budget integer
+---@field used integer
+---@field groups table<Group, integer>
+---@field streams integer
+
+---@class Report: Stats
+---@field text string
+---@field projects Loaded[]
+---@field cached Entry[]
+---@field uncached Entry[]
+---@field map string?
+
+---@class Loaded
+---@field name string
+---@field bytes integer?
+---@field children Loaded[]
+
+---@class Element
+---@field tag string
+---@field line integer
+---@field attributes table<string, string>
+---@field children Element[]

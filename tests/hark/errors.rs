@@ -1,0 +1,188 @@
+//! Bad input gets a message with its file, line and cause, and the rest goes on.
+
+use crate::measure::*;
+use crate::project::*;
+
+/// The one error of a script whose second line is `line`, while a loop plays on unharmed.
+#[track_caller]
+fn error_of(project: &Project, line: &str) -> String {
+    let script = format!(
+        "local v = sound.play('dc.wav', {{ loop = true }}) tasks.after(0.2, function() print('on') end) wait(0.1)\n{line}"
+    );
+    let (sound, lines) = project.attempt(0.3, &script);
+    assert!(sound.samples.iter().all(|&sample| sample == 0.5 * HALF_POWER as f32), "{line} changed the mix");
+    assert_eq!((lines.printed().as_str(), lines.errors.len()), ("on", 1), "{line}: {:?}", lines.errors);
+    lines.errors[0].clone()
+}
+
+#[test]
+fn a_bad_call_names_its_line_and_what_to_write() {
+    let project = Project::new();
+    for (line, message) in [
+        ("sound.play('dc.wav', { volumn = 1 })", "sound.play: unknown option 'volumn'; did you mean 'volume'?"),
+        ("sound.play('dc.wav', { volume = '1' })", "sound.play: volume: expected a number, got a string"),
+        ("sound.play('dc.wav', { pitch = 9 })", "sound.play: pitch: expected a pitch from 0.1 to 8, got 9"),
+        ("sound.play('dc.wav', { slot = 'pian' })", "sound.play: slot: unknown slot 'pian'; did you mean 'pain'?"),
+        ("sound.play('dc.wav', { bus = 'efects' })", "sound.play: unknown bus 'efects'; did you mean 'effects'?"),
+        ("sound.play('dc.wav', { position = {1, 2} })", "sound.play: position: expected three numbers, {x, y, z}"),
+        ("sound.play()", "sound.play: name: expected a string, got nil"),
+        ("sound.paly('dc.wav')", "there is no sound.paly; did you mean 'play'?"),
+        ("sound.play('dc.waw')", "'dc.waw' was not found in content/; did you mean 'dc.wav'?"),
+        ("sound.play('tone.wav#x')", "content/tone.wav: there is no sample 'x' among its 1"),
+        ("v:set{ volume = 0/0 }", "voice:set: volume: expected a volume from 0 to 1000, got NaN"),
+        ("v:set{ pitch = math.huge }", "voice:set: pitch: expected a pitch from 0.1 to 8, got inf"),
+        ("v.stop()", "call it with a colon, as in handle:stop()"),
+        ("v:stpo()", "a handle has no 'stpo'; did you mean 'stop'?"),
+        (
+            "v:destroy()",
+            "a voice has no method 'destroy'; the choices are duration, pause, reason, resume, seek, set, status, stop, tell, wait",
+        ),
+        (
+            "players.get():set{ position = {0, 0/0, 0} }",
+            "actor:set: position: expected coordinates from -1e12 to 1e12, got {0, NaN, 0}",
+        ),
+        (
+            "zones.level{ reverb = { decay = 0/0 } }",
+            "zones.level: reverb: decay: expected seconds, from 0 to a year, got NaN",
+        ),
+        ("zones.level{ reverb = 'caev' }", "zones.level: unknown reverb 'caev'; did you mean 'cave'?"),
+        ("zones.add{ name = 'x' }", "zones.add: give exactly one of 'box', 'sphere' and 'polygon'"),
+        ("music.event{ song = 'dc.wav', at = 'baar' }", "music.event: at: unknown moment 'baar'; did you mean 'bar'?"),
+        ("settings.set('voice', 1)", "settings.set: unknown setting 'voice'; did you mean 'voices'?"),
+        ("mix.bus('master', { parent = 'effects' })", "mix.bus: bus 'master' would feed itself"),
+        ("require('precach')", "require: there is no 'precach' in scripts/lib; did you mean 'precache'?"),
+        ("wait(-1)", "wait: seconds: expected seconds, from 0 to a year, got -1"),
+        ("state = {}", "'state' cannot be replaced; set its fields, as in state.score = 0"),
+        ("local t = nil; t.x = 1", "attempt to index nil with 'x'"),
+        ("error('plain', 0)", "plain"),
+        (
+            "table.sort({ 1, 2 }, function() wait() end)",
+            "cannot wait here: not in a module's body, a sort function or a metamethod",
+        ),
+    ] {
+        assert_eq!(error_of(&project, line), format!("scripts/main.lua:2: {message}"));
+    }
+}
+
+#[test]
+fn an_endless_loop_is_stopped_wherever_it_hides() {
+    let project = Project::new().set("script_budget", 0.2);
+    for line in [
+        "while true do end",
+        "while true do pcall(function() while true do end end) end",
+        "pcall(function() repeat until false end)",
+        "coroutine.wrap(function() while true do end end)()",
+        "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
+        "xpcall(function() while true do end end, function() while true do end end)",
+        "string.find(('a'):rep(40), ('a*'):rep(40) .. 'b')",
+        "events.on('tick', function() while true do end end)",
+        "events.on('x', function() end) while true do events.emit('x') end",
+    ] {
+        assert_has(&error_of(&project, line), "scripts/main.lua:2: stopped: it ran too long");
+    }
+    let echo = "events.on('x', function() events.emit('x') events.emit('x') end) events.emit('x')";
+    assert_has(&error_of(&project, echo), "scripts/main.lua:2: stopped: events, tasks and levels start each other");
+    assert_has(&error_of(&project, "local function f() return 1 + f() end f()"), "scripts/main.lua:2: stack overflow");
+}
+
+#[test]
+fn a_handler_that_is_stopped_is_removed_and_its_caller_goes_on() {
+    let script = "events.on('x', function() while true do end end)\nevents.emit('x') events.emit('x') print('on')";
+    let (_, lines) = Project::new().set("script_budget", 0.2).attempt(0.1, script);
+    assert_eq!((lines.printed().as_str(), lines.events("script_error").len()), ("on", 1));
+    assert_eq!(lines.events("script_error")[0]["line"], 1);
+}
+
+#[test]
+fn a_syntax_error_names_its_file_and_line() {
+    let project =
+        Project::new().file("scripts/levels/bad.lua", "\n\nlocal = 3").file("scripts/lib/bad.lua", "\nif x then");
+    assert_has(&error_of(&project, "level.load('bad')"), "scripts/levels/bad.lua:3: Expected identifier");
+    assert_has(&error_of(&project, "require('bad')"), "scripts/lib/bad.lua:2: ");
+}
+
+#[test]
+fn a_corrupt_file_fails_alone_and_is_named() {
+    let project = Project::new()
+        .file("content/Bad.ogg", "OggS and then nonsense")
+        .file("content/text.wav", "hello")
+        .file("content/empty.wav", "");
+    for (name, message) in [
+        ("bad.ogg", "content/Bad.ogg: "),
+        ("text.wav", "content/text.wav: it is not a sound file"),
+        ("empty.wav", "content/empty.wav: the file is empty"),
+    ] {
+        assert_has(&error_of(&project, &format!("assert(sound.play('{name}'):wait() == 'failed')")), message);
+    }
+}
+
+#[test]
+fn a_problem_is_shown_once_and_traced_each_time() {
+    let (_, lines) = Project::new().attempt(0.095, "events.on('tick', function() error('again') end)");
+    assert_eq!((lines.errors.len(), lines.events("script_error").len()), (1, 10));
+}
+
+#[test]
+fn bad_settings_and_preloads_name_their_lines() {
+    let refusal =
+        |text: &str| Project::new().file("hark.toml", text).builder("").0.offline().err().unwrap().to_string();
+    assert_eq!(refusal("voices = 8\nvocies = 9"), "hark.toml:2: unknown setting 'vocies'; did you mean 'voices'?");
+    assert_eq!(refusal("\n\nvoices = 0"), "hark.toml:3: voices: expected a number from 1 to 4096, got '0'");
+    assert_has(&refusal("\nvoices = = 1"), "hark.toml:2: ");
+    for (inside, message) in [
+        ("<Global>\n<File name='a.wav'>\n</Global>", ":4: "),
+        ("<Global>\n<File stage='1'/></Global>", ":3: <File> has no name"),
+        ("<Global><File name='a' stage='one'/></Global>", ":2: a stage is a whole number, not 'one'"),
+        (&"<a>".repeat(100), ":2: elements nest deeper than the limit of 64"),
+    ] {
+        assert_has(
+            &error_of(&Project::new().preloads(inside), ""),
+            &format!("content/Libs/GameAudio/AudioPreloads.xml{message}"),
+        );
+    }
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_result() {
+    let utf16 =
+        |text: &str| [0xFF, 0xFE].into_iter().chain(text.encode_utf16().flat_map(u16::to_le_bytes)).collect::<Vec<_>>();
+    let xml = |encoding: &str| {
+        format!(
+            "<?xml version='1.0' encoding='{encoding}'?>\r\n<preloaddata><GAMEHINTS><Été><file NAME='Sons\\Été.WAV'/></Été></GAMEHINTS></preloaddata>"
+        )
+    };
+    let latin = |text: String| text.chars().map(|c| c as u8).collect::<Vec<_>>();
+    for preloads in [
+        utf16(&xml("UTF-16")),
+        latin(xml("ISO-8859-1")),
+        format!("\u{feff}{}", xml("utf-8")).into(),
+        xml("utf-16").into(),
+    ] {
+        let project =
+            Project::new().wav("sons/été.wav", &[0.5]).file("content/LIBS/gameaudio/audiopreloads.XML", preloads);
+        let project = project
+            .file("Hark.toml", utf16("Voices = 7\r\n"))
+            .file("scripts/levels/é.lua", utf16("-- é\r\nprint(hints.load('éTÉ'):wait())"));
+        assert_eq!(project.prints(0.1, "print(settings.get('voices')) level.load('É')"), "7, true");
+    }
+    let ambiguous = Project::new().file("scripts/levels/old.lua", b"\nprint('\xe9')");
+    assert_eq!(
+        error_of(&ambiguous, "level.load('old')"),
+        "scripts/levels/old.lua:2: this is not UTF-8 text; save the file as UTF-8"
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn twins_in_letter_case_and_links_out_of_the_project_are_refused_by_name() {
+    assert_has(
+        &error_of(&Project::new().wav("Tone.wav", &[0.5]), "sound.play('tone.wav')"),
+        "differs from it only in letter case",
+    );
+    let (project, outside) = (Project::new(), Project::new());
+    std::os::unix::fs::symlink(outside.path("content"), project.path("content/out")).unwrap();
+    assert_has(
+        &error_of(&project, "assert(not content.exists('out/dc.wav'))"),
+        "content/out: skipped, because it links to a place outside",
+    );
+}

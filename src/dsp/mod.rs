@@ -11,6 +11,8 @@ mod resample;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod resample_avx2;
+#[cfg(target_arch = "x86_64")]
+mod resample_avx512;
 mod reverb;
 mod sinc;
 mod taps;

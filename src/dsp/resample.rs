@@ -4,8 +4,8 @@ use super::Filter;
 use crate::base::Step;
 use fearless_simd::{Level, Simd, dispatch, f32x4, i16x8, i32x4, prelude::*};
 
-/// The kernels make this many frames at a time.
-pub const LANES: usize = 8;
+/// The widest kernel makes this many frames at a time.
+pub const LANES: usize = 16;
 
 /// One channel's share of a run.
 #[derive(Clone, Copy)]
@@ -27,7 +27,9 @@ pub fn resample(level: Level, filter: &Filter, window: &[i16], fraction: u32, st
     }
     let run = Run { filter, window, fraction, step, gain: scale * Filter::GAIN };
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = level.as_avx2() {
+    if let Some((avx512, coarse)) = level.as_avx512().zip(filter.coarse.as_deref()) {
+        return super::resample_avx512::resample(avx512, run, coarse, out);
+    } else if let Some(avx2) = level.as_avx2() {
         return super::resample_avx2::resample(avx2, run, out);
     }
     dispatch!(level, simd => portable(simd, run, out));
@@ -107,15 +109,21 @@ mod tests {
         ) {
             let step = Step::new(48_000, pitch);
             let filter = Filters::get().for_step(step);
-            let window: Vec<_> = noise.iter().copied().cycle().take(filter.window(fraction, step, 40)).collect();
+            let window: Vec<_> = noise.iter().copied().cycle().take(filter.window(fraction, step, 48)).collect();
             let run = Run { filter, window: &window, fraction, step, gain: 0.25 * Filter::GAIN };
-            let mut out = [f32::NAN; 40];
+            let mut out = [f32::NAN; 48];
             for level in [Level::new(), Level::baseline()] {
                 resample(level, filter, &window, fraction, step, 0.25, &mut out);
-                prop_assert_eq!(&out[..], plain(run, 40));
+                prop_assert_eq!(&out[..], plain(run, 48));
+                #[cfg(target_arch = "x86_64")]
+                if let Some(avx2) = level.as_avx2() {
+                    out.fill(f32::NAN);
+                    crate::dsp::resample_avx2::resample(avx2, run, &mut out);
+                    prop_assert_eq!(&out[..], plain(run, 48));
+                }
                 out.fill(f32::NAN);
                 dispatch!(level, simd => portable(simd, run, &mut out));
-                prop_assert_eq!(&out[..], plain(run, 40));
+                prop_assert_eq!(&out[..], plain(run, 48));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The resampling kernel for AVX2: two frames to a register, and one transposing add for eight.
 
-use super::{Filter, LANES, resample::Run};
+use super::{Filter, resample::Run};
 use fearless_simd::Avx2;
 use std::arch::x86_64::*;
 
@@ -25,7 +25,7 @@ unsafe fn rows<const SHORT: bool>(run: Run, out: &mut [f32]) {
     let gain = _mm256_set1_ps(run.gain);
     // The low half of each register makes frames 0 to 3, and the high half frames 4 to 7.
     let mut low = u64::from(run.fraction);
-    for out in out.as_chunks_mut::<LANES>().0 {
+    for out in out.as_chunks_mut::<8>().0 {
         let mut sums = [_mm256_setzero_si256(); 4];
         for sum in &mut sums {
             let high = low + 4 * step;

@@ -17,8 +17,19 @@ const CUTOFF_SLACK: f64 = 1.1;
 #[repr(align(64))]
 pub struct Rows(pub [[i16; 8]; ROWS]);
 
+/// Every 32nd phase of the 8-tap filter, and the change to the next, by pair of taps and then by phase.
+/// The phases between lie on straight lines, so a kernel that works them out gets the table's very taps.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct Coarse {
+    pub taps: [[[i16; 2]; 32]; 4],
+    pub slopes: [[[i16; 2]; 32]; 4],
+}
+
 pub struct Filter {
-    /// Q15 and negated, because a tap of 1 does not fit but -1 does. Each phase's rows sum to exactly -1.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub(super) coarse: Option<Box<Coarse>>,
+    /// Q15 and negated, because a tap of 1 does not fit but -1 does. Each phase's rows sum to -1.
     pub(super) rows: Box<Rows>,
     /// A phase has `1 << width_bits` rows.
     pub(super) width_bits: u32,
@@ -48,7 +59,8 @@ impl Filter {
                 given = due;
             }
         }
-        Self { rows, width_bits: width.ilog2(), limit: (limit * Step::ONE.bits() as f64) as u64 }
+        let coarse = (width == 1).then(|| straighten(&mut rows));
+        Self { coarse, rows, width_bits: width.ilog2(), limit: (limit * Step::ONE.bits() as f64) as u64 }
     }
 
     pub fn taps(&self) -> usize {
@@ -70,6 +82,23 @@ impl Filter {
     pub(super) fn row(position: u64, width_bits: u32) -> usize {
         (position as u32 >> (32 - ROWS.ilog2() + width_bits) << width_bits) as usize
     }
+}
+
+fn straighten(rows: &mut Rows) -> Box<Coarse> {
+    let mut coarse = Box::<Coarse>::default();
+    for phase in 0..32 {
+        let first = rows.0[32 * phase];
+        // A whole frame on, the first phase comes round again one tap later.
+        let next = rows.0.get(32 * phase + 32).copied().unwrap_or([0, 0, 0, 0, i16::MIN, 0, 0, 0]);
+        for tap in 0..8 {
+            let slope = next[tap] - first[tap];
+            (coarse.taps[tap / 2][phase][tap % 2], coarse.slopes[tap / 2][phase][tap % 2]) = (first[tap], slope);
+            for (fine, row) in rows.0[32 * phase..][..32].iter_mut().enumerate() {
+                row[tap] = first[tap] + ((i32::from(slope) * fine as i32 + 16) >> 5) as i16;
+            }
+        }
+    }
+    coarse
 }
 
 pub struct Filters(Vec<Filter>);
@@ -111,11 +140,13 @@ mod tests {
     use crate::base::Piece;
 
     #[test]
-    fn every_phase_passes_a_constant_exactly_and_cannot_overflow() {
+    fn every_phase_passes_a_constant_and_cannot_overflow() {
         for filter in &Filters::get().0 {
             assert!(filter.taps() / 2 <= Piece::MARGIN);
             for phase in filter.rows.0.as_flattened().chunks(filter.taps()) {
-                assert_eq!(phase.iter().map(|&tap| i32::from(tap)).sum::<i32>(), -32_768);
+                // A tap between two coarse phases is rounded on its own.
+                let rounding = if filter.coarse.is_some() { 4 } else { 0 };
+                assert!((phase.iter().map(|&tap| i32::from(tap)).sum::<i32>() + 32_768).abs() <= rounding);
                 assert!(phase.iter().map(|&tap| i32::from(tap).abs()).sum::<i32>() < 65_536);
             }
         }

@@ -43,7 +43,7 @@ impl Engine {
         if held && self.io.trace.recorder.is_some() {
             let (hint, refs) = (fold(name), self.hint_refs(name));
             self.io.trace.record(|| Event::HintUnload { hint: &hint, refs });
-        } else if !held && !(now && self.hint_refs(name) == 0) {
+        } else if !held && (!now || self.hint_refs(name) > 0) {
             self.io.trace.warn_here(format!("hint '{name}' was not unloaded, because this script does not hold it"));
         }
         held

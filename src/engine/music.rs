@@ -93,7 +93,7 @@ impl Engine {
 
     /// Gives the deck the cues that are for the heard player.
     pub(super) fn perform(&mut self, cues: &[(Option<ActorId>, Cue)]) {
-        if !self.heard.1.is_some_and(|player| self.actors.get(player).is_some()) {
+        if self.heard.1.is_none_or(|player| self.actors.get(player).is_none()) {
             let changes_music = |heard| {
                 cues.iter().any(|(player, cue)| matches!(cue, Cue::Change(_)) && (player.is_none() || *player == heard))
             };

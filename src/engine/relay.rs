@@ -177,27 +177,33 @@ impl Engine {
     /// On a client: does what the server says, for the local player.
     pub fn apply(&mut self, message: &Message) -> Result<()> {
         let known = |voice: &u64| self.relays.applied.get(voice).copied().unwrap_or_default();
-        let (voice, started) = match message {
-            Message::Play { voice, sound, options } => (*voice, self.play(sound, options)?),
-            Message::Say { voice, line, options } => (*voice, self.say_alone(line, options)?),
-            Message::Change { voice, change } => return Ok(self.change(known(voice), change)),
-            Message::Pause { voice, paused: true } => return Ok(self.pause(known(voice))),
-            Message::Pause { voice, paused: false } => return Ok(self.resume(known(voice))),
-            Message::Stop { voice } => return Ok(self.stop(known(voice), Seconds::ZERO)),
-            Message::Bus { name, options } => return self.set_bus(name, options),
-            Message::Reverb(reverb) => return self.set_level_reverb(reverb.clone()),
-            Message::Music(Cue::Change(change)) => return Ok(self.music.change(Owner::RUN, None, (**change).clone())),
-            Message::Music(cue) => return Ok(self.music.cue(None, cue.clone())),
+        match message {
+            Message::Play { voice, sound, options } => {
+                self.play(sound, options).map(|id| self.note_applied(*voice, id))?
+            }
+            Message::Say { voice, line, options } => {
+                self.say_alone(line, options).map(|id| self.note_applied(*voice, id))?
+            }
+            Message::Change { voice, change } => self.change(known(voice), change),
+            Message::Pause { voice, paused: true } => self.pause(known(voice)),
+            Message::Pause { voice, paused: false } => self.resume(known(voice)),
+            Message::Stop { voice } => self.stop(known(voice), Seconds::ZERO),
+            Message::Bus { name, options } => self.set_bus(name, options)?,
+            Message::Reverb(reverb) => self.set_level_reverb(reverb.clone())?,
+            Message::Music(Cue::Change(change)) => self.music.change(Owner::RUN, None, (**change).clone()),
+            Message::Music(cue) => self.music.cue(None, cue.clone()),
             &Message::Listener { position, velocity, forward, up } => {
                 let [position, velocity, forward, up] = [position, velocity, forward, up].map(Some);
-                return self
-                    .set_actor(self.local, &ActorOptions { position, velocity, forward, up, ..Default::default() });
+                self.set_actor(self.local, &ActorOptions { position, velocity, forward, up, ..Default::default() })?;
             }
-        };
+        }
+        Ok(())
+    }
+
+    fn note_applied(&mut self, theirs: u64, ours: VoiceId) {
         if self.relays.applied.len() > 2 * self.voices.live().len() {
             self.relays.applied.retain(|_, id| self.voices.get(*id).is_some());
         }
-        self.relays.applied.insert(voice, started);
-        Ok(())
+        self.relays.applied.insert(theirs, ours);
     }
 }

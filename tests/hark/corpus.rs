@@ -91,6 +91,28 @@ fn sound_files_read_and_play_at_the_right_length_and_level() {
     }
 }
 
+/// ffmpeg, which gave the levels, skips the first frame of some MPEG samples. This does the same, and checks that the
+/// bank's own decoding agrees with it once the filter bank has its history.
+fn rms_without_first_mpeg_frame(file: &str, index: usize) -> f64 {
+    let decode = |file: &SoundFile, index: usize| {
+        let mut all = Vec::<f32>::new();
+        file.decode(&file.catalog.sounds[index], |samples| {
+            all.extend(samples);
+            Ok(())
+        })
+        .unwrap();
+        all
+    };
+    let bank = SoundFile::open(hark::vfs::File::at(&path(file))).unwrap();
+    let sound = &bank.catalog.sounds[index];
+    let second = sound.data.start + sound.bytes() / (sound.frames / 1152);
+    let rest = std::fs::read(path(file)).unwrap()[second as usize..sound.data.end as usize].into();
+    let (whole, rest) =
+        (decode(&bank, index), decode(&SoundFile::open(hark::vfs::File::memory("rest", rest)).unwrap(), 0));
+    assert!(largest_difference(&whole[4 * 1152..], &rest[2 * 1152..]) < 1e-6);
+    rms(&rest)
+}
+
 #[test]
 #[ignore = "needs the corpus"]
 fn banks_have_the_right_samples() {
@@ -113,17 +135,9 @@ fn banks_have_the_right_samples() {
             assert_eq!([&sound["name"], &sound["codec"]], [&own["name"], &facts["codec"]]);
             let [exact, rough] = ["rms", "rms_approx"].map(|key| number(&facts, &[&format!("sub.{index}.{key}")]));
             let mut sound = sound.clone();
-            // ffmpeg, which gave the levels, skips the first frame of some MPEG samples. Compare the frames that it read.
-            if let Some(decoded) = number(&facts, &[&format!("sub.{index}.rms.frames")]) {
-                let (opened, mut all) =
-                    (SoundFile::open(hark::vfs::File::at(&path(&file))).unwrap(), Vec::<f32>::new());
-                opened
-                    .decode(&opened.catalog.sounds[index], |samples| {
-                        all.extend(samples);
-                        Ok(())
-                    })
-                    .unwrap();
-                sound["rms"] = rms(&all[all.len() - 2 * decoded as usize..]).into();
+            let decoded = number(&facts, &[&format!("sub.{index}.rms.frames")]);
+            if decoded.is_some() && decoded != sound["frames"].as_f64() {
+                sound["rms"] = rms_without_first_mpeg_frame(&file, index).into();
             }
             check(&file, &sound, &own, exact.or(rough), if exact.is_some() { 0.001 } else { 0.03 });
         }

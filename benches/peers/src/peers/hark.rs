@@ -83,9 +83,13 @@ fn vector([x, y, z]: [f32; 3]) -> Vector {
 }
 
 fn wav(clip: &[i16], sample_rate: u32) -> Vec<u8> {
-    let spec = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let spec =
+        hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
     let mut bytes = Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(&mut bytes, spec).expect("memory takes any write");
-    clip.iter().try_for_each(|&sample| writer.write_sample(sample)).and_then(|()| writer.finalize()).expect("memory takes any write");
+    clip.iter()
+        .try_for_each(|&sample| writer.write_sample(sample))
+        .and_then(|()| writer.finalize())
+        .expect("memory takes any write");
     bytes.into_inner()
 }

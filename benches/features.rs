@@ -1,0 +1,177 @@
+//! Times Hark's features through Lua and Rust, and measures their memory. Run it with `cargo bench`, or with part
+//! of a line's name after `--`. A time is the best of five rounds.
+
+use hark::formats::{Bits, Decoder, SoundFile, WavWriter};
+use hark::{Builder, Offline, RATE, Runtime, TICK};
+use std::path::Path;
+use std::time::Instant;
+
+#[global_allocator]
+static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+const DEMO: &str = env!("CARGO_MANIFEST_DIR");
+
+fn best(mut round: impl FnMut() -> f64) -> f64 {
+    (0..5).map(|_| round()).fold(f64::INFINITY, f64::min)
+}
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let started = Instant::now();
+    std::hint::black_box(work());
+    started.elapsed().as_secs_f64()
+}
+
+fn demo(script: &str) -> Builder {
+    Runtime::builder(DEMO).set("disk", "instant").file("scripts/main.lua", script.as_bytes())
+}
+
+fn run(offline: &mut Offline, ticks: usize) {
+    let mut samples = vec![0.0; TICK * offline.layout().channels()];
+    (0..ticks).for_each(|_| offline.render(&mut samples));
+    assert_eq!(offline.engine().errors(), 0);
+}
+
+/// Seconds for each of `count` runs of `statement`, after `setup` and a few ticks.
+fn lua_call(setup: &str, statement: &str, count: usize) -> f64 {
+    let script = format!("{setup}\nevents.on('go', function() for i = 1, {count} do {statement} end end)");
+    best(|| {
+        let mut offline = demo(&script).offline().unwrap();
+        run(&mut offline, 5);
+        let taken = seconds(|| offline.emit("go", &[]));
+        run(&mut offline, 1);
+        taken / count as f64
+    })
+}
+
+/// Seconds for a tick and its mixing, once `builder` has run for a while.
+fn tick(builder: Builder) -> f64 {
+    let mut offline = builder.offline().unwrap();
+    run(&mut offline, 20);
+    best(|| seconds(|| run(&mut offline, 200)) / 200.0)
+}
+
+/// Seconds to start a project whose preload file has `entries` files, each of which exists.
+fn preloads(entries: usize) -> f64 {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |index: usize| format!("<File name=\"Sounds/Set{}/bank_{index}.fsb\" />\n", index / 100);
+    let hints: String = (0..entries / 4)
+        .map(|hint| {
+            format!("<hint_{hint}>\n{}</hint_{hint}>\n", (0..4).map(|n| file(4 * hint + n)).collect::<String>())
+        })
+        .collect();
+    let xml = format!("<PreloadData><GameHints>{hints}</GameHints></PreloadData>").into_bytes();
+    best(|| {
+        let builder = Runtime::builder(folder.path()).file("content/Libs/GameAudio/AudioPreloads.xml", &xml[..]);
+        seconds(|| assert!(builder.offline().unwrap().engine().has_hint("hint_7")))
+    })
+}
+
+/// The most that the heap grows while a one-hour stereo file streams from start to end, in bytes.
+fn hour_long_stream() -> f64 {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("content")).unwrap();
+    let mut wav = WavWriter::create(&folder.path().join("content/hour.wav"), RATE, 2, Bits::Int16).unwrap();
+    let second: Vec<_> = (0..2 * RATE).map(|sample| (sample as f32 * 0.01).sin() * 0.5).collect();
+    (0..3600).for_each(|_| wav.write(&second).unwrap());
+    wav.finish(None).unwrap();
+
+    let mut offline = Runtime::builder(folder.path()).offline().unwrap();
+    run(&mut offline, 1);
+    MEMORY.reset_peak_usage();
+    let before = MEMORY.current_usage();
+    let voice = offline.engine().play("hour.wav", &Default::default()).unwrap();
+    run(&mut offline, 360_010);
+    assert_eq!(offline.engine().reason(voice), Some(hark::Reason::Finished));
+    (MEMORY.peak_usage() - before) as f64
+}
+
+fn module(work: impl Fn(&mut Decoder)) -> f64 {
+    best(|| {
+        seconds(|| {
+            let file = SoundFile::open(hark::vfs::File::at(&Path::new(DEMO).join("content/music/cave.it"))).unwrap();
+            work(&mut file.decoder(&file.catalog.sounds[4]).unwrap());
+        })
+    })
+}
+
+fn ambients(count: usize) -> String {
+    // A grid 10 m apart, with a radius that takes in 64 of them.
+    format!(
+        "local side = math.floor(math.sqrt({count})) for i = 0, {count} - 1 do
+           actors.spawn{{ position = {{ i % side * 10, i // side * 10, 0 }}, ambient = {{ sound = 'sounds/forest/forest.fsb#river', radius = 46, volume = 0.02 }} }}
+         end players.get():set{{ position = {{ 105, 105, 0 }} }}"
+    )
+}
+
+/// Seconds to save and to load a level with `count` ambients.
+fn save_and_load(count: usize) -> f64 {
+    let mut offline = demo(&ambients(count)).offline().unwrap();
+    run(&mut offline, 2);
+    best(|| {
+        seconds(|| {
+            let (bytes, _) = offline.save().unwrap();
+            offline.load(&bytes).unwrap();
+            run(&mut offline, 2);
+        })
+    })
+}
+
+fn voices(sound: &str) -> f64 {
+    let script = format!(
+        "for i = 1, 256 do sound.play('{sound}', {{ loop = true, position = {{ i % 20 - 10, 5, 0 }}, pitch = 0.8 + i / 600, volume = 0.2, radius = 20 }}) end"
+    );
+    tick(demo(&script).set("voices", 256)) / 256.0 / TICK as f64
+}
+
+fn main() {
+    let step = "'sounds/player/steps.fsb#grass_1'";
+    let lines: [(&str, &str, &dyn Fn() -> f64); _] = [
+        ("hints.load and unload, two cached banks", "ns", &|| {
+            lua_call(
+                "hints.load('pistol_fp'):wait() hints.unload('pistol_fp')",
+                "hints.load('pistol_fp') hints.unload('pistol_fp')",
+                100_000,
+            )
+        }),
+        ("sound.play", "ns", &|| lua_call("", &format!("sound.play({step})"), 2000)),
+        ("actor:play with three options", "ns", &|| {
+            lua_call(
+                "local a = actors.spawn()",
+                &format!("a:play({step}, {{ volume = 0.5, pitch = 1.1, radius = 30 }})"),
+                2000,
+            )
+        }),
+        ("actor:set of a position", "ns", &|| {
+            lua_call("local a = actors.spawn()", "a:set{ position = { i, 0, 0 } }", 100_000)
+        }),
+        ("events.emit to one handler", "ns", &|| {
+            lua_call("events.on('x', function() end)", "events.emit('x', i)", 100_000)
+        }),
+        ("a tick with nothing to do", "µs", &|| tick(demo(""))),
+        ("a tick with 100,000 sleeping tasks", "µs", &|| tick(demo("for i = 1, 1e5 do tasks.spawn(wait, 999) end"))),
+        ("a tick with 1,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(1000)))),
+        ("a tick with 100,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(100_000)))),
+        ("a 3D voice and frame from a PCM bank", "ns", &|| voices("sounds/weapons/pistol.fsb#fire_1")),
+        ("a 3D voice and frame from an IMA bank", "ns", &|| voices("sounds/battle/guns.fsb#rifle_near_1")),
+        ("start with 10,000 preload entries", "ms", &|| preloads(10_000)),
+        ("start with 100,000 preload entries", "ms", &|| preloads(100_000)),
+        ("save and load with 1,000 ambients", "ms", &|| save_and_load(1000)),
+        ("save and load with 10,000 ambients", "ms", &|| save_and_load(10_000)),
+        ("open and render 32 s of a module", "ms", &|| module(|decoder| decoder.for_each(|_| Ok(())).unwrap())),
+        ("open a module and seek ten hours in", "ms", &|| {
+            module(|decoder| drop(decoder.read(36_000 * u64::from(RATE), 1)))
+        }),
+        ("open the demo and render a second", "ms", &|| {
+            best(|| seconds(|| run(&mut Runtime::builder(DEMO).messages(|_| {}).offline().unwrap(), 100)))
+        }),
+        ("heap for a one-hour stream", "KiB", &hour_long_stream),
+    ];
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for (name, unit, measure) in lines.into_iter().filter(|line| line.0.contains(&filter)) {
+        let scale = [("ns", 1e9), ("µs", 1e6), ("ms", 1e3)]
+            .into_iter()
+            .find(|scale| scale.0 == unit)
+            .map_or(1.0 / 1024.0, |scale| scale.1);
+        println!("{name:44}{:10.2} {unit}", measure() * scale);
+    }
+}

@@ -61,13 +61,15 @@ function precache.entries(level_name, mode)
   return entries
 end
 
---- The files behind a sound's name. `project:group:event`, or the start of one, stands for its project's folder.
+--- The files behind a sound's name. `project:group:event`, or the start of one, stands for the banks
+--- of those patches, or for its project's folder if none is defined.
 ---@param name string
 ---@return string[]
 local function files_of(name)
   local project = name:match("^([^:]+):")
   if project then
-    return content.sounds(project)
+    local banks = sound.banks(name)
+    return #banks > 0 and banks or content.sounds(project)
   end
   local file = content.exists(name) and name or name:match("^([^#]+)#") or name
   return content.exists(file) and { file } or {}

@@ -9,6 +9,10 @@ new_key_type! {
     pub struct AssetId;
     /// A reverb zone.
     pub struct ZoneId;
+    /// A wall or a door.
+    pub struct WallId;
+    /// A pushed snapshot, or a duck.
+    pub struct MixId;
     pub struct StreamId;
 }
 

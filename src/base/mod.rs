@@ -3,6 +3,7 @@
 
 mod atomic_file;
 mod charge;
+mod envelope;
 mod error;
 mod ids;
 mod layout;
@@ -19,9 +20,10 @@ mod units;
 
 pub use atomic_file::AtomicFile;
 pub use charge::{Charge, Ledger};
+pub use envelope::Envelope;
 pub use error::{Error, Place, Result};
 pub(crate) use error::{bail, ensure};
-pub use ids::{ActorId, AssetId, Owner, StreamId, VoiceId, ZoneId};
+pub use ids::{ActorId, AssetId, MixId, Owner, StreamId, VoiceId, WallId, ZoneId};
 pub use layout::{Layout, Speaker};
 pub(crate) use names::words;
 pub use names::{AssetPath, Word, fold, suggest};

@@ -24,6 +24,8 @@ words! {
         SlotBusy = "slot_busy",
         OutOfRange = "out_of_range",
         VoiceLimit = "voice_limit",
+        BelowWindow = "below_window",
+        ScopedOut = "scoped_out",
         NotCached = "not_cached",
         NoRoom = "no_room",
         NotFound = "not_found",

@@ -1,6 +1,6 @@
 //! Sound in the forms that the mixer plays. It never changes once it is shared.
 
-use super::Charge;
+use super::{Charge, Envelope};
 use std::sync::Arc;
 
 pub const MAX_CHANNELS: usize = 8;
@@ -31,6 +31,7 @@ pub struct Sample {
     pub channels: usize,
     /// The level of one 16-bit step. It lets quiet files keep their detail and float files exceed full scale.
     pub scale: f32,
+    pub envelope: Envelope,
     pub charge: Arc<Charge>,
 }
 
@@ -50,7 +51,7 @@ impl Sample {
             SampleData::Bytes(bytes) => SampleData::Bytes(bytes.clone()),
             SampleData::Ima(bytes, layout) => SampleData::Ima(bytes.clone(), *layout),
         };
-        Self { data, charge, ..*self }
+        Self { data, charge, envelope: self.envelope.clone(), ..*self }
     }
 }
 
@@ -119,8 +120,12 @@ impl Quantiser {
             }
             start = end;
         }
+        let envelope = Envelope::measure(frames, |start| {
+            let stretches = self.data.chunks(frames).map(|plane| &plane[start..frames.min(start + Envelope::STRETCH)]);
+            stretches.map(Envelope::peak_of).fold(0, u16::max)
+        });
         let data = SampleData::Planar(self.data);
-        Sample { data, frames, channels: self.channels, scale: 2f32.powi(coarsest), charge }
+        Sample { data, frames, channels: self.channels, scale: 2f32.powi(coarsest), envelope, charge }
     }
 }
 

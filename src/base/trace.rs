@@ -36,6 +36,14 @@ pub enum Event<'a> {
         frame: Frame,
         heard: bool,
     },
+    Shake {
+        voice: u64,
+        frame: Frame,
+    },
+    Rumble {
+        voice: u64,
+        frame: Frame,
+    },
     Underrun {
         voice: u64,
         sound: &'a str,

@@ -17,7 +17,7 @@ mod texts;
 
 pub use assets::LoadType;
 pub use entry::{Entry, FileId, Stats};
-pub use report::Report;
+pub use report::{Loaded, Report};
 pub use sets::{Failure, Request, RequestStatus};
 pub use supply::{SoundId, Supply};
 

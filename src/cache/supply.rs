@@ -185,6 +185,10 @@ impl Cache {
         std::mem::take(&mut self.unloaded)
     }
 
+    pub fn path_of(&self, sound: SoundId) -> &AssetPath {
+        &self.file(self.sound(sound).file).path
+    }
+
     pub fn file_of(&self, sound: SoundId) -> FileId {
         self.sound(sound).file
     }

@@ -57,6 +57,10 @@ pub enum BankCommand {
         /// pcm, or ima for 28% of the size
         #[arg(long, default_value = "pcm", value_parser = BankCodec::parse)]
         codec: BankCodec,
+        /// Lowers rates as far as a quality from 0 to 100 allows; at 100 nothing is lost. With a name it is for that
+        /// sample alone; may be repeated
+        #[arg(long = "quality", value_name = "[NAME=]N", value_parser = quality)]
+        qualities: Vec<(Option<String>, u8)>,
     },
     /// Writes each sample of a bank as a WAV file, with its loop points
     Extract {
@@ -101,6 +105,14 @@ fn setting(text: &str) -> anyhow::Result<(String, String)> {
     let Some((name, value)) = text.split_once('=') else { anyhow::bail!("expected NAME=VALUE") };
     Settings::default().set(name.trim(), value)?;
     Ok((name.trim().into(), value.into()))
+}
+
+fn quality(text: &str) -> anyhow::Result<(Option<String>, u8)> {
+    let (name, number) = text.rsplit_once('=').map_or((None, text), |(name, number)| (Some(name), number));
+    match number.trim().parse() {
+        Ok(quality @ 0..=100) => Ok((name.map(|name| name.to_lowercase().replace('\\', "/")), quality)),
+        _ => anyhow::bail!("expected a number from 0 to 100"),
+    }
 }
 
 fn seconds(text: &str) -> anyhow::Result<Seconds> {

@@ -1,5 +1,6 @@
 //! `hark bank build` and `hark bank extract`.
 
+use super::lower_rate::lower_rate;
 use super::say;
 use anyhow::{Context, ensure};
 use hark::byte_size;
@@ -18,9 +19,9 @@ fn has_sound_extension(path: &Path) -> bool {
 }
 
 /// A sample is named by its path in `folder`, without the ending.
-pub fn build(folder: &Path, output: &Path, codec: BankCodec) -> anyhow::Result<()> {
+pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Option<String>, u8)]) -> anyhow::Result<()> {
     ensure!(folder.is_dir(), "{}: there is no such folder", folder.display());
-    let (mut bank, mut count) = (BankWriter::new(codec), 0);
+    let (mut bank, mut names, mut saved) = (BankWriter::new(codec), Vec::new(), 0);
     let walk = walkdir::WalkDir::new(folder)
         .min_depth(1)
         .follow_links(true)
@@ -51,12 +52,29 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec) -> anyhow::Result<(
         }
         let name = path.strip_prefix(folder)?.with_extension("").to_string_lossy().replace('\\', "/");
         ensure!(!name.contains('#'), "{}: a sample's name cannot have '#' in it", path.display());
-        bank.add(&SoundInfo { name, ..sound.clone() }, &samples).with_context(|| path.display().to_string())?;
-        count += 1;
+        let quality_of =
+            |own: Option<String>| qualities.iter().rfind(|quality| quality.0 == own).map(|quality| quality.1);
+        let mut new = SoundInfo { name, ..sound.clone() };
+        if let Some(quality) =
+            quality_of(Some(new.name.to_lowercase())).or(quality_of(None)).filter(|_| sound.frames > 0)
+        {
+            lower_rate(&mut new, &mut samples, quality)?;
+        }
+        if new.rate != sound.rate {
+            let fewer = codec.bytes(sound) - codec.bytes(&new);
+            say(format!("{}: {} Hz to {} Hz, which saves {}", new.name, sound.rate, new.rate, byte_size(fewer)));
+            saved += fewer;
+        }
+        bank.add(&new, &samples).with_context(|| path.display().to_string())?;
+        names.push(new.name.to_lowercase());
     }
-    ensure!(count > 0, "{}: there are no WAV, Ogg, FLAC or MPEG files in it", folder.display());
+    ensure!(!names.is_empty(), "{}: there are no WAV, Ogg, FLAC or MPEG files in it", folder.display());
+    for name in qualities.iter().filter_map(|quality| quality.0.as_ref()) {
+        ensure!(names.contains(name), "--quality: there is no sample '{name}' in {}", folder.display());
+    }
     let bytes = bank.save(output)?;
-    say(format!("{}: {count} samples, {codec}, {}", output.display(), byte_size(bytes)));
+    let saved = if qualities.is_empty() { String::new() } else { format!("; lower rates saved {saved} bytes") };
+    say(format!("{}: {} samples, {codec}, {}{saved}", output.display(), names.len(), byte_size(bytes)));
     Ok(())
 }
 

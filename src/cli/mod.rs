@@ -3,6 +3,7 @@
 mod arguments;
 mod bank;
 mod inspect;
+mod lower_rate;
 mod play;
 mod render;
 mod trace_file;
@@ -21,7 +22,9 @@ pub fn run() -> ExitCode {
         Command::Play(run) => play::play(&common, &run),
         Command::Render(render) => render::render(&common, &render),
         Command::Inspect { file, json } => inspect::inspect(&common, &file, json),
-        Command::Bank(BankCommand::Build { folder, output, codec }) => bank::build(&folder, &output, codec),
+        Command::Bank(BankCommand::Build { folder, output, codec, qualities }) => {
+            bank::build(&folder, &output, codec, &qualities)
+        }
         Command::Bank(BankCommand::Extract { bank, output }) => bank::extract(&bank, &output),
     };
     match result {

@@ -26,7 +26,7 @@ pub fn play(common: &Common, run: &Run) -> anyhow::Result<()> {
     runtime.finish();
     runtime.quit();
     // This takes the reverb's tail down too.
-    runtime.engine().set_bus("master", &BusOptions { volume: Some(Gain::new(0.0)?), parent: None })?;
+    runtime.engine().set_bus("master", &BusOptions { volume: Some(Gain::new(0.0)?), ..Default::default() })?;
     let silent_at = runtime.engine().now() + LAST_FADE + buffer;
     drop(runtime);
     while live.played() < silent_at {

@@ -1,10 +1,13 @@
 //! IMA ADPCM: four bits a sample, in blocks that each start afresh.
 
 use crate::base::ImaLayout;
+use std::array::from_fn;
 
 /// An FSB block has 64 frames: its header's, and 63 of its 64 codes. A WAV block uses every code.
 pub const FSB_BLOCK_FRAMES: usize = 64;
 pub const FSB_BLOCK_BYTES: usize = 36;
+/// Each sample depends on the one before, so one block at a time would leave most of the processor idle.
+pub const TOGETHER: usize = 3;
 
 #[rustfmt::skip]
 const STEPS: [i32; 89] = [
@@ -78,13 +81,35 @@ impl Lane {
         4 * self.channels + (((index >> bits) * self.channels + self.channel) << bits) + (index & ((1 << bits) - 1))
     }
 
+    #[inline(always)]
+    fn first(self, block: &[u8]) -> State {
+        let (sample, step) = self.header();
+        State { sample: i16::from_le_bytes([block[sample], block[sample + 1]]), step: block[step].min(LAST_STEP as u8) }
+    }
+
+    /// Decodes up to [`TOGETHER`] FSB blocks side by side.
+    pub fn decode_together(self, blocks: &[u8], out: &mut [[i16; FSB_BLOCK_FRAMES]; TOGETHER]) {
+        let size = FSB_BLOCK_BYTES * self.channels;
+        let blocks: [&[u8]; TOGETHER] = from_fn(|index| &blocks[(index * size).min(blocks.len() - size)..][..size]);
+        let mut states = blocks.map(|block| self.first(block));
+        for (word, first) in (0..FSB_BLOCK_FRAMES).step_by(8).enumerate() {
+            let (low, high) = (self.codes(4 * word), self.codes(4 * word + 2));
+            let codes =
+                blocks.map(|block| u32::from_le_bytes([block[low], block[low + 1], block[high], block[high + 1]]));
+            for frame in 0..8 {
+                for block in 0..TOGETHER {
+                    out[block][first + frame] = states[block].sample;
+                    states[block] = states[block].after((codes[block] >> (4 * frame)) as u8);
+                }
+            }
+        }
+    }
+
     /// Decodes the first `out.len()` frames of `block`.
     pub fn decode(self, block: &[u8], out: &mut [i16]) {
         let Some((first, rest)) = out.split_first_mut() else { return };
-        let (sample, step) = self.header();
-        let sample = i16::from_le_bytes([block[sample], block[sample + 1]]);
-        let mut state = State { sample, step: block[step].min(LAST_STEP as u8) };
-        *first = sample;
+        let mut state = self.first(block);
+        *first = state.sample;
         for (index, pair) in rest.chunks_mut(2).enumerate() {
             let codes = block[self.codes(index)];
             for (out, code) in pair.iter_mut().zip([codes, codes >> 4]) {

@@ -1,10 +1,14 @@
 //! Signal processing with no policy in it. Imports `base`. All of Hark's `unsafe` is in here.
 
+mod biquad;
 mod block;
 mod dense;
+mod effects;
+mod frames;
 pub mod ima;
 mod limiter;
 mod matrix;
+mod muffle;
 mod pan;
 mod ramp;
 mod resample;
@@ -19,8 +23,11 @@ mod taps;
 
 pub use block::Block;
 pub use dense::DenseSettings;
+pub use effects::{Chain, EffectKind, EffectOptions};
+pub use frames::copy_frames;
 pub use limiter::Limiter;
 pub use matrix::MatrixEncoder;
+pub use muffle::{Muffle, OPEN_HERTZ};
 pub use pan::{Gains, Routing, pan};
 pub use ramp::fan_out;
 pub use resample::{LANES, prefetch, resample};

@@ -17,8 +17,13 @@ impl Engine {
         let Some(options) = choice.0.clone() else { return Ok(None) };
         let play = PlayOptions { bus: options.bus.clone(), ..options.play_options() };
         let Launch { sound, bus, .. } = self.prepare(required(options.sound.as_ref(), "ambient.sound")?, &play)?;
-        let missing =
-            self.io.cache.missing(sound).map(|error| self.io.trace.error(&error.at((self.io.trace.locate)())));
+        // A patch may yet be defined: later in this body, or by the bodies that a load is about to run.
+        let may_be_patch =
+            self.patches.contains(sound) || self.declared.restoring || self.io.cache.sound_name(sound).contains(':');
+        let missing = (!may_be_patch)
+            .then(|| self.io.cache.missing(sound))
+            .flatten()
+            .map(|error| self.io.trace.error(&error.at((self.io.trace.locate)())));
         let (reach, voice) = (self.reach(&options), missing.map(|()| (Default::default(), Frame::MAX)));
         Ok(Some(Ambient { options, sound, bus, since: (self.world_time, 0.0), reach, voice, anchor: DVec3::ZERO }))
     }
@@ -41,10 +46,8 @@ impl Engine {
             if let Some(new) = new.as_mut().filter(|new| (new.sound, new.bus) == (old.sound, old.bus)) {
                 (new.voice, new.since.1) = (voice.take(), seconds);
                 let options = new.options.play_options();
-                new.voice
-                    .and_then(|(voice, _)| self.voices.get_mut(voice))
-                    .into_iter()
-                    .for_each(|voice| voice.retune(&options));
+                let voice = new.voice.filter(|_| new.options != old.options).unwrap_or_default().0;
+                self.voices.each(voice, |voice| voice.retune(&options));
             }
             voice.into_iter().for_each(|(voice, _)| self.voices.end(&mut self.io, voice, Reason::Stopped));
         }
@@ -105,7 +108,8 @@ impl Engine {
             let launch =
                 Launch { actor: Some(id), motion, since, ..Launch::new(actor.owner, ambient.sound, ambient.bus) };
             let options = PlayOptions { start, ..ambient.options.play_options() };
-            ambient.voice = Some((self.voices.launch(&mut self.io, launch, &options, None), now + RETRY));
+            let voice = self.start(launch, &options, None);
+            self.ambients.get_mut(id).into_iter().for_each(|ambient| ambient.voice = Some((voice, now + RETRY)));
             voiced.push(id);
         }
         self.ambients.voiced = voiced;

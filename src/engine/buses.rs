@@ -1,8 +1,10 @@
 //! Named buses, and pausing the game.
 
 use super::Engine;
-use crate::base::{Gain, Result, bail, ensure, fold, options, suggest};
-use crate::mixer::{BusId, Link, MAX_BUSES};
+use crate::base::{Frame, Gain, Result, bail, ensure, fold, options, suggest};
+use crate::dsp::{Chain, EffectOptions, Muffle};
+use crate::mixer::{BusId, Link, MAX_BUSES, Route};
+use crate::voices::BusState;
 
 const EFFECTS: BusId = BusId(2);
 
@@ -12,6 +14,8 @@ options! {
         parent: String,
         /// Linear; 1 is normal.
         volume: Gain,
+        /// Filters, echoes and compressors, in order. They replace those that it had.
+        effects: Vec<EffectOptions>,
     }
 }
 
@@ -27,22 +31,38 @@ struct Bus {
     name: String,
     parent: BusId,
     volume: Gain,
+    effects: Vec<EffectOptions>,
+    tail: Frame,
+    /// The gain from ducks, and the filter from snapshots.
+    bent: (f32, Muffle),
+}
+
+impl Bus {
+    fn new(name: &str) -> Self {
+        Self {
+            name: fold(name).into(),
+            parent: BusId::MASTER,
+            volume: Gain::ONE,
+            effects: Vec::new(),
+            tail: 0,
+            bent: (1.0, Muffle::default()),
+        }
+    }
 }
 
 pub struct Buses {
     buses: Vec<Bus>,
     /// While the game is paused: the buses that play on.
     pub pause: Option<Vec<BusId>>,
-    /// By bus: whether the pause holds it.
-    pub held: Vec<bool>,
+    pub states: Vec<BusState>,
     /// Counts the changes.
     pub revision: u64,
 }
 
 impl Buses {
     pub fn new(link: &mut Link) -> Result<Self> {
-        let bus = |name: &str| Bus { name: name.into(), parent: BusId::MASTER, volume: Gain::ONE };
-        let mut buses = Self { buses: vec![bus("master"), bus("music")], pause: None, held: Vec::new(), revision: 0 };
+        let mut buses =
+            Self { buses: ["master", "music"].map(Bus::new).into(), pause: None, states: Vec::new(), revision: 0 };
         for name in ["effects", "dialog"] {
             buses.set(link, name, &BusOptions::default())?;
         }
@@ -64,11 +84,35 @@ impl Buses {
     }
 
     /// The bus, and each above it up to the master.
-    fn chain(&self, id: BusId) -> impl Iterator<Item = BusId> {
+    pub fn chain(&self, id: BusId) -> impl Iterator<Item = BusId> {
         std::iter::successors(Some(id), |&id| (id != BusId::MASTER).then(|| self.buses[id.index()].parent))
     }
 
-    fn ids(&self) -> impl Iterator<Item = BusId> + use<> {
+    /// Whether `id` is `other` or under it.
+    pub fn feeds(&self, id: BusId, other: BusId) -> bool {
+        self.chain(id).any(|above| above == other)
+    }
+
+    /// How long effects can sound after the last voice.
+    pub fn tail(&self) -> Frame {
+        self.ids().map(|id| self.chain(id).map(|above| self.buses[above.index()].tail).sum()).max().unwrap_or(0)
+    }
+
+    pub fn bend(&mut self, link: &mut Link, id: BusId, gain: f32, muffle: Muffle) {
+        if std::mem::replace(&mut self.buses[id.index()].bent, (gain, muffle)) != (gain, muffle) {
+            self.route(link, id);
+        }
+    }
+
+    fn route(&self, link: &mut Link, id: BusId) {
+        let Bus { parent, volume, bent: (gain, muffle), .. } = self.buses[id.index()];
+        link.set_bus(
+            id,
+            Route { parent, depth: (self.chain(id).count() - 1) as u8, gain: gain * volume.get() as f32, muffle },
+        );
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = BusId> + use<> {
         (0..self.buses.len()).map(|index| BusId(index as u8))
     }
 
@@ -78,30 +122,48 @@ impl Buses {
         ensure!(known.is_some() || count < MAX_BUSES, "there can be {MAX_BUSES} buses at most");
         let id = known.unwrap_or(BusId(count as u8));
         if let Some(parent) = parent {
-            ensure!(!self.chain(parent).any(|above| above == id), "bus '{name}' would feed itself");
+            ensure!(!self.feeds(parent, id), "bus '{name}' would feed itself");
             ensure!(id != BusId::MUSIC || parent == BusId::MASTER, "the music bus feeds the master, to bypass reverb");
         }
+        let chain = options.effects.as_deref().map(|effects| Chain::new(effects, link.layout())).transpose()?;
         if known.is_none() {
-            self.buses.push(Bus { name: fold(name).into(), parent: BusId::MASTER, volume: Gain::ONE });
+            self.buses.push(Bus::new(name));
             link.add_bus();
         }
         let bus = &mut self.buses[id.index()];
         (bus.parent, bus.volume) = (parent.unwrap_or(bus.parent), options.volume.unwrap_or(bus.volume));
-        for other in
-            self.ids().filter(|&other| other == id || (parent.is_some() && self.chain(other).any(|above| above == id)))
+        if let Some((chain, effects)) =
+            chain.zip(options.effects.clone()).filter(|(_, effects)| *effects != bus.effects)
         {
-            let Bus { parent, volume, .. } = self.buses[other.index()];
-            link.set_bus(other, parent, (self.chain(other).count() - 1) as u8, volume.get() as f32);
+            (bus.effects, bus.tail) = (effects, chain.tail);
+            link.set_effects(id, chain);
         }
+        self.ids()
+            .filter(|&other| other == id || (parent.is_some() && self.feeds(other, id)))
+            .for_each(|other| self.route(link, other));
         self.revision += 1;
         self.hold();
         Ok(())
     }
 
+    /// Works out each bus's state again, but for what snapshots do.
     fn hold(&mut self) {
-        let held =
-            |id| self.pause.as_ref().is_some_and(|playing| !self.chain(id).any(|above| playing.contains(&above)));
-        self.held = self.ids().map(held).collect();
+        let state = |id: BusId| {
+            let (gain, pitch) = self.states.get(id.index()).map_or((1.0, 1.0), |old| (old.gain, old.pitch));
+            let held = self.pause.as_ref().is_some_and(|playing| !playing.iter().any(|&other| self.feeds(id, other)));
+            let sliders = self
+                .chain(id)
+                .filter(|&above| above != BusId::MASTER)
+                .map(|above| self.buses[above.index()].volume.get());
+            BusState {
+                held,
+                gain,
+                pitch,
+                volume: sliders.product::<f64>().min(1e6) as f32,
+                reverberates: !self.feeds(id, BusId::MUSIC),
+            }
+        };
+        self.states = self.ids().map(state).collect();
     }
 
     /// Every bus, each after its parent.
@@ -109,8 +171,15 @@ impl Buses {
         let mut ids: Vec<_> = self.ids().collect();
         ids.sort_by_key(|&id| self.chain(id).count());
         let describe = |id: BusId| {
-            let Bus { name, parent, volume } = self.buses[id.index()].clone();
-            (name, BusOptions { parent: (id != BusId::MASTER).then(|| self.name(parent).into()), volume: Some(volume) })
+            let Bus { name, parent, volume, effects, .. } = self.buses[id.index()].clone();
+            (
+                name,
+                BusOptions {
+                    parent: (id != BusId::MASTER).then(|| self.name(parent).into()),
+                    volume: Some(volume),
+                    effects: Some(effects),
+                },
+            )
         };
         ids.into_iter().map(describe).collect()
     }

@@ -121,7 +121,9 @@ impl Engine {
 
     /// The cache report at level 11, 12 or 13.
     pub fn cache_info(&self, level: u32) -> Result<Report> {
-        self.io.cache.info(level)
+        let mut report = self.io.cache.info(level)?;
+        report.projects.splice(..0, self.patch_tree(level));
+        Ok(report)
     }
 
     /// Takes a reference to a sound, and starts to load it.

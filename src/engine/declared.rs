@@ -4,7 +4,7 @@
 //! *adopts* it in place of making another. One that matches a thing destroyed before the save is undone.
 
 use super::Engine;
-use crate::base::{ActorId, Map, Owner, VoiceId, ZoneId, fold};
+use crate::base::{ActorId, Map, MixId, Owner, VoiceId, WallId, ZoneId, fold};
 use crate::cache::Request;
 use foldhash::HashSet;
 use serde::Serialize;
@@ -14,6 +14,8 @@ use std::hash::Hasher;
 pub enum Thing {
     Actor(ActorId),
     Zone(ZoneId),
+    Wall(WallId),
+    Mix(MixId),
     Loop(VoiceId),
     Hint(Request),
 }
@@ -25,6 +27,8 @@ pub type Key = u64;
 pub struct Declared {
     /// A body is running, and has not waited yet.
     pub opening: bool,
+    /// A load is under way.
+    pub restoring: bool,
     /// For the actors and zones that a body has made at any time.
     pub keys: Map<Thing, (Owner, Key)>,
     /// All that bodies made before their first wait, whether it still exists or not.
@@ -90,7 +94,7 @@ impl Engine {
     pub(super) fn declare(&mut self, declaration: &(impl Serialize + ?Sized), thing: Thing) {
         if self.acting.body != 0 {
             let key = key(declaration);
-            if matches!(thing, Thing::Actor(_) | Thing::Zone(_)) {
+            if !matches!(thing, Thing::Loop(_) | Thing::Hint(_)) {
                 self.declared.keys.insert(thing, (self.acting, key));
             }
             if self.declared.opening {

@@ -8,17 +8,23 @@ mod caching;
 mod declared;
 mod dialog;
 mod music;
+mod patches;
+mod paths;
 mod playing;
 mod relay;
 mod save;
 mod save_format;
+mod snapshots;
 mod world;
 
 pub use buses::{BusOptions, PauseOptions};
 pub use caching::UnloadOptions;
 pub use music::NowPlaying;
+pub(crate) use paths::Ray;
+pub use paths::RayCast;
 pub use relay::Message;
 pub(crate) use save_format::{Save, SavedOwner};
+pub use snapshots::{DuckOptions, SnapshotBus, SnapshotOptions};
 
 use crate::base::{
     ActorId, AtomicFile, Error, Event, Frame, Map, Owner, Reason, Result, SettingValue, Settings, TICK_FRAMES,
@@ -26,9 +32,10 @@ use crate::base::{
 use crate::base::{Trace, VoiceId, ZoneId, ensure, to_seconds};
 use crate::cache::{Cache, LoadType};
 use crate::mixer::Link;
-use crate::music::{Deck, Music};
+use crate::music::{Cue, Deck, Music};
+use crate::patches::Patches;
 use crate::voices::{self, Io, Scene, Voices};
-use crate::world::{ActorOptions, Actors, Ambients, Rooms, Zones};
+use crate::world::{ActorOptions, Actors, Ambients, Rooms, Walls, Zones};
 use std::path::PathBuf;
 
 /// The name of the player who exists from the start.
@@ -63,6 +70,8 @@ pub struct Engine {
     /// By script and `id`.
     loops: Map<(u32, String), VoiceId>,
     buses: buses::Buses,
+    patches: Patches,
+    snapshots: snapshots::Snapshots,
     dialog: dialog::Dialog,
     notices: Vec<Notice>,
 
@@ -77,11 +86,19 @@ pub struct Engine {
     zones: Zones,
     zone: Option<ZoneId>,
     rooms: Rooms,
+    walls: Walls,
+    ray_cast: Option<RayCast>,
+    /// There were walls, zones or a ray cast in the last tick.
+    paths_matter: bool,
+    /// The frame at which the mixer last had a track.
+    sounded_at: Frame,
     /// The clock, less the time spent in `game.pause`.
     world_time: Frame,
 
     music: Music,
     deck: Deck,
+    /// This tick's, each for one player or for all.
+    cues: Vec<(Option<ActorId>, Cue)>,
     relays: relay::Relays,
     declared: declared::Declared,
 }
@@ -94,6 +111,7 @@ impl Engine {
         link: Link,
         trace: Trace,
         player: &str,
+        seed: u64,
     ) -> Result<Self> {
         let mut actors = Actors::default();
         let named =
@@ -115,6 +133,13 @@ impl Engine {
             voices,
             loops,
             buses,
+            patches: Patches::new(seed),
+            snapshots: Default::default(),
+            walls: Walls::default(),
+            ray_cast: None,
+            paths_matter: false,
+            sounded_at: 0,
+            cues: Vec::new(),
             dialog,
             notices,
             actors,
@@ -187,7 +212,7 @@ impl Engine {
         if *sound_info == 0 && info_log.is_empty() {
             return;
         }
-        let text = self.io.cache.info(if *sound_info == 0 { 13 } else { *sound_info }).map(|report| report.to_string());
+        let text = self.cache_info(if *sound_info == 0 { 13 } else { *sound_info }).map(|report| report.to_string());
         let text = text.unwrap_or_default();
         if print && *sound_info != 0 {
             self.io.trace.say(Event::CacheInfo { text: &text });
@@ -218,6 +243,9 @@ impl Engine {
             }
         }
         self.zones.release(owner);
+        self.walls.remove_all(|other| owner.covers(other));
+        self.patches.release(owner);
+        self.snapshots.release(owner);
         self.music.release(owner);
         self.io.cache.release_owner(owner);
         self.stop_unloaded();
@@ -246,24 +274,31 @@ impl Engine {
         std::mem::take(&mut self.notices)
     }
 
-    /// What comes after the scripts: the voices are worked out and the mixer is told.
-    pub(crate) fn end_tick(&mut self) {
-        let now = self.io.trace.now;
+    /// What comes after the scripts: music, ambients and dialog get their voices.
+    pub(crate) fn gather_voices(&mut self) {
         let cues = self.music.take_cues();
         if !self.silenced {
             self.perform(&cues);
             self.tend_ambients();
         }
+        self.cues = cues;
         self.io.cache.pump(&mut self.io.trace);
         self.tend_dialog();
+    }
 
+    /// The voices are worked out, and the mixer is told.
+    pub(crate) fn end_tick(&mut self, rays: &[Ray]) {
+        let (now, cues) = (self.io.trace.now, std::mem::take(&mut self.cues));
+        self.cast_rays(rays);
+        self.tend_snapshots();
         let listener = self.heard.1.and_then(|player| self.actors.listener(player));
         let scene = Scene {
             listener,
             motion_of: |id| self.actors.get(id).map(|actor| actor.motion),
             limit: self.settings.voices as usize,
             units_per_meter: self.settings.units_per_meter,
-            held_buses: &self.buses.held,
+            buses: &self.buses.states,
+            parameters: &self.patches.parameters.amounts,
         };
         self.voices.choose(&mut self.io, &scene);
         self.io.cache.pump(&mut self.io.trace);
@@ -280,6 +315,7 @@ impl Engine {
         }
         let reverb = self.zones.reverb(zone).map(|(_, reverb)| reverb);
         let sounding = self.io.link.tracks_in_use() > 0;
+        self.sounded_at = if sounding { now } else { self.sounded_at };
         self.rooms.listen(&mut self.io.link, reverb, now, sounding);
 
         self.io.link.flush(now);
@@ -303,7 +339,9 @@ impl Engine {
 
     /// The frame at which the reverbs' tails would be over if nothing more sounded.
     pub(crate) fn tails_end(&self) -> Frame {
-        self.rooms.quiet_at()
+        // A reverb rings on after the effects that feed it.
+        let effects = self.buses.tail();
+        self.rooms.quiet_at().max(if effects > 0 { self.sounded_at } else { 0 }) + effects
     }
 
     /// Fades out everything, for the end of a run.

@@ -47,20 +47,23 @@ impl Engine {
 
     /// `holder` is the actor whose slot it takes.
     pub(super) fn launch(&mut self, launch: Launch, holder: ActorId, options: &PlayOptions) -> VoiceId {
-        let key = options.id.clone().filter(|_| options.looping == Some(true)).map(|id| (self.acting.script, id));
+        let key = options
+            .id
+            .clone()
+            .filter(|_| options.looping == Some(true) || self.patches.contains(launch.sound))
+            .map(|id| (self.acting.script, id));
         if let Some(voice) = key.as_ref().and_then(|key| self.same_loop(key, &launch)) {
             return voice;
         }
         let slot = options.slot.map_or(0, |slot| slot.index());
         let occupant = self.actors.get(holder).map(|actor| actor.slots[slot]);
-        let busy =
-            occupant.and_then(|id| self.voices.get(id)).filter(|voice| !voice.is_stopping()).map(|voice| voice.id);
+        let busy = occupant.filter(|&id| self.voices.get(id).is_some_and(|voice| !voice.is_stopping()));
         let refusal = match (occupant, busy) {
             (None, _) => Some(Reason::Stopped),
             (_, Some(_)) if options.no_override == Some(true) => Some(Reason::SlotBusy),
             _ => None,
         };
-        let id = self.voices.launch(&mut self.io, launch, options, refusal);
+        let id = self.start(launch, options, refusal);
         if (slot == 0 && key.is_none()) || self.voices.get(id).is_none() {
             return id;
         }
@@ -76,11 +79,12 @@ impl Engine {
 
     /// The loop that already plays this under this id.
     fn same_loop(&mut self, key: &(u32, String), launch: &Launch) -> Option<VoiceId> {
-        let voice = self.voices.get_mut(*self.loops.get(key)?)?;
-        if (voice.sound, voice.actor) != (launch.sound, launch.actor) || voice.is_stopping() {
+        let id = *self.loops.get(key)?;
+        let voice = self.voices.get(id)?;
+        let sound = self.voices.patch_of(id).map_or(voice.sound, |played| played.0);
+        if (sound, voice.actor) != (launch.sound, launch.actor) || voice.is_stopping() {
             return None;
         }
-        let id = voice.id;
         self.declare(&key.1, Thing::Loop(id));
         Some(id)
     }
@@ -92,19 +96,20 @@ impl Engine {
     }
 
     pub fn pause(&mut self, voice: VoiceId) {
-        self.voices.get_mut(voice).into_iter().for_each(|voice| voice.set_paused(true));
+        self.voices.each(voice, |voice| voice.set_paused(true));
     }
 
     pub fn resume(&mut self, voice: VoiceId) {
-        self.voices.get_mut(voice).into_iter().for_each(|voice| voice.set_paused(false));
+        self.voices.each(voice, |voice| voice.set_paused(false));
     }
 
     pub fn seek(&mut self, voice: VoiceId, to: Seconds) {
-        self.voices.get_mut(voice).into_iter().for_each(|voice| voice.seek(&mut self.io, to));
+        self.voices.each(voice, |voice| voice.seek(&mut self.io, to));
     }
 
     pub fn change(&mut self, voice: VoiceId, change: &VoiceChange) {
-        self.voices.get_mut(voice).into_iter().for_each(|voice| voice.change(change, self.io.trace.now));
+        self.voices.each(voice, |voice| voice.change(change, self.io.trace.now));
+        change.params.iter().for_each(|params| self.set_voice_params(voice, params));
     }
 
     pub fn status(&self, voice: VoiceId) -> Status {

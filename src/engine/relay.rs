@@ -144,7 +144,15 @@ impl Engine {
             .iter()
             .filter(|live| !live.music && live.is_due(now) && live.only_for.is_none_or(|only| only == player))
         {
-            let (voice, state) = (live.serial, live.state_at(now + TICK_FRAMES));
+            let (voice, state) = (
+                live.serial,
+                live.state_at(
+                    now + TICK_FRAMES,
+                    ears.position,
+                    &self.buses.states[live.bus.index()],
+                    &self.patches.parameters.amounts,
+                ),
+            );
             if !relay.voices.contains_key(&voice) {
                 let heard = reaches(live) && (live.looping || !live.has_started() || live.seeks > 0);
                 if heard {
@@ -164,7 +172,7 @@ impl Engine {
                 );
             }
             let Some(Sent { state: Some(sent), paused, .. }) = relay.voices.get_mut(&voice) else { continue };
-            if std::mem::replace(sent, state) != state {
+            if std::mem::replace(sent, state.clone()) != state {
                 relay.outbox.push(Message::Change { voice, change: state });
             }
             if std::mem::replace(paused, live.is_frozen()) != *paused {

@@ -3,10 +3,12 @@
 use super::declared::{Declared, Thing};
 use super::save_format::{Save, SavedActor, SavedLoop, SavedMusic, SavedOwner};
 use super::{Engine, LOCAL_PLAYER, buses::Buses};
-use crate::base::{ActorId, AssetPath, Map, Owner, Reason, Result, Seconds, Slot, ensure, fold, required};
+use crate::base::{
+    ActorId, AssetPath, Gain, Map, Owner, Reason, Result, Seconds, Slot, VoiceId, ensure, fold, required,
+};
 use crate::music::{Change, Deck, Transition};
-use crate::voices::{Launch, PlayOptions, Voice};
-use crate::world::{ActorOptions, Actors, AmbientChoice, Zones};
+use crate::voices::{Launch, PlayOptions, VoiceChange};
+use crate::world::{ActorOptions, Actors, AmbientChoice, Walls, Zones};
 use foldhash::HashSet;
 
 /// A save cannot hold more references to one hint than this.
@@ -51,27 +53,15 @@ impl Engine {
         });
         let mut zones: Vec<_> = self.zones.iter().collect();
         zones.sort_by_key(|(_, zone)| zone.order);
-        let lasting = |voice: &&Voice| {
-            let attached = voice.actor.is_none_or(|actor| numbers.contains_key(&actor));
-            voice.looping && voice.name().is_some() && !voice.is_stopping() && attached
-        };
-        let loops = self.voices.live().iter().filter(lasting).map(|voice| {
-            let holder = self.actors.get(voice.actor.or(voice.only_for).unwrap_or(self.local));
-            let slot =
-                holder.and_then(|holder| Slot::new(holder.slots.iter().position(|&id| id == voice.id)? as i64).ok());
-            SavedLoop {
-                owner: voice.owner.into(),
-                sound: self.io.cache.sound_name(voice.sound).into(),
-                actor: number(voice.actor),
-                only_for: number(voice.only_for),
-                options: PlayOptions {
-                    slot,
-                    bus: Some(self.buses.name(voice.bus).into()),
-                    ..voice.options(self.io.trace.now)
-                },
-                paused: voice.is_paused(),
-            }
-        });
+        let mut loops: Vec<_> = self.loops.iter().collect();
+        loops.sort();
+        let loops = loops.into_iter().filter_map(|(_, &id)| self.save_loop(id, number));
+        let layers = self
+            .snapshots
+            .order
+            .iter()
+            .map(|&id| (id, &self.snapshots.layers[id]))
+            .filter(|(_, layer)| !layer.released);
         let gone = self.declared.opened_with.iter().filter(|(owner, _, thing)| !self.exists(*owner, *thing));
         let save = Save {
             scripts: self.scripts.clone(),
@@ -97,9 +87,48 @@ impl Engine {
                 .collect(),
             buses: self.buses.describe(),
             music: self.save_music(number),
+            walls: self
+                .walls
+                .iter()
+                .map(|(id, wall)| (wall.owner.into(), key(Thing::Wall(id)), wall.options.clone()))
+                .collect(),
+            mix: layers
+                .map(|(id, layer)| {
+                    (layer.owner.into(), key(Thing::Mix(id)), layer.effect.clone(), Gain::nearest(layer.weight))
+                })
+                .collect(),
+            hdr: self.voices.hdr.options(),
+            params: self.patches.parameters.all(),
             gone: gone.map(|(owner, key, _)| (owner.script as usize, *key)).collect(),
         };
         (save, numbers)
+    }
+
+    fn save_loop(&self, id: VoiceId, number: impl Fn(Option<ActorId>) -> Option<usize>) -> Option<SavedLoop> {
+        let voice = self.voices.get(id).filter(|voice| voice.looping && !voice.is_stopping())?;
+        let holder = self.actors.get(voice.actor.or(voice.only_for).unwrap_or(self.local))?;
+        let slot = holder.slots.iter().position(|&other| other == id).and_then(|slot| Slot::new(slot as i64).ok());
+        let (patch, now) = (self.voices.patch_of(id), voice.options(self.io.trace.now));
+        let options = match patch {
+            Some((_, played)) => PlayOptions {
+                slot,
+                volume: now.volume,
+                pitch: now.pitch,
+                position: now.position,
+                delay: None,
+                ..played.clone()
+            },
+            None => PlayOptions { slot, bus: Some(self.buses.name(voice.bus).into()), ..now },
+        };
+        Some(SavedLoop {
+            owner: voice.owner.into(),
+            sound: self.io.cache.sound_name(patch.map_or(voice.sound, |played| played.0)).into(),
+            actor: number(voice.actor),
+            only_for: number(voice.only_for),
+            options,
+            paused: voice.is_paused(),
+            patch: patch.is_some(),
+        })
     }
 
     fn save_music(&self, number: impl Fn(Option<ActorId>) -> Option<usize>) -> SavedMusic {
@@ -125,6 +154,8 @@ impl Engine {
             Thing::Actor(id) => self.actors.get(id).is_some(),
             Thing::Zone(id) => self.zones.get(id).is_some(),
             Thing::Loop(id) => self.voices.get(id).is_some_and(|voice| !voice.is_stopping()),
+            Thing::Wall(id) => self.walls.contains(id),
+            Thing::Mix(id) => self.snapshots.layers.get(id).is_some_and(|layer| !layer.released),
             Thing::Hint(request) => self.io.cache.is_claimed(owner, request),
         }
     }
@@ -143,12 +174,17 @@ impl Engine {
             .for_each(|id| self.remove_actor(id));
         for script in (1..self.scripts.len() as u32).map(|script| Owner { script, body: 0 }) {
             self.music.release(script);
+            self.patches.release(script);
+            self.snapshots.release(script);
             self.io.cache.release_owner(script);
         }
         self.io.cache.drop_hints();
         self.zones.clear();
+        self.walls.remove_all(|_| true);
+        self.snapshots.clear();
         self.declared = Declared::default();
-        self.restore_buses(save)?;
+        self.declared.restoring = true;
+        self.restore_mix(save)?;
 
         let mut restored = Restored { bodies, actors: Vec::new() };
         for SavedActor { owner, key, options, journey, ambient_at } in &save.actors {
@@ -172,30 +208,48 @@ impl Engine {
             let (owner, id) = (restored.owner(*owner), self.zones.add(restored.owner(*owner), options.clone())?);
             key.iter().for_each(|&key| self.declared.restore(owner, key, Thing::Zone(id)));
         }
+        for (owner, key, options) in &save.walls {
+            let (owner, id) = (restored.owner(*owner), self.walls.add(restored.owner(*owner), options.clone())?);
+            key.iter().for_each(|&key| self.declared.restore(owner, key, Thing::Wall(id)));
+        }
+        for (owner, key, effect, weight) in &save.mix {
+            let (owner, id) = (restored.owner(*owner), self.add_layer(restored.owner(*owner), effect.clone())?);
+            self.snapshots.layers[id].weight = weight.get().min(1.0);
+            key.iter().for_each(|&key| self.declared.restore(owner, key, Thing::Mix(id)));
+        }
         self.declared.first_come_first_adopted();
         for (owner, name, count) in &save.hints {
             let owner = restored.owner(*owner);
             self.io.cache.restore_hint(owner, name, *count);
             self.declared.hints_owed.extend((owner.body != 0).then(|| ((owner.script, name.clone()), *count)));
         }
-        let acting = self.acting;
-        let loops = save.loops.iter().try_for_each(|saved| self.restore_loop(saved, &restored));
-        self.acting = acting;
-        loops.map(|()| restored)
+        save.loops.iter().filter(|saved| !saved.patch).try_for_each(|saved| self.restore_loop(saved, &restored))?;
+        Ok(restored)
     }
 
+    /// A loop that is playing already is brought in line with the saved one.
     fn restore_loop(&mut self, saved: &SavedLoop, restored: &Restored) -> Result<()> {
         let [actor, only_for] =
             [saved.actor, saved.only_for].map(|number| number.map(|number| restored.actors[number]));
-        self.acting = restored.owner(saved.owner);
-        let launch = Launch { actor, only_for, ..self.prepare(&saved.sound, &saved.options)? };
+        let launch = Launch {
+            owner: restored.owner(saved.owner),
+            actor,
+            only_for,
+            ..self.prepare(&saved.sound, &saved.options)?
+        };
+        let acting = std::mem::replace(&mut self.acting, launch.owner);
         let voice = self.launch(launch, actor.or(only_for).unwrap_or(self.local), &saved.options);
+        self.acting = acting;
         self.declared.mark_restored(Thing::Loop(voice));
-        self.voices.get_mut(voice).into_iter().for_each(|voice| voice.set_paused(saved.paused));
+        let PlayOptions { volume, pitch, position, params, .. } = saved.options.clone();
+        self.change(voice, &VoiceChange { volume, pitch, position, params, ..Default::default() });
+        self.voices.each(voice, |voice| voice.set_paused(saved.paused));
         Ok(())
     }
 
-    fn restore_buses(&mut self, save: &Save) -> Result<()> {
+    fn restore_mix(&mut self, save: &Save) -> Result<()> {
+        self.set_hdr(&save.hdr)?;
+        self.patches.parameters.replace_all(&save.params)?;
         save.buses.iter().try_for_each(|(name, options)| self.set_bus(name, options))
     }
 
@@ -208,6 +262,8 @@ impl Engine {
                 _ if self.declared.is_restored(thing) || !gone.contains(&(owner.script, key)) => {}
                 Thing::Actor(id) => self.destroy(id)?,
                 Thing::Zone(id) => self.remove_zone(id),
+                Thing::Wall(id) => self.remove_wall(id),
+                Thing::Mix(id) => self.release_mix(id),
                 Thing::Loop(id) => self.voices.end(&mut self.io, id, Reason::Stopped),
                 Thing::Hint(request) => _ = self.io.cache.unclaim(owner, request, false),
             }
@@ -226,7 +282,10 @@ impl Engine {
         for (owner, choice) in &save.level_reverbs {
             self.zones.set_level(restored.owner(*owner), Some(choice.clone()))?;
         }
-        self.restore_buses(save)?;
+        self.restore_mix(save)?;
+
+        save.loops.iter().try_for_each(|saved| self.restore_loop(saved, restored))?;
+        self.declared.restoring = false;
 
         let SavedMusic { level, wanted, position, left_off, layers, fired } = &save.music;
         self.music.take_cues();
@@ -253,6 +312,7 @@ impl Save {
         let owners =
             owners.chain(self.zones.iter().map(|zone| zone.0)).chain(self.level_reverbs.iter().map(|level| level.0));
         let owners = owners.chain(self.hints.iter().map(|hint| hint.0)).chain(music.level.iter().map(|level| level.0));
+        let owners = owners.chain(self.walls.iter().map(|wall| wall.0)).chain(self.mix.iter().map(|layer| layer.0));
         let owners = owners.chain(music.wanted.iter().map(|wanted| wanted.1)).map(|owner| owner.0);
         let mut scripts =
             owners.chain(self.gone.iter().map(|gone| gone.0)).chain(music.fired.iter().map(|fired| fired.0));
@@ -280,6 +340,10 @@ impl Save {
         }
         self.loops.iter().try_for_each(|saved| playable(&saved.sound, saved.options.bus.as_deref(), &saved.options))?;
         self.zones.iter().try_for_each(|zone| zones.add(Owner::RUN, zone.2.clone()).map(drop))?;
+        self.walls.iter().try_for_each(|wall| Walls::default().add(Owner::RUN, wall.2.clone()).map(drop))?;
+        ensure!(self.mix.len() <= super::snapshots::MAX_LAYERS, "it has too many snapshots");
+        self.mix.iter().try_for_each(|layer| layer.2.buses(&buses).map(drop))?;
+        crate::voices::Voices::default().hdr.set(&self.hdr)?;
         self.level_reverbs.iter().try_for_each(|level| level.1.resolve().map(drop))
     }
 }

@@ -2,10 +2,11 @@
 
 use super::BusOptions;
 use super::declared::Key;
+use super::snapshots::Effect;
 use crate::base::{Gain, Seconds};
 use crate::music::{LevelMusic, Section, Tune};
-use crate::voices::PlayOptions;
-use crate::world::{ActorOptions, Journey, ReverbChoice, ZoneOptions};
+use crate::voices::{HdrOptions, Params, PlayOptions};
+use crate::world::{ActorOptions, Journey, ReverbChoice, WallOptions, ZoneOptions};
 use serde::{Deserialize, Serialize};
 
 /// A place in [`Save::scripts`], and whether it is that script's body.
@@ -26,6 +27,15 @@ pub struct Save {
     pub hints: Vec<(SavedOwner, String, u32)>,
     pub buses: Vec<(String, BusOptions)>,
     pub music: SavedMusic,
+    #[serde(default)]
+    pub walls: Vec<(SavedOwner, Option<Key>, WallOptions)>,
+    /// Pushed snapshots and ducks, each with how far it has faded in.
+    #[serde(default)]
+    pub mix: Vec<(SavedOwner, Option<Key>, Effect, Gain)>,
+    #[serde(default)]
+    pub hdr: HdrOptions,
+    #[serde(default)]
+    pub params: Params,
     /// What a body declared and was then destroyed, by script.
     pub gone: Vec<(usize, Key)>,
 }
@@ -50,6 +60,9 @@ pub struct SavedLoop {
     pub only_for: Option<usize>,
     pub options: PlayOptions,
     pub paused: bool,
+    /// A patch can be played only once the bodies have defined it.
+    #[serde(default)]
+    pub patch: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,7 +1,8 @@
 //! A file's sounds as the cache holds them. A bank costs about its file size, and a plain file is decoded whole.
 
 use super::{Catalog, Codec, Decoder, FileKind, SoundInfo};
-use crate::base::{Charge, Quantiser, Result, Sample, SampleData};
+use crate::base::{Charge, Envelope, Quantiser, Result, Sample, SampleData};
+use crate::dsp::copy_frames;
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES};
 use crate::vfs::Reader;
 use std::io::SeekFrom;
@@ -74,7 +75,25 @@ fn stored_bytes(kind: FileKind, sound: &SoundInfo) -> u64 {
 fn store(mut reader: Box<dyn Reader>, kind: FileKind, sound: &SoundInfo, charge: &Arc<Charge>) -> Result<Stored> {
     let (frames, channels) = (sound.frames as usize, sound.channels);
     let mut raw = || Coded::read(&mut reader, sound.data.start, stored_bytes(kind, sound), charge.clone());
-    let in_place = |data| Sample { data, frames, channels, scale: Sample::FULL_SCALE, charge: charge.clone() };
+    let in_place = |data| {
+        let mut sample = Sample {
+            data,
+            frames,
+            channels,
+            scale: Sample::FULL_SCALE,
+            envelope: Envelope::default(),
+            charge: charge.clone(),
+        };
+        let mut stretch = [0; Envelope::STRETCH];
+        sample.envelope = Envelope::measure(frames, |start| {
+            let stretch = &mut stretch[..Envelope::STRETCH.min(frames - start)];
+            (0..channels).fold(0, |peak, channel| {
+                copy_frames(&sample, channel, start, stretch);
+                peak.max(Envelope::peak_of(stretch))
+            })
+        });
+        sample
+    };
     let sample = match (kind, sound.codec) {
         (_, Codec::FsbMpeg | Codec::FsbVorbis { .. } | Codec::Module(_)) => return Ok(Stored::Coded(Arc::new(raw()?))),
         (_, Codec::FsbIma(layout)) => in_place(SampleData::Ima(raw()?.bytes, layout)),

@@ -1,13 +1,14 @@
 //! The tree of buses. All that reaches the master goes through the listener's reverb, except music.
 
 use super::rooms::Rooms;
-use crate::base::Layout;
-use crate::dsp::Block;
+use crate::base::{Frame, Layout, MAX_CHANNELS, TICK_FRAMES};
+use crate::dsp::{Block, Chain, Muffle};
 use fearless_simd::Level;
+use std::mem::{swap, take};
 
 pub const MAX_BUSES: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BusId(pub u8);
 
 impl BusId {
@@ -19,12 +20,13 @@ impl BusId {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Route {
     pub parent: BusId,
     /// How many buses lie above it.
     pub depth: u8,
     pub gain: f32,
+    pub muffle: Muffle,
 }
 
 pub struct Bus {
@@ -34,12 +36,30 @@ pub struct Bus {
     gain: Option<f32>,
     /// `block` holds this tick's sound.
     fed: bool,
+    effects: Chain,
+    /// The effects before, which fade out over the tick after a change.
+    old_effects: Chain,
+    changed: bool,
+    /// Frames until its effects' tail is over.
+    ringing: Frame,
+    muffled: [[f32; 2]; MAX_CHANNELS],
 }
 
 impl Bus {
     pub fn new(layout: Layout) -> Self {
-        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0 };
-        Self { block: Block::new(layout.mixed().len()), route, gain: None, fed: false }
+        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, muffle: Muffle::default() };
+        let (gain, fed, effects, old_effects, changed, ringing, muffled) = Default::default();
+        Self {
+            block: Block::new(layout.mixed().len()),
+            route,
+            gain,
+            fed,
+            effects,
+            old_effects,
+            changed,
+            ringing,
+            muffled,
+        }
     }
 
     #[inline]
@@ -50,12 +70,29 @@ impl Bus {
         &mut self.block
     }
 
-    fn pour(&mut self, level: Level, into: &mut Self) {
-        let from = self.gain.take().unwrap_or(self.route.gain);
-        if std::mem::take(&mut self.fed) {
-            into.input().add(level, &self.block, from, self.route.gain);
-            self.gain = Some(self.route.gain);
+    fn pour(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2]) {
+        let (from, changed) = (self.gain.take(), take(&mut self.changed));
+        self.ringing =
+            if self.fed { self.effects.tail + TICK_FRAMES } else { self.ringing.saturating_sub(TICK_FRAMES) };
+        if self.ringing == 0 {
+            return self.effects.rest();
         }
+        self.input();
+        let [old, spare] = spare;
+        if changed && from.is_some() {
+            old.planes_mut().copy_from_slice(self.block.planes());
+            self.old_effects.process(old, spare);
+            self.effects.process(&mut self.block, spare);
+            old.add(level, &self.block, -1.0, -1.0);
+            self.block.add(level, old, 1.0, 0.0);
+        } else {
+            self.effects.process(&mut self.block, spare);
+        }
+        for (plane, state) in self.block.planes_mut().iter_mut().zip(&mut self.muffled) {
+            self.route.muffle.process(plane, state);
+        }
+        into.input().add(level, &self.block, from.unwrap_or(self.route.gain), self.route.gain);
+        (self.gain, self.fed) = (Some(self.route.gain), false);
     }
 }
 
@@ -64,18 +101,28 @@ pub struct Buses {
     buses: Vec<Bus>,
     deepest: u8,
     out: Bus,
+    spare: [Box<Block>; 2],
 }
 
 impl Buses {
     pub fn new(layout: Layout) -> Self {
         let mut buses = Vec::with_capacity(MAX_BUSES);
         buses.extend([Bus::new(layout), Bus::new(layout)]);
-        Self { buses, deepest: 1, out: Bus::new(layout) }
+        Self { buses, deepest: 1, out: Bus::new(layout), spare: [(); 2].map(|()| Block::new(layout.mixed().len())) }
     }
 
     pub fn add(&mut self, bus: &mut Option<Bus>) {
         if self.buses.len() < MAX_BUSES {
             self.buses.extend(bus.take());
+        }
+    }
+
+    /// Leaves effects that are no longer needed in `chain`.
+    pub fn swap_effects(&mut self, id: BusId, chain: &mut Chain) {
+        let bus = &mut self.buses[id.index()];
+        swap(&mut bus.effects, chain);
+        if !std::mem::replace(&mut bus.changed, true) {
+            swap(&mut bus.old_effects, chain);
         }
     }
 
@@ -105,7 +152,7 @@ impl Buses {
             rooms.rest();
         }
         self.pour(level, BusId::MUSIC.index());
-        self.buses[BusId::MASTER.index()].pour(level, &mut self.out);
+        self.buses[BusId::MASTER.index()].pour(level, &mut self.out, &mut self.spare);
         self.out.input();
         self.out.fed = false;
         &mut self.out.block
@@ -114,7 +161,7 @@ impl Buses {
     fn pour(&mut self, level: Level, index: usize) {
         let parent = self.buses[index].route.parent.index();
         if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent]) {
-            bus.pour(level, parent);
+            bus.pour(level, parent, &mut self.spare);
         }
     }
 }

@@ -2,7 +2,7 @@ use super::buses::{Bus, BusId, Route};
 use super::rooms::Room;
 use super::track::Pool;
 use crate::base::{Cursor, Frame, Piece, Sample, Step, Timeline};
-use crate::dsp::Gains;
+use crate::dsp::{Chain, Gains, Muffle};
 use std::sync::Arc;
 
 /// One of the mixer's tracks. A voice has one only while it is heard.
@@ -24,6 +24,15 @@ pub struct Aim {
     pub gains: Gains,
     pub step: Step,
     pub cut: Option<Cut>,
+    pub muffle: Muffle,
+    /// A distant room that gets the track too, and at what gain.
+    pub send: Option<(u8, f32)>,
+}
+
+impl Default for Aim {
+    fn default() -> Self {
+        Self { gains: Gains::default(), step: Step::ONE, cut: None, muffle: Muffle::default(), send: None }
+    }
 }
 
 /// A stop that is exact to the frame.
@@ -59,6 +68,7 @@ pub enum Command {
     Release(TrackId, Option<Source>),
     AddBus(Option<Bus>),
     Bus(BusId, Route),
+    Effects(BusId, Chain),
     Room(usize, Option<Box<Room>>),
     /// Sends the mix to this room's reverb.
     Listen(Option<usize>),

@@ -6,7 +6,7 @@ use super::rooms::Room;
 use super::track::Pool;
 use super::{Aim, BusId, Mixer, Source, Start, TrackId};
 use crate::base::{Event, Frame, Layout, Trace};
-use crate::dsp::Reverb;
+use crate::dsp::{Chain, Reverb};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -96,8 +96,12 @@ impl Link {
         self.commands.push(Command::AddBus(Some(Bus::new(self.layout))));
     }
 
-    pub fn set_bus(&mut self, id: BusId, parent: BusId, depth: u8, gain: f32) {
-        self.commands.push(Command::Bus(id, Route { parent, depth, gain }));
+    pub fn set_bus(&mut self, id: BusId, route: Route) {
+        self.commands.push(Command::Bus(id, route));
+    }
+
+    pub fn set_effects(&mut self, id: BusId, chain: Chain) {
+        self.commands.push(Command::Effects(id, chain));
     }
 
     pub fn set_room(&mut self, slot: usize, reverb: &Reverb) {

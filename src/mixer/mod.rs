@@ -11,7 +11,7 @@ mod rooms;
 mod source;
 mod track;
 
-pub use buses::{BusId, MAX_BUSES};
+pub use buses::{BusId, MAX_BUSES, Route};
 pub use command::{Aim, Cut, Source, Start, TrackId};
 pub use link::{Link, connect};
 pub use rooms::MAX_ROOMS;
@@ -98,7 +98,7 @@ impl Mixer {
                 std::mem::forget(full);
             }
         }
-        self.pool.mix(&mut self.desk, &mut self.buses);
+        self.pool.mix(&mut self.desk, &mut self.buses, &mut self.rooms);
         let block = self.buses.sum(self.desk.level, &mut self.rooms);
         self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
         self.limiter.process(block, &mut self.out);
@@ -118,6 +118,7 @@ impl Mixer {
             Command::Release(id, source) => *source = self.pool.release(*id),
             Command::AddBus(bus) => self.buses.add(bus),
             Command::Bus(id, route) => self.buses.set(*id, *route),
+            Command::Effects(id, chain) => self.buses.swap_effects(*id, chain),
             Command::Room(slot, unit) => self.rooms.swap(*slot, unit),
             Command::Listen(slot) => self.rooms.listening = *slot,
         }

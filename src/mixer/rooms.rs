@@ -1,9 +1,11 @@
-//! The reverbs that are running. The listener's gets the mix, and the others ring out.
+//! The reverbs that are running. The listener's gets the mix, and those that the listener has left ring out.
+//! A *distant* room is that of a zone which the listener is not in. It gets its voices' sends, and feeds the mix.
 
 use crate::base::{Frame, Layout, TICK_FRAMES};
 use crate::dsp::{Block, Reverb, ReverbUnit};
 use fearless_simd::Level;
 
+/// Of each kind. The distant rooms come after the others.
 pub const MAX_ROOMS: usize = 8;
 /// The mix moves from one reverb to another by this much a tick: in 100 ms.
 const CROSS_FADE: f32 = 0.1;
@@ -15,31 +17,51 @@ pub struct Room {
     send: f32,
     /// Frames until its tail is over.
     ringing: Frame,
+    input: Box<Block>,
 }
 
 impl Room {
     pub fn new(reverb: &Reverb, layout: Layout) -> Self {
-        Self { unit: ReverbUnit::new(reverb, layout), tail: reverb.tail(), send: 0.0, ringing: 0 }
+        Self {
+            unit: ReverbUnit::new(reverb, layout),
+            tail: reverb.tail(),
+            send: 0.0,
+            ringing: 0,
+            input: Block::new(layout.mixed().len()),
+        }
+    }
+
+    fn process(&mut self, level: Level, out: &mut Block) {
+        self.ringing = self.ringing.saturating_sub(TICK_FRAMES);
+        self.unit.process(level, &self.input, out);
+        self.input.clear();
     }
 }
 
 pub struct Rooms {
-    rooms: [Option<Box<Room>>; MAX_ROOMS],
+    rooms: [Option<Box<Room>>; 2 * MAX_ROOMS],
     pub listening: Option<usize>,
     /// Nothing sounded in the last tick, so the mix can change rooms with no fade.
     was_quiet: bool,
-    sent: Box<Block>,
     wet: Box<Block>,
 }
 
 impl Rooms {
     pub fn new(layout: Layout) -> Self {
         let block = || Block::new(layout.mixed().len());
-        Self { rooms: Default::default(), listening: None, was_quiet: true, sent: block(), wet: block() }
+        Self { rooms: Default::default(), listening: None, was_quiet: true, wet: block() }
     }
 
     pub fn swap(&mut self, slot: usize, room: &mut Option<Box<Room>>) {
         std::mem::swap(&mut self.rooms[slot], room);
+    }
+
+    /// Where voices send to a distant room.
+    #[inline]
+    pub fn input(&mut self, slot: u8) -> Option<&mut Block> {
+        let room = self.rooms[usize::from(slot)].as_mut()?;
+        room.ringing = room.tail + TICK_FRAMES;
+        Some(&mut room.input)
     }
 
     pub fn are_ringing(&self) -> bool {
@@ -52,9 +74,13 @@ impl Rooms {
     }
 
     /// Adds reverberation to `mix`, which is silent unless `fed`.
-    pub fn process(&mut self, level: Level, mix: &mut Block, fed: bool) {
+    pub fn process(&mut self, level: Level, mix: &mut Block, mut fed: bool) {
+        for room in self.rooms[MAX_ROOMS..].iter_mut().flatten().filter(|room| room.ringing > 0) {
+            room.process(level, mix);
+            fed = true;
+        }
         let mut any = false;
-        for (slot, room) in self.rooms.iter_mut().enumerate() {
+        for (slot, room) in self.rooms[..MAX_ROOMS].iter_mut().enumerate() {
             let Some(room) = room else { continue };
             let wanted = f32::from(self.listening == Some(slot));
             let from = if self.was_quiet { wanted } else { room.send };
@@ -66,10 +92,8 @@ impl Rooms {
                 if !std::mem::replace(&mut any, true) {
                     self.wet.clear();
                 }
-                room.ringing = room.ringing.saturating_sub(TICK_FRAMES);
-                self.sent.clear();
-                self.sent.add(level, mix, from, room.send);
-                room.unit.process(level, &self.sent, &mut self.wet);
+                room.input.add(level, mix, from, room.send);
+                room.process(level, &mut self.wet);
             }
         }
         if any {

@@ -1,8 +1,7 @@
 //! Gives the resampler a plain run of 16-bit samples, whatever form the sound has and wherever its loop falls.
 
 use crate::base::{Piece, Sample, SampleData, Step, TICK, Timeline};
-use crate::dsp::LANES;
-use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane};
+use crate::dsp::{LANES, copy_frames};
 
 pub struct Windows(Box<[i16]>);
 
@@ -40,33 +39,9 @@ fn gather(sample: &Sample, timeline: &Timeline, channel: usize, first: i64, out:
     let mut at = first.max(0) as u64;
     while let Some((frame, run)) = timeline.locate(at).filter(|_| !out.is_empty()) {
         let (now, later) = out.split_at_mut(run.min(out.len() as u64) as usize);
-        copy(sample, channel, frame as usize, now);
+        copy_frames(sample, channel, frame as usize, now);
         at += now.len() as u64;
         out = later;
     }
     out.fill(0);
-}
-
-fn copy(sample: &Sample, channel: usize, frame: usize, mut out: &mut [i16]) {
-    let channels = sample.channels;
-    match &sample.data {
-        SampleData::Planar(samples) => out.copy_from_slice(&samples[channel * sample.frames + frame..][..out.len()]),
-        SampleData::Bytes(bytes) => {
-            let frames = bytes[frame * channels..].chunks_exact(channels);
-            out.iter_mut().zip(frames).for_each(|(out, frame)| *out = i16::from(frame[channel] as i8) << 8);
-        }
-        SampleData::Ima(bytes, layout) => {
-            let mut skip = frame % FSB_BLOCK_FRAMES;
-            let mut decoded = [0; FSB_BLOCK_FRAMES];
-            for block in bytes.chunks_exact(FSB_BLOCK_BYTES * channels).skip(frame / FSB_BLOCK_FRAMES) {
-                let (now, later) = out.split_at_mut(out.len().min(FSB_BLOCK_FRAMES - skip));
-                Lane { layout: *layout, channel, channels }.decode(block, &mut decoded[..skip + now.len()]);
-                now.copy_from_slice(&decoded[skip..][..now.len()]);
-                (out, skip) = (later, 0);
-                if out.is_empty() {
-                    break;
-                }
-            }
-        }
-    }
 }

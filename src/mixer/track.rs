@@ -1,6 +1,7 @@
 //! The tracks, and mixing one tick of each into its bus.
 
 use super::buses::Buses;
+use super::rooms::Rooms;
 use super::source::Windows;
 use super::{Aim, BusId, Cut, Source, Start, TrackId};
 use crate::base::{Cursor, Frame, Layout, MAX_CHANNELS, Piece, RATE, Sample, SampleData, Step, TICK, Timeline};
@@ -11,11 +12,13 @@ use std::mem::{swap, take};
 /// A stream that starts later than this does not catch up all the way. It keeps the cursor's arithmetic in range.
 const MAX_CATCH_UP: Frame = 60 * RATE as Frame;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Track {
     pub source: Source,
     pub aim: Aim,
     gains: Gains,
+    send: Option<(u8, f32)>,
+    muffled: [[f32; 2]; MAX_CHANNELS],
     timeline: Timeline,
     cursor: Cursor,
     offset: usize,
@@ -36,11 +39,7 @@ pub struct Pool {
 
 impl Pool {
     pub fn with_tracks(count: usize) -> Self {
-        let (source, gains, timeline, cursor) = Default::default();
-        let (aim, bus) = (Aim { gains, step: Step::ONE, cut: None }, BusId::MASTER);
-        let idle =
-            Track { source, aim, gains, timeline, cursor, offset: 0, bus, channels: 0, point: false, listed: false };
-        Self { tracks: vec![idle; count], sounding: Vec::with_capacity(count), released: false }
+        Self { tracks: vec![Track::default(); count], sounding: Vec::with_capacity(count), released: false }
     }
 
     /// Takes over the room of `larger`, and leaves its own there.
@@ -66,7 +65,20 @@ impl Pool {
             cursor = cursor.after(aim.step, lateness.min(MAX_CATCH_UP) as usize - take(&mut offset));
         }
         let source = take(&mut start.source);
-        *self.track(id) = Track { source, aim, gains, timeline, cursor, offset, bus, channels, point, listed: true };
+        *self.track(id) = Track {
+            source,
+            aim,
+            gains,
+            send: aim.send,
+            muffled: Default::default(),
+            timeline,
+            cursor,
+            offset,
+            bus,
+            channels,
+            point,
+            listed: true,
+        };
         self.sounding.push(id);
     }
 
@@ -86,7 +98,7 @@ impl Pool {
         });
     }
 
-    pub fn mix(&mut self, desk: &mut Desk, buses: &mut Buses) {
+    pub fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms) {
         if self.released {
             self.sweep();
         }
@@ -94,7 +106,7 @@ impl Pool {
             if let Some(next) = self.sounding.get(index + 1) {
                 self.tracks[next.0 as usize].prefetch();
             }
-            self.tracks[id.0 as usize].mix(desk, buses);
+            self.tracks[id.0 as usize].mix(desk, buses, rooms);
         }
     }
 }
@@ -103,6 +115,16 @@ impl Track {
     #[inline]
     fn is_silent(&self) -> bool {
         self.gains.iter().chain(&self.aim.gains).fold(0, |bits, gain| bits | gain.to_bits()) == 0
+    }
+
+    /// A track that moves to another room fades out of the old one as it fades into the new.
+    fn send_to_rooms(&self, desk: &Desk, rooms: &mut Rooms, channel: usize, offset: usize) {
+        let (old, new) = (self.send.map(|send| send.0), self.aim.send.map(|send| send.0));
+        for slot in old.into_iter().chain(new.filter(|_| new != old)) {
+            let gains =
+                [self.send, self.aim.send].map(|send| send.filter(|send| send.0 == slot).map_or(0.0, |send| send.1));
+            rooms.input(slot).into_iter().for_each(|block| desk.spread(self, channel, offset, block, gains));
+        }
     }
 
     #[inline]
@@ -117,7 +139,7 @@ impl Track {
     }
 
     #[inline]
-    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses) {
+    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms) {
         let offset = take(&mut self.offset);
         let frames = TICK - offset;
         if !self.is_silent() {
@@ -125,13 +147,17 @@ impl Track {
             for channel in 0..self.channels {
                 desk.render(self, channel, frames);
                 self.aim.cut.iter().for_each(|&cut| desk.cut(cut, offset));
-                desk.spread(self, channel, offset, block);
+                self.aim.muffle.process(&mut desk.signal.0[..frames], &mut self.muffled[channel]);
+                desk.spread(self, channel, offset, block, [1.0; 2]);
+                if self.send.or(self.aim.send).is_some() {
+                    self.send_to_rooms(desk, rooms, channel, offset);
+                }
             }
         }
         if self.aim.cut.take().is_some_and(|cut| usize::from(cut.at) <= TICK) {
             self.aim.gains = Gains::default();
         }
-        self.gains = self.aim.gains;
+        (self.gains, self.send) = (self.aim.gains, self.aim.send);
         self.cursor = self.cursor.after(self.aim.step, frames);
         // Winding a loop back saves a division each tick. The margin keeps the filter's history inside the loop.
         if let (Source::Sample(_), Some(range)) = (&self.source, self.timeline.looped)
@@ -206,12 +232,15 @@ impl Desk {
 
     /// Adds `signal` to the speakers that hear it, two at a time.
     #[inline]
-    fn spread(&self, track: &Track, channel: usize, offset: usize, block: &mut Block) {
+    fn spread(&self, track: &Track, channel: usize, offset: usize, block: &mut Block, scale: [f32; 2]) {
         let routing = &self.routings[track.channels - 1][usize::from(track.point)].0[channel];
         let signal = &self.signal.0[..TICK - offset];
         let mut waiting = None;
         for (speaker, plane) in block.planes_mut().iter_mut().enumerate() {
-            let (from, to) = (routing[speaker] * track.gains[speaker], routing[speaker] * track.aim.gains[speaker]);
+            let (from, to) = (
+                routing[speaker] * track.gains[speaker] * scale[0],
+                routing[speaker] * track.aim.gains[speaker] * scale[1],
+            );
             if from != 0.0 || to != 0.0 {
                 let out = &mut plane[offset..];
                 match waiting.take() {

@@ -119,7 +119,7 @@ impl Builder {
         }
         let cache = Cache::new(content, &settings, loader(&settings)?);
         let (link, mixer) = mixer::connect(settings.output);
-        let engine = Engine::new(root, settings, cache, link, trace, &player)?;
+        let engine = Engine::new(root, settings, cache, link, trace, &player, seed)?;
         Ok((Runtime { host: Host::new(engine, scripts, main, level, seed)? }, mixer))
     }
 }

@@ -3,13 +3,17 @@
 use crate::base::{AssetPath, Classes, Distance, Error, FromValue, Gain, Number, OptionTable, Pitch, Result, Seconds};
 use crate::base::{Slot, Vector, bail, ensure, suggest};
 use crate::music::{LayerChoice, LayerOptions, Section, SectionChoice, SectionOptions};
-use crate::voices::{Rolloff, RolloffKind};
+use crate::patches::{Case, PatchChoice, PatchOptions, Spread};
+use crate::voices::{Param, Rolloff, RolloffKind};
 use crate::world::{AmbientChoice, AmbientOptions, ReverbChoice, ReverbOptions};
 use mlua::{BorrowedStr, Function, Table, Value};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 /// The longest name or other string that a call takes, in bytes.
 const MAX_STRING: usize = 4096;
+const MAX_NESTING: u32 = 16;
+const MAX_PARTS: u32 = 4096;
 
 pub fn article(noun: &str) -> String {
     let noun = noun.to_lowercase();
@@ -135,10 +139,50 @@ readers! {
         Value::String(_) => read(value).map(ReverbChoice::Preset),
         _ => read(value).map(|options| ReverbChoice::Custom(Box::new(options))),
     };
+    Param as "number|string": |value| match value {
+        Value::String(_) => read(value).map(Param::Word),
+        Value::Boolean(flag) => Ok(Param::Word(flag.to_string())),
+        _ => read(value).map(Param::Amount),
+    };
+    Case as "number|string": |value| Ok(Case(read::<Param>(value)?.word().into()));
+    PatchChoice as "string|PatchOptions": |value| Ok(PatchChoice(Box::new(match value {
+        Value::Table(_) => nested(|| read(value))?,
+        _ => PatchOptions { sound: Some(read(value)?), ..Default::default() },
+    })));
     Rolloff as "{}|number[][]" [RolloffKind]: |value| match value {
         Value::Table(_) => read(value).map(Rolloff::Curve),
         _ => read(value).map(Rolloff::Kind),
     };
+}
+
+/// Reads a table inside a patch. Tables can hold themselves, or share parts so as to multiply without end.
+fn nested<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread_local! {
+        /// The depth, and the tables read since it was last 0.
+        static READ: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
+    }
+    let (depth, count) = READ.get();
+    let count = if depth == 0 { 1 } else { count + 1 };
+    ensure!(
+        depth < MAX_NESTING && count <= MAX_PARTS,
+        "a patch nests {MAX_NESTING} deep, with {MAX_PARTS} tables in a part, at most"
+    );
+    READ.set((depth + 1, count));
+    let result = read();
+    READ.set((depth, READ.get().1));
+    result
+}
+
+impl<T: FromValue<Value> + Copy + PartialOrd> FromValue<Value> for Spread<T> {
+    fn read(value: Value) -> Result<Self> {
+        let (low, high) = if value.is_table() { read(value)? } else { read(value).map(|both: T| (both, both))? };
+        ensure!(low <= high, "expected {{low, high}}, in that order");
+        Ok(Self(low, high))
+    }
+
+    fn describe(_: &mut Classes) -> String {
+        "number|number[]".into()
+    }
 }
 
 /// `{1, 2, 3}`, `{x = 1, y = 2, z = 3}` or Luau's own vector.

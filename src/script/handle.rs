@@ -2,7 +2,7 @@
 //! table's keys the same way in every run.
 
 use super::scheduler::TaskId;
-use crate::base::{ActorId, AssetId, Classes, FromValue, Result, VoiceId, ZoneId};
+use crate::base::{ActorId, AssetId, Classes, FromValue, MixId, Result, VoiceId, WallId, ZoneId};
 use crate::cache::Request;
 use mlua::{IntoLua, LightUserData, Lua, Value};
 use slotmap::{Key, KeyData};
@@ -14,7 +14,7 @@ const KIND_SHIFT: u32 = 28;
 const KIND_MASK: u64 = 15 << KIND_SHIFT;
 
 /// By kind.
-pub const CLASSES: [&str; 6] = ["Voice", "Actor", "Asset", "Request", "Zone", "Task"];
+pub const CLASSES: [&str; 8] = ["Voice", "Actor", "Asset", "Request", "Zone", "Task", "Wall", "Mix"];
 
 /// A handle on its way to Lua.
 pub struct Handle<T>(pub T);
@@ -66,4 +66,6 @@ handles! {
     3 Request: |request: Request| u64::from(request.0) << 32, |bits: u64| Request((bits >> 32) as u32);
     4 ZoneId: key_bits, key;
     5 TaskId: key_bits, key;
+    6 WallId: key_bits, key;
+    7 MixId: key_bits, key;
 }

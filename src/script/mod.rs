@@ -36,6 +36,7 @@ pub struct Shared {
     kit: sandbox::Kit,
     level: Option<levels::Level>,
     saves: saves::Saves,
+    ray_cast: Option<(crate::base::Owner, mlua::Function)>,
     quit: bool,
 }
 
@@ -57,7 +58,17 @@ impl Host {
         let weak = lua.weak();
         engine.io.trace.locate = Box::new(move || diagnose::here(&weak.try_upgrade()?));
         let (scripts, (tasks, saves)) = (scripts::Scripts::new(scripts, main, seed), Default::default());
-        lua.set_app_data(Shared { engine, scripts, tasks, budget, kit, level: None, saves, quit: false });
+        lua.set_app_data(Shared {
+            engine,
+            scripts,
+            tasks,
+            budget,
+            kit,
+            level: None,
+            saves,
+            ray_cast: None,
+            quit: false,
+        });
         Ok(Self { lua, opening: Some(level) })
     }
 

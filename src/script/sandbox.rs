@@ -17,6 +17,8 @@ pub const PARKED: Value = Value::LightUserData(LightUserData(std::ptr::without_p
 pub struct Kit {
     /// Calls a function of the `precache` library by its name.
     pub precache: Function,
+    /// Calls a ray cast for each of a list of rays, and writes its answers into another.
+    pub cast_rays: Function,
     /// Lets a position be read as `.x`, `.y` and `.z` too.
     pub vector: Table,
 }
@@ -57,7 +59,11 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     })?;
     let handles = locked(&lua, [("__index", Value::Table(methods)), ("__tostring", Value::Function(name))])?;
     lua.set_type_metatable::<LightUserData>(Some(handles));
-    let kit = Kit { precache: prelude.get("precache")?, vector: locked(&lua, [("__index", prelude.get("axis")?)])? };
+    let kit = Kit {
+        precache: prelude.get("precache")?,
+        cast_rays: prelude.get("cast_rays")?,
+        vector: locked(&lua, [("__index", prelude.get("axis")?)])?,
+    };
 
     lua.sandbox(true)?;
     lua.set_memory_limit(MEMORY_MIB << 20)?;

@@ -211,7 +211,7 @@ pub fn load_pending(lua: &Lua) -> Result<()> {
 fn restore(lua: &Lua, game: &Game) -> Result<()> {
     let mut host = shared(lua);
     host.tasks.remove_all(|task| task.owner != Owner::RUN);
-    (host.level, host.scripts.running, host.scripts.modules, host.saves) = Default::default();
+    (host.level, host.scripts.running, host.scripts.modules, host.saves, host.ray_cast) = Default::default();
     for (name, _) in &game.states {
         host.script(lua, name)?;
     }

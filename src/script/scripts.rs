@@ -67,6 +67,7 @@ impl Shared {
     fn remove_things_of(&mut self, owner: Owner) {
         self.tasks.remove_all(|task| owner.covers(task.owner));
         self.saves.timers.retain(|timer| !owner.covers(timer.0));
+        self.ray_cast.take_if(|(other, _)| owner.covers(*other));
         self.engine.release(owner);
     }
 

@@ -1,11 +1,11 @@
 //! The scripts' share of a tick: who is woken, and in what order.
 
 use super::handle::Handle;
-use super::scheduler::{Action, Job, Load, TaskId, Trigger};
+use super::scheduler::{Action, Job, Load, TaskId, Trigger, place_of};
 use super::{Data, Host, levels, saves, scripts, shared, tasks};
-use crate::base::{Owner, Result, TICK_FRAMES, Word, to_seconds};
+use crate::base::{Error, Owner, Result, TICK_FRAMES, Word, to_seconds};
 use crate::cache::RequestStatus;
-use crate::engine::Notice;
+use crate::engine::{Notice, Ray};
 use crate::voices;
 use mlua::{IntoLuaMulti, Lua, MultiValue};
 
@@ -22,7 +22,14 @@ impl Host {
         if host.quit {
             host.engine.silence();
         }
-        host.engine.end_tick();
+        host.engine.gather_voices();
+        let scripted = host.ray_cast.is_some();
+        let mut rays = host.engine.plan_rays(scripted);
+        drop(host);
+        if let Err(error) = ask_ray_cast(&self.lua, &mut rays) {
+            self.shared().engine.io.trace.script_error(&error);
+        }
+        self.shared().engine.end_tick(&rays);
     }
 
     fn run_scripts(&mut self, notices: Vec<Notice>) -> Result<()> {
@@ -63,6 +70,26 @@ impl Host {
     }
 }
 
+fn ask_ray_cast(lua: &Lua, rays: &mut [Ray]) -> Result<()> {
+    let (Some((owner, cast)), Some(first)) = (shared(lua).ray_cast.clone(), rays.first()) else { return Ok(()) };
+    let sources = rays.iter().map(|ray| super::api::vector(lua, Some(ray.to))).collect::<Result<Vec<_>>>()?;
+    let (answers, each) = (lua.create_table()?, shared(lua).kit.cast_rays.clone());
+    let arguments = (&cast, super::api::vector(lua, Some(first.from))?, sources, &answers).into_lua_multi(lua)?;
+    let task = tasks::spawn(lua, owner.handlers(), each, arguments, None)?;
+    let mut host = shared(lua);
+    if answers.raw_len() < rays.len() {
+        host.ray_cast = None;
+    }
+    if host.tasks.get(task).is_some() {
+        host.tasks.remove(task);
+        return Err(Error::new("world.raycast: the function cannot wait").at(place_of(&cast)));
+    }
+    rays.iter_mut()
+        .zip(answers.sequence_values())
+        .try_for_each(|(ray, blocked)| blocked.map(|blocked| ray.blocked = blocked))?;
+    Ok(())
+}
+
 fn deliver(lua: &Lua, notice: Notice) -> Result<()> {
     match notice {
         Notice::Voice(voices::Notice::Ended(voice, reason)) => {
@@ -73,6 +100,12 @@ fn deliver(lua: &Lua, notice: Notice) -> Result<()> {
         }
         Notice::Voice(voices::Notice::Marker(voice, name)) => {
             tasks::emit(lua, "marker", &(name, Handle(voice)).into_lua_multi(lua)?)
+        }
+        Notice::Voice(voices::Notice::Feel(voice, feeling, gain, frame)) => {
+            let (name, values) = feeling.values(gain);
+            let table = lua
+                .create_table_from(values.into_iter().chain([("frame", frame as f64), ("time", to_seconds(frame))]))?;
+            tasks::emit(lua, name, &(table, Handle(voice)).into_lua_multi(lua)?);
         }
         Notice::Subtitle { text, speaker, voice } => {
             tasks::emit(lua, "subtitle", &(&*text, speaker.map(Handle), Handle(voice)).into_lua_multi(lua)?);

@@ -63,6 +63,10 @@ impl Stream {
         reached >= to.min(self.timeline.end())
     }
 
+    pub fn piece_at(&self, frame: u64) -> Option<&Piece> {
+        self.pieces.iter().flatten().find(|piece| (piece.start..piece.end).contains(&frame))
+    }
+
     pub fn pieces(&self) -> [Option<Piece>; 2] {
         self.pieces.clone()
     }

@@ -1,9 +1,14 @@
 //! How loud each voice is this tick, and which of them get the mixer.
 
 use super::voice::Feed;
-use super::{Io, Motion, Scene, Voice, Voices};
+use super::{BusState, Io, Motion, Scene, Voice, Voices};
 use crate::base::{ActorId, Frame, Reason, Step, TICK_FRAMES};
 use crate::dsp::{Gains, pan};
+use crate::mixer::Aim;
+
+/// The range of pitch, with the Doppler shift. Patches and snapshots cannot take a voice outside it.
+const LOWEST_PITCH: f64 = 0.05;
+const HIGHEST_PITCH: f64 = 16.0;
 
 /// A virtual loop must be this much louder than a playing voice to take its place, so that the two do not flicker.
 const COMEBACK: f32 = 1.1;
@@ -21,16 +26,18 @@ impl Voices {
     pub fn choose(&mut self, io: &mut Io, scene: &Scene<impl Fn(ActorId) -> Option<Motion>>) {
         let now = io.trace.now;
         let mut doomed = Vec::new();
-        let mut streams = false;
+        let (mut streams, mut loud) = (false, false);
         for voice in &mut self.live {
             if let Err(reason) = voice.weigh(io, scene, now) {
                 doomed.push((voice.id, reason));
             }
             streams |= matches!(voice.feed, Feed::Stream(..));
+            loud |= voice.loudness > 0.0;
         }
         doomed.drain(..).for_each(|(id, reason)| self.end(io, id, reason));
+        self.apply_hdr(io, loud);
         if self.live.len() > scene.limit {
-            self.cull(scene.limit, now);
+            self.cull(scene.limit, scene.buses, now);
         }
         if streams {
             doomed.extend(self.live.iter_mut().filter_map(|voice| Some((voice.id, voice.tend_stream(io).err()?))));
@@ -39,14 +46,15 @@ impl Voices {
     }
 
     /// Music first, then by priority, then by level. Of two equal voices the newer wins.
-    fn cull(&mut self, limit: usize, now: Frame) {
+    fn cull(&mut self, limit: usize, buses: &[BusState], now: Frame) {
         let due = |voice: &Voice| voice.shape.is_some() && (voice.music || voice.is_due(now));
         let wanting =
             self.live.iter().enumerate().filter(|(_, voice)| voice.unheard.is_none() && !voice.frozen && due(voice));
         self.contenders.clear();
         self.contenders.extend(wanting.map(|(index, voice)| Contender {
             priority: if voice.music { f32::INFINITY } else { voice.priority },
-            level: if voice.traced == Some(Reason::VoiceLimit) { voice.level / COMEBACK } else { voice.level },
+            level: voice.level * buses[voice.bus.index()].volume
+                / if voice.traced == Some(Reason::VoiceLimit) { COMEBACK } else { 1.0 },
             serial: voice.serial,
             index,
         }));
@@ -70,6 +78,13 @@ impl Voice {
         scene: &Scene<impl Fn(ActorId) -> Option<Motion>>,
         now: Frame,
     ) -> Result<(), Reason> {
+        let bus = &scene.buses[self.bus.index()];
+        self.frozen = self.paused || bus.held;
+        // One that will never be heard only keeps time, at the pace that it had.
+        if self.barred.is_some() {
+            self.unheard = self.barred;
+            return Ok(());
+        }
         if let Some(actor) = self.actor {
             match ((scene.motion_of)(actor), &mut self.motion) {
                 (Some(motion), place) => *place = Some(motion),
@@ -84,31 +99,37 @@ impl Voice {
         if matches!(self.feed, Feed::None) {
             self.fetch(io)?;
         }
-        self.frozen = self.paused || scene.held_buses[self.bus.index()];
         let Some(shape) = &self.shape else { return Ok(()) };
 
         let (volume, mut pitch) = (self.volume.at(now + TICK_FRAMES), f64::from(self.pitch.at(now + TICK_FRAMES / 2)));
         let listener =
             scene.listener.as_ref().filter(|listener| self.only_for.is_none_or(|player| player == listener.player));
-        (self.level, self.beyond, self.aim.gains) = match (listener, &self.motion) {
-            (None, _) => (0.0, true, Gains::default()),
-            (Some(_), None) => (volume, false, [volume; _]),
+        let (mut gain, mut distance) = (volume, 0.0);
+        (self.beyond, self.aim.gains) = match (listener, &self.motion) {
+            (None, _) => (true, Gains::default()),
+            (Some(_), None) => (false, [1.0; _]),
             (Some(listener), Some(motion)) => {
                 let heard = self.falloff.hear(motion, volume.into(), listener, scene.units_per_meter);
-                pitch *= heard.doppler;
-                (
-                    heard.gain,
-                    heard.beyond,
-                    pan(io.link.layout(), heard.right, heard.ahead).map(|gain| gain * heard.gain),
-                )
+                (gain, distance, pitch) = (heard.gain, heard.distance, pitch * heard.doppler);
+                (heard.beyond, pan(io.link.layout(), heard.right, heard.ahead))
             }
         };
-        self.aim.step = Step::new(shape.rate, pitch);
-        self.unheard = self.barred.or(if self.beyond || (self.level == 0.0 && volume > 0.0) {
+        self.nearness = if volume > 0.0 { gain / volume } else { 1.0 };
+        let trim = self.trim.as_ref().map_or((1.0, 1.0), |trim| trim.at(distance, scene.parameters));
+        self.path.smooth();
+        self.level = gain * trim.0 as f32 * bus.gain * self.path.now.gain;
+        self.aim = Aim {
+            gains: self.aim.gains.map(|gain| gain * self.level),
+            step: Step::new(shape.rate, (pitch * trim.1 * bus.pitch).clamp(LOWEST_PITCH, HIGHEST_PITCH)),
+            cut: None,
+            muffle: self.path.muffle,
+            send: self.path.room.filter(|_| bus.reverberates).map(|room| (room, bus.volume)),
+        };
+        self.unheard = if self.beyond || self.nearness == 0.0 || trim.0 == 0.0 {
             Some(Reason::OutOfRange)
         } else {
             matches!(self.feed, Feed::None).then_some(Reason::NotCached)
-        });
+        };
         Ok(())
     }
 

@@ -1,14 +1,13 @@
 //! Changing a voice that is under way.
 
 use super::voice::{Feed, Shape};
-use super::{Io, PlayOptions, Voice, Voices};
+use super::{Control, Io, Params, PlayOptions, Voice, Voices};
 use crate::base::{Cursor, Frame, Gain, Number, Pitch, Reason, Seconds, Step, TICK, Vector, VoiceId};
 use crate::base::{options, to_seconds};
 use crate::cache::Cache;
 
 options! {
     /// What to change in a voice.
-    #[derive(Copy)]
     VoiceChange {
         /// Linear; 1 is normal.
         volume: Gain,
@@ -20,6 +19,8 @@ options! {
         position: Vector,
         /// The velocity of such a sound, for its Doppler shift.
         velocity: Vector,
+        /// For a patch: new values of its own for parameters that it blends on.
+        params: Params,
     }
 }
 
@@ -48,6 +49,10 @@ impl Stop {
 impl Voices {
     /// Of two stops, the one that is over sooner counts.
     pub fn stop(&mut self, io: &mut Io, id: VoiceId, stop: Stop) {
+        self.members(id).for_each(|id| self.stop_one(io, id, stop));
+    }
+
+    fn stop_one(&mut self, io: &mut Io, id: VoiceId, stop: Stop) {
         let Some(voice) = self.get_mut(id) else { return };
         if voice.frozen || voice.paused || (stop.at <= io.trace.now && (stop.fade == 0 || !voice.started)) {
             self.end(io, id, stop.reason);
@@ -86,6 +91,15 @@ impl Voice {
 
     pub fn set_paused(&mut self, paused: bool) {
         (self.paused, self.frozen) = (paused, paused);
+    }
+
+    /// `own` gives its new value for a parameter, by number, if it has one.
+    pub fn set_params(&mut self, own: impl Fn(usize) -> Option<f64>) {
+        for blend in self.trim.iter_mut().flat_map(|trim| &mut trim.blends) {
+            if let Control::Parameter(number, value) = &mut blend.control {
+                *value = own(*number).or(*value);
+            }
+        }
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -191,6 +205,8 @@ impl Voice {
             position: self.motion.filter(|_| self.actor.is_none()).map(|motion| Vector(motion.position)),
             priority: Some(Number::nearest(self.priority.into())),
             id: self.name().map(String::from),
+            loudness: (self.loudness > 0.0)
+                .then(|| Number::nearest(super::decibels(self.loudness).clamp(0.0, 250.0).into())),
             start: Some(Seconds::nearest(self.position())),
             rolloff: shaped.0,
             min_distance: self.falloff.min_distance,
@@ -199,12 +215,15 @@ impl Voice {
         }
     }
 
-    /// Its volume with its fades, its pitch and its place, as they will be at `frame`.
-    pub fn state_at(&self, frame: Frame) -> VoiceChange {
+    /// Its volume, pitch and place as they will be at `frame`, with its fades, its patch and its snapshots worked in.
+    pub fn state_at(&self, frame: Frame, ears: glam::DVec3, bus: &super::BusState, parameters: &[f64]) -> VoiceChange {
+        let distance = self.motion.map_or(0.0, |motion| motion.position.distance(ears));
+        let (gain, pitch) = self.trim.as_ref().map_or((1.0, 1.0), |trim| trim.at(distance, parameters));
         VoiceChange {
-            volume: Some(Gain::nearest((self.volume.at(frame) * self.fade(frame)).into())),
-            pitch: Some(Pitch::nearest(self.pitch.at(frame).into())),
+            volume: Some(Gain::nearest(f64::from(self.volume.at(frame) * self.fade(frame) * bus.gain) * gain)),
+            pitch: Some(Pitch::nearest(f64::from(self.pitch.at(frame)) * pitch * bus.pitch)),
             fade: None,
+            params: None,
             position: self.motion.map(|motion| Vector(motion.position)),
             velocity: self.motion.map(|motion| Vector(motion.velocity)),
         }

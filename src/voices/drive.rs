@@ -2,7 +2,7 @@
 
 use super::ramp::Ramp;
 use super::voice::{Feed, Shape};
-use super::{Io, Notice, Voice, Voices};
+use super::{Feeling, Io, Notice, Voice, Voices};
 use crate::base::{Event, Frame, Reason, TICK, TICK_FRAMES};
 use crate::dsp::Gains;
 use crate::mixer::{Aim, Cut, Source, Start};
@@ -34,7 +34,7 @@ impl Voice {
         }
         let stopped =
             self.stop.filter(|stop| stop.end() <= now + TICK_FRAMES).map(|stop| (stop.reason, stop.end().max(now)));
-        let ready = self.is_ready(&mut io.cache);
+        let ready = (self.running && self.barred.is_some()) || self.is_ready(&mut io.cache);
         if let Feed::Stream(_, Some(id)) = self.feed
             && !ready
             && io.cache.stream(id).is_none_or(|(_, failed)| failed)
@@ -53,6 +53,7 @@ impl Voice {
             }
             offset = self.start_at.saturating_sub(now) as usize;
             self.begin(now + offset as Frame);
+            self.announce_feelings(io, now + offset as Frame, notices);
         }
         let shape = self.shape?;
 
@@ -99,6 +100,22 @@ impl Voice {
         if !std::mem::replace(&mut self.started, true) {
             self.envelope = Ramp::new(0.0, 1.0, frame, self.fade_in);
             self.barred = (self.beyond && !self.looping).then_some(Reason::OutOfRange);
+        }
+    }
+
+    /// A shake is felt even if the sound is culled, but not from out of range.
+    fn announce_feelings(&mut self, io: &mut Io, frame: Frame, notices: &mut Vec<Notice>) {
+        let feelings = self.trim.as_mut().map(|trim| std::mem::take(&mut trim.feelings));
+        for feeling in feelings.into_iter().flatten().filter(|_| !self.beyond) {
+            let voice = self.serial;
+            io.trace.record(|| {
+                if let Feeling::Shake(_) = feeling {
+                    Event::Shake { voice, frame }
+                } else {
+                    Event::Rumble { voice, frame }
+                }
+            });
+            notices.push(Notice::Feel(self.group.unwrap_or(self.id), feeling, self.nearness.into(), frame));
         }
     }
 
@@ -163,7 +180,7 @@ impl Voice {
             let end = if from + run == shape.timeline.end() { frame + run + 1 } else { frame + run };
             let ahead = &markers[markers.partition_point(|marker| marker.frame < frame)..];
             let passed = ahead.iter().take_while(|marker| marker.frame < end).take(room - notices.len());
-            notices.extend(passed.map(|marker| Notice::Marker(self.id, marker.name.clone())));
+            notices.extend(passed.map(|marker| Notice::Marker(self.group.unwrap_or(self.id), marker.name.clone())));
             from += run;
         }
     }

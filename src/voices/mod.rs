@@ -3,16 +3,23 @@
 //! Each tick, [`Voices::choose`] works out how loud each voice is and which get the mixer, and [`Voices::drive`]
 //! tells the mixer and moves every voice on. A voice that is not heard keeps time and costs the mixer nothing.
 
+mod blend;
 mod choose;
 mod control;
 mod drive;
+mod groups;
+mod hdr;
+mod occlusion;
 mod options;
 mod ramp;
 mod spatial;
 mod voice;
 
+pub use blend::{Blend, Control, Feeling, Rumble, Shake, Trim};
 pub use control::{Stop, VoiceChange};
-pub use options::{Cone, PlayOptions, Rolloff, RolloffKind};
+pub use hdr::{HdrOptions, HdrPreset, decibels, gain_of};
+pub use occlusion::Occlusion;
+pub use options::{Cone, Param, Params, PlayOptions, Rolloff, RolloffKind};
 pub use spatial::{Falloff, Listener, Motion};
 pub use voice::{Launch, Voice};
 
@@ -37,6 +44,8 @@ pub struct Io {
 enum Record {
     /// Its place among the live.
     Live(usize),
+    /// The voices of one play of a patch.
+    Group(Box<groups::Group>),
     Ended {
         reason: Reason,
         duration: Option<f64>,
@@ -48,6 +57,8 @@ enum Record {
 pub enum Notice {
     Ended(VoiceId, Reason),
     Marker(VoiceId, String),
+    /// A shake or a rumble, its strength at the listener, and the frame at which its sound starts.
+    Feel(VoiceId, Feeling, f64, Frame),
 }
 
 #[derive(Default)]
@@ -60,6 +71,7 @@ pub struct Voices {
     finishing: Vec<(VoiceId, Reason, Frame)>,
     contenders: Vec<choose::Contender>,
     pub notices: Vec<Notice>,
+    pub hdr: hdr::Hdr,
 }
 
 /// The world as the voices need it for one tick.
@@ -69,8 +81,22 @@ pub struct Scene<'a, F: Fn(ActorId) -> Option<Motion>> {
     pub motion_of: F,
     pub limit: usize,
     pub units_per_meter: f64,
-    /// By bus: whether `game.pause` holds it.
-    pub held_buses: &'a [bool],
+    pub buses: &'a [BusState],
+    /// The amount of each parameter, by its number.
+    pub parameters: &'a [f64],
+}
+
+/// What a bus, with those above it, does to its voices.
+#[derive(Clone, Copy)]
+pub struct BusState {
+    /// `game.pause` holds it.
+    pub held: bool,
+    /// From snapshots. This comes before the HDR window.
+    pub gain: f32,
+    pub pitch: f64,
+    /// The volume sliders under the master's, which the mixer applies.
+    pub volume: f32,
+    pub reverberates: bool,
 }
 
 impl Voices {
@@ -102,7 +128,7 @@ impl Voices {
 
     /// Ends a voice now. If it is sounding, the mixer fades it over the coming tick.
     pub fn end(&mut self, io: &mut Io, id: VoiceId, reason: Reason) {
-        self.remove(io, id, reason, io.trace.now);
+        self.members(id).for_each(|id| self.remove(io, id, reason, io.trace.now));
     }
 
     pub fn end_all(&mut self, io: &mut Io, reason: Reason, doomed: impl Fn(&Voice, &Cache) -> bool) {
@@ -116,22 +142,34 @@ impl Voices {
         if let Some(moved) = self.live.get(index) {
             self.records[moved.id] = Record::Live(index);
         }
-        self.records[id] = Record::Ended { reason, duration: voice.duration(), position: voice.position() };
-        self.remembered.push_back(id);
-        if self.remembered.len() > MAX_REMEMBERED {
-            self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
+        let group = voice.group.filter(|&group| self.leave_group(group, id));
+        for id in [id].into_iter().chain(group) {
+            self.records[id] = Record::Ended { reason, duration: voice.duration(), position: voice.position() };
+            self.notices.push(Notice::Ended(id, reason));
+            self.remembered.push_back(id);
+            if self.remembered.len() > MAX_REMEMBERED {
+                self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
+            }
         }
         voice.detach(&mut io.link);
         voice.let_go(&mut io.cache);
         io.cache.unpin(voice.sound);
         let (sound, heard) = (io.cache.sound_name(voice.sound), voice.heard);
         io.trace.record(|| Event::VoiceEnd { voice: voice.serial, sound, reason, frame, heard });
-        self.notices.push(Notice::Ended(id, reason));
     }
 
-    /// None once it has ended.
+    /// None once it has ended. For a patch it is the one of its voices that is doing the most.
     pub fn get(&self, id: VoiceId) -> Option<&Voice> {
-        if let Record::Live(index) = self.records.get(id)? { self.live.get(*index) } else { None }
+        match self.records.get(id)? {
+            Record::Live(index) => self.live.get(*index),
+            Record::Group(group) => {
+                let order = [Status::Playing, Status::Pending, Status::Virtual];
+                let rank =
+                    |voice: &&Voice| order.iter().position(|&status| status == voice.status()).unwrap_or(order.len());
+                group.members.iter().filter_map(|&member| self.get(member)).min_by_key(rank)
+            }
+            Record::Ended { .. } => None,
+        }
     }
 
     pub fn get_mut(&mut self, id: VoiceId) -> Option<&mut Voice> {
@@ -148,17 +186,21 @@ impl Voices {
 
     pub fn reason(&self, id: VoiceId) -> Option<Reason> {
         match self.records.get(id)? {
-            Record::Live(index) => Some(&self.live[*index]).filter(|voice| voice.status() == Status::Virtual)?.unheard,
             Record::Ended { reason, .. } => Some(*reason),
+            _ => self.get(id).filter(|voice| voice.status() == Status::Virtual)?.unheard,
         }
     }
 
     /// Seconds into the sound, and its length once that is known. Neither depends on pitch.
     pub fn times(&self, id: VoiceId) -> (f64, Option<f64>) {
         match self.records.get(id) {
-            Some(Record::Live(index)) => (self.live[*index].position(), self.live[*index].duration()),
             Some(Record::Ended { duration, position, .. }) => (*position, *duration),
-            None => (0.0, None),
+            _ => self.get(id).map_or((0.0, None), |voice| (voice.position(), voice.duration())),
         }
+    }
+
+    /// Takes every voice out from behind its walls.
+    pub fn clear_paths(&mut self, now: Frame) {
+        self.live.iter_mut().for_each(|voice| voice.set_path(Occlusion::CLEAR, None, now));
     }
 }

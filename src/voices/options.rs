@@ -1,5 +1,7 @@
-use crate::base::{Distance, Gain, Number, Pitch, Result, Seconds, Slot, Vector, ensure, options, words};
+use crate::base::{Distance, Gain, Number, Pitch, Result, Seconds, Slot, Vector, ensure, fold, options, words};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 options! {
     /// How to play a sound.
@@ -39,6 +41,10 @@ options! {
         min_distance: Distance,
         /// Makes it louder in the direction that it faces.
         cone: Cone,
+        /// How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
+        loudness: Number,
+        /// For a patch: its own values of parameters.
+        params: Params,
     }
 }
 
@@ -71,6 +77,30 @@ pub enum Rolloff {
     Curve(Vec<(Number, Gain)>),
 }
 
+/// A parameter's value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Param {
+    Amount(Number),
+    Word(String),
+}
+
+pub type Params = BTreeMap<String, Param>;
+
+impl Param {
+    pub(crate) fn amount(&self) -> Option<f64> {
+        if let Self::Amount(amount) = self { Some(amount.get()) } else { None }
+    }
+
+    /// What a switch compares.
+    pub(crate) fn word(&self) -> Cow<'_, str> {
+        match self {
+            Self::Amount(amount) => amount.get().to_string().into(),
+            Self::Word(word) => fold(word),
+        }
+    }
+}
+
 impl Cone {
     /// The full widths in degrees.
     pub(super) fn widths(&self) -> (f64, f64) {
@@ -82,6 +112,7 @@ impl Cone {
 impl PlayOptions {
     /// Checks what one option's type cannot.
     pub fn check(&self) -> Result<()> {
+        ensure!(self.loudness.is_none_or(|db| (0.0..=250.0).contains(&db.get())), "loudness is from 0 to 250 dB");
         if let (Some(near), Some(far)) = (self.min_distance, self.radius) {
             ensure!(near < far, "min_distance ({}) must be under radius ({})", near.get(), far.get());
         }

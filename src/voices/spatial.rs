@@ -47,6 +47,7 @@ pub struct Heard {
     pub right: f32,
     pub ahead: f32,
     pub doppler: f64,
+    pub distance: f64,
     /// It is outside its radius.
     pub beyond: bool,
 }
@@ -100,12 +101,13 @@ impl Falloff {
             right: toward.dot(listener.right) as f32,
             ahead: toward.dot(listener.motion.forward) as f32,
             doppler: doppler.clamp(0.5, 2.0),
+            distance,
             beyond: distance >= reach,
         }
     }
 }
 
-fn along(points: &[(Number, Gain)], distance: f64) -> f64 {
+pub fn along(points: &[(Number, Gain)], distance: f64) -> f64 {
     let next = points.partition_point(|point| point.0.get() <= distance).clamp(1, points.len() - 1);
     let [(from, low), (to, high)] = [points[next - 1], points[next]].map(|point| (point.0.get(), point.1.get()));
     low + (high - low) * ((distance - from) / (to - from)).clamp(0.0, 1.0)

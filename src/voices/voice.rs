@@ -1,10 +1,11 @@
 //! One voice's state, and how it gets its sound from the cache.
 
 use super::control::Stop;
+use super::occlusion::Path;
 use super::ramp::Ramp;
 use super::spatial::{Falloff, Motion};
-use super::{Io, PlayOptions};
-use crate::base::{ActorId, Cursor, Frame, LoopRange, Number, Owner, Place, Reason, Sample, Seconds, Status, Step};
+use super::{Io, PlayOptions, Trim, gain_of};
+use crate::base::{ActorId, Cursor, Frame, LoopRange, Number, Owner, Place, Reason, Sample, Seconds, Status};
 use crate::base::{StreamId, Timeline, VoiceId, to_seconds};
 use crate::cache::{Cache, LoadType, SoundId, Supply};
 use crate::mixer::{Aim, BusId, Link, TrackId};
@@ -32,13 +33,14 @@ pub struct Launch {
     pub since: Option<Frame>,
     /// Plays only these seconds of the sound, or from the first to its end.
     pub region: Option<(Seconds, Option<Seconds>)>,
+    pub trim: Option<Box<Trim>>,
 }
 
 impl Launch {
     /// A 2D sound that starts as soon as it can.
     pub fn new(owner: Owner, sound: SoundId, bus: BusId) -> Self {
-        let (actor, motion, only_for, music, held, patience, since, region) = Default::default();
-        Self { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region }
+        let (actor, motion, only_for, music, held, patience, since, region, trim) = Default::default();
+        Self { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim }
     }
 }
 
@@ -86,6 +88,14 @@ pub struct Voice {
     pub seeks: u32,
     pub(super) falloff: Falloff,
     pub(super) priority: f32,
+    /// The play of a patch that it is part of, if there are several parts.
+    pub group: Option<VoiceId>,
+    pub(super) trim: Option<Box<Trim>>,
+    /// As a linear gain, or 0 if it takes no part in HDR.
+    pub(super) loudness: f32,
+    /// The highest peak of its sound that it has met.
+    pub(super) loudest: f32,
+    pub path: Path,
 
     pub(super) volume: Ramp,
     pub(super) pitch: Ramp,
@@ -112,6 +122,8 @@ pub struct Voice {
     /// For this tick: its gains before the envelope, and its step.
     pub(super) aim: Aim,
     pub(super) level: f32,
+    /// The share of its volume that distance leaves.
+    pub(super) nearness: f32,
     pub(super) beyond: bool,
     pub(super) unheard: Option<Reason>,
     /// A one-shot that was missed stays unheard, so that no sound comes in late.
@@ -127,7 +139,7 @@ pub struct Voice {
 
 impl Voice {
     pub(super) fn new(id: VoiceId, serial: u64, launch: Launch, options: &PlayOptions, now: Frame) -> Self {
-        let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region } = launch;
+        let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim } = launch;
         let rare = options.id.is_some() || options.start.is_some() || since.is_some() || region.is_some();
         let extra = rare.then(|| Extra { place: None, id: options.id.clone(), since, region, seek: options.start });
         Self {
@@ -142,6 +154,11 @@ impl Voice {
             music,
             looping: options.looping == Some(true),
             seeks: 0,
+            group: None,
+            trim,
+            loudness: options.loudness.map_or(0.0, |db| gain_of(db.get() as f32)),
+            loudest: 0.0,
+            path: Path::default(),
             falloff: Falloff::new(options),
             priority: options.priority.map_or(0.0, Number::get) as f32,
             volume: Ramp::steady(options.volume.map_or(1.0, |volume| volume.get() as f32)),
@@ -160,8 +177,9 @@ impl Voice {
             started: false,
             paused: false,
             frozen: false,
-            aim: Aim { gains: Default::default(), step: Step::ONE, cut: None },
+            aim: Aim::default(),
             level: 0.0,
+            nearness: 0.0,
             beyond: false,
             unheard: None,
             barred: None,

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use rstar::primitives::{GeomWithData, Rectangle};
-use rstar::{AABB, RTree};
+use rstar::{AABB, RTree, RTreeObject, SelectionFunction};
 
 /// The lowest and highest corners.
 pub type Bounds = (DVec3, DVec3);
@@ -25,8 +25,39 @@ impl<K: Copy + PartialEq> Index<K> {
         self.0.remove(&GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), key));
     }
 
+    /// Whatever has bounds that the line between two points passes through.
+    pub fn along(&self, from: DVec3, to: DVec3) -> impl Iterator<Item = K> {
+        self.0.locate_with_selection_function(Segment(from, to)).map(|entry| entry.data)
+    }
+
     /// Whatever has bounds that touch these.
     pub fn touching(&self, (low, high): Bounds) -> impl Iterator<Item = K> {
         self.0.locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into())).map(|entry| entry.data)
     }
+}
+
+struct Segment(DVec3, DVec3);
+
+impl<T: RTreeObject<Envelope = AABB<[f64; 3]>>> SelectionFunction<T> for Segment {
+    fn should_unpack_parent(&self, envelope: &T::Envelope) -> bool {
+        clip((envelope.lower().into(), envelope.upper().into()), self.0, self.1).is_some()
+    }
+
+    fn should_unpack_leaf(&self, leaf: &T) -> bool {
+        SelectionFunction::<T>::should_unpack_parent(self, &leaf.envelope())
+    }
+}
+
+/// The ends of the part of a line that lies inside `bounds`.
+pub fn clip((low, high): Bounds, from: DVec3, to: DVec3) -> Option<(DVec3, DVec3)> {
+    let (way, mut enters, mut leaves) = (to - from, 0f64, 1f64);
+    for axis in 0..3 {
+        if way[axis] != 0.0 {
+            let (a, b) = ((low[axis] - from[axis]) / way[axis], (high[axis] - from[axis]) / way[axis]);
+            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+        } else if !(low[axis]..=high[axis]).contains(&from[axis]) {
+            return None;
+        }
+    }
+    (enters <= leaves).then(|| (from + way * enters, from + way * leaves))
 }

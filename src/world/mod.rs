@@ -5,10 +5,12 @@ mod ambients;
 mod index;
 mod reverb;
 mod shape;
+mod walls;
 mod zones;
 
 pub use actors::{ActorFilter, ActorOptions, Actors, Journey};
 pub use ambients::{Ambient, AmbientChoice, AmbientOptions, Ambients};
 pub use reverb::{ReverbChoice, ReverbOptions, Rooms, TapOptions};
 pub use shape::{BoxOptions, PolygonOptions, Shape, SphereOptions};
+pub use walls::{WallOptions, Walls};
 pub use zones::{ZoneOptions, Zones};

@@ -80,6 +80,8 @@ impl ReverbChoice {
 pub struct Rooms {
     slots: Vec<(Reverb, Frame)>,
     listening: Option<usize>,
+    /// The reverbs of other zones that voices sound in, and when each was last asked for.
+    distant: Vec<(Reverb, Frame)>,
 }
 
 impl Rooms {
@@ -109,8 +111,23 @@ impl Rooms {
         slot
     }
 
+    /// The room for a voice in another zone. None if all are still ringing with other reverbs.
+    pub fn distant(&mut self, link: &mut Link, reverb: &Reverb, now: Frame) -> Option<u8> {
+        let slot = self.distant.iter().position(|slot| slot.0 == *reverb).or_else(|| {
+            let quiet = self.distant.iter().position(|(old, used)| used + old.tail() + Frame::from(RATE) < now);
+            let slot = quiet.or(Some(self.distant.len()).filter(|&next| next < MAX_ROOMS))?;
+            self.distant.splice(slot..(slot + 1).min(self.distant.len()), [(reverb.clone(), now)]);
+            link.set_room(MAX_ROOMS + slot, reverb);
+            Some(slot)
+        })?;
+        self.distant[slot].1 = now;
+        Some((MAX_ROOMS + slot) as u8)
+    }
+
     /// The frame at which every tail would be over if nothing more sounded.
     pub fn quiet_at(&self) -> Frame {
-        self.slots.iter().map(|slot| slot.1).max().unwrap_or(0)
+        let ours = self.listening.map_or(0, |slot| self.slots[slot].0.tail());
+        let distant = self.distant.iter().map(|(reverb, used)| used + reverb.tail() + Self::CROSS_FADE + ours);
+        self.slots.iter().map(|slot| slot.1).chain(distant).max().unwrap_or(0)
     }
 }

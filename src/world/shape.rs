@@ -1,6 +1,6 @@
 //! Volumes of space.
 
-use super::index::Bounds;
+use super::index::{Bounds, clip};
 use crate::base::{Distance, Number, Result, Vector, bail, ensure, options, required};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
@@ -72,6 +72,31 @@ impl Shape {
         match self {
             Self::Box(bounds) | Self::Prism(_, bounds) => *bounds,
             Self::Sphere(center, radius) => (center - radius, center + radius),
+        }
+    }
+
+    /// Whether the line between two points passes through it. One that only starts or ends on its face does not, so
+    /// that what stands on a floor is not behind it.
+    pub fn is_crossed(&self, from: DVec3, to: DVec3) -> bool {
+        let (from, to) = (from.lerp(to, 1e-6), from.lerp(to, 1.0 - 1e-6));
+        let Some((enters, leaves)) = clip(self.bounds(), from, to) else { return false };
+        match self {
+            Self::Box((low, high)) => {
+                let middle = enters.midpoint(leaves);
+                (0..3).all(|axis| from[axis] != to[axis] || (low[axis] < middle[axis] && middle[axis] < high[axis]))
+            }
+            Self::Sphere(center, _) => {
+                let way = to - from;
+                self.contains(from + way * ((center - from).dot(way) / way.length_squared().max(1e-18)).clamp(0.0, 1.0))
+            }
+            Self::Prism(plan, _) => {
+                let parts =
+                    |a: DVec2, b: DVec2, c: DVec2, d: DVec2| (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) < 0.0;
+                let (near, far) = (enters.xy(), leaves.xy());
+                let mut edges = plan.iter().zip(plan.iter().cycle().skip(1));
+                self.contains(enters.midpoint(leaves))
+                    || edges.any(|(&a, &b)| parts(a, b, near, far) && parts(near, far, a, b))
+            }
         }
     }
 

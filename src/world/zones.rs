@@ -89,6 +89,10 @@ impl Zones {
         (self.names, self.index, self.level) = Default::default();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.zones.is_empty()
+    }
+
     pub fn find(&self, name: &str) -> Option<ZoneId> {
         self.names.get(&*fold(name)).copied()
     }

@@ -17,6 +17,17 @@ words! {
     }
 }
 
+impl BankCodec {
+    /// What `sound` takes in a bank.
+    pub fn bytes(self, sound: &SoundInfo) -> u64 {
+        let channel = match self {
+            Self::Pcm => 2 * sound.frames,
+            Self::Ima => sound.frames.div_ceil(FSB_BLOCK_FRAMES as u64) * FSB_BLOCK_BYTES as u64,
+        };
+        (channel * sound.channels as u64).next_multiple_of(ALIGNMENT)
+    }
+}
+
 pub struct BankWriter {
     codec: BankCodec,
     names: Vec<String>,

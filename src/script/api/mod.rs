@@ -3,6 +3,7 @@
 mod caching;
 mod content;
 mod game;
+mod mixing;
 mod music;
 mod playing;
 mod time;
@@ -16,11 +17,12 @@ use mlua::serde::SerializeOptions;
 use mlua::{Lua, LuaSerdeExt, Table, Value};
 use serde::Serialize;
 
-pub const AREAS: [(&str, &[Binding]); 7] = [
+pub const AREAS: [(&str, &[Binding]); 8] = [
     ("Time, tasks and events", time::BINDINGS),
     ("Levels, saves and settings", game::BINDINGS),
     ("Playing", playing::BINDINGS),
     ("The world", world::BINDINGS),
+    ("Patches, the mix and walls", mixing::BINDINGS),
     ("Music", music::BINDINGS),
     ("The cache", caching::BINDINGS),
     ("Content", content::BINDINGS),
@@ -41,7 +43,7 @@ pub fn plain(lua: &Lua, value: &impl Serialize) -> Result<Value> {
     Ok(lua.to_value_with(value, options.set_array_metatable(false))?)
 }
 
-fn vector(lua: &Lua, vector: Option<Vector>) -> Result<Option<Table>> {
+pub fn vector(lua: &Lua, vector: Option<Vector>) -> Result<Option<Table>> {
     let Some(vector) = vector else { return Ok(None) };
     let table = lua.create_sequence_from(<[f64; 3]>::from(vector))?;
     table.set_metatable(Some(shared(lua).kit.vector.clone()))?;

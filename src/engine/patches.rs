@@ -1,0 +1,131 @@
+//! Defining patches, and playing them.
+
+use super::Engine;
+use crate::base::{AssetPath, Error, Reason, Result, VoiceId, ensure, fold};
+use crate::cache::Loaded;
+use crate::patches::{Leaf, Patch, PatchOptions, Play};
+use crate::voices::{Launch, Param, Params, PlayOptions};
+use std::collections::BTreeSet;
+
+impl Engine {
+    /// Defines a patch, over any other sound of that name, for as long as the caller lasts.
+    pub fn define_patch(&mut self, name: &str, options: &PatchOptions) -> Result<()> {
+        ensure!(!name.contains('#'), "a patch's name cannot have '#' in it");
+        let (id, find_bus) = (self.io.cache.sound_id(name)?, |name: &str| self.buses.find(Some(name)));
+        let patch = Patch::compile(self.acting, options, &mut self.io.cache, &mut self.patches.parameters, &find_bus)?;
+        self.patches.define(id, patch);
+        Ok(())
+    }
+
+    /// Sets a parameter for every play that does not give its own. None unsets it.
+    pub fn set_param(&mut self, name: &str, value: Option<Param>) -> Result<()> {
+        self.patches.parameters.set(name, value)
+    }
+
+    pub fn param(&self, name: &str) -> Option<&Param> {
+        self.patches.parameters.get(self.patches.parameters.find(name)?, None)
+    }
+
+    /// The files that a patch can play. The start of a name, such as `project:` or `project:group`, stands for every
+    /// patch under it.
+    pub fn banks_of(&self, name: &str) -> Vec<AssetPath> {
+        let name = fold(name);
+        let under = |own: &str| {
+            own.strip_prefix(name.trim_end_matches(':')).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+        };
+        let leaves = self.patches.leaves(self.patches.names().filter(|&id| under(self.io.cache.sound_name(id))));
+        leaves
+            .into_iter()
+            .map(|sound| self.io.cache.path_of(sound).clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// The patches as the report's left column has them: projects, at 12 their groups, and at 13 their events.
+    pub(super) fn patch_tree(&self, level: u32) -> Vec<Loaded> {
+        let mut names: Vec<_> = self.patches.names().map(|id| self.io.cache.sound_name(id)).collect();
+        names.sort_unstable_by_key(|name| name.split(':').collect::<Vec<_>>());
+        let mut projects = Vec::<Loaded>::new();
+        for name in names {
+            let mut siblings = &mut projects;
+            for part in name.splitn(3, ':').take(level as usize - 10) {
+                if siblings.last().is_none_or(|last| last.name != part) {
+                    siblings.push(Loaded { name: part.into(), ..Loaded::default() });
+                }
+                let last = siblings.len() - 1;
+                siblings = &mut siblings[last].children;
+            }
+        }
+        for project in &mut projects {
+            project.bytes = Some(
+                self.banks_of(&project.name)
+                    .iter()
+                    .filter_map(|path| self.cache_entry(path))
+                    .map(|entry| entry.bytes)
+                    .sum(),
+            );
+        }
+        projects
+    }
+
+    /// Makes the voice of a file, or of a patch.
+    #[inline]
+    pub(super) fn start(&mut self, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
+        if refusal.is_some() || !self.patches.contains(launch.sound) {
+            return self.voices.launch(&mut self.io, launch, options, refusal);
+        }
+        let position = launch.motion.map(|motion| motion.position);
+        let ears = || self.actors.listener(self.heard.1?).map(|listener| listener.motion.position);
+        let zone = || self.zones.get(self.zones.at(position.or_else(ears)?)?)?.options.name.as_deref();
+        let play = Play {
+            options,
+            position,
+            now: self.io.trace.now,
+            units_per_meter: self.settings.units_per_meter,
+            zone: &zone,
+        };
+        let outcome = self.patches.evaluate(launch.sound, &play, &self.voices);
+        let problem = match &outcome {
+            Ok(outcome) => outcome
+                .unmatched
+                .as_ref()
+                .map(|value| Error::new(format!("a switch has no case for {value}, and no default"))),
+            Err(error) => Some(error.clone()),
+        };
+        if let Some(problem) = &problem {
+            let problem = problem.clone().about(format_args!("patch '{}'", self.io.cache.sound_name(launch.sound)));
+            self.io.trace.error(&problem.at((self.io.trace.locate)()));
+        }
+        let outcome = outcome.unwrap_or_default();
+        if outcome.leaves.is_empty() {
+            let reason = if problem.is_some() { Reason::Failed } else { Reason::ScopedOut };
+            return self.voices.launch(&mut self.io, launch, options, Some(reason));
+        }
+        let members = outcome.leaves.into_iter().map(|Leaf { sound, bus, options, trim }| {
+            let patience = launch.patience.filter(|_| options.looping != Some(true) || options.deadline.is_some());
+            let member = Launch {
+                sound,
+                bus: bus.unwrap_or(launch.bus),
+                patience,
+                trim: Some(Box::new(trim)),
+                ..launch.clone()
+            };
+            self.voices.launch(&mut self.io, member, &options, None)
+        });
+        let members = members.collect();
+        let lasting = options.id.is_some().then(|| Box::new((launch.sound, options.clone())));
+        let id = self.voices.group(members, lasting);
+        self.patches.count(&outcome.gated, id);
+        id
+    }
+
+    /// Sets a patch voice's own values of parameters that it blends on.
+    pub(super) fn set_voice_params(&mut self, id: VoiceId, params: &Params) {
+        let parameters = &self.patches.parameters;
+        self.voices.each(id, |voice| voice.set_params(|number| parameters.own(number, Some(params))?.amount()));
+        if let Some((_, options)) = self.voices.patch_of_mut(id) {
+            options.params.get_or_insert_default().extend(params.clone());
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Snapshots and ducks: layers over the buses that fade in and out.
+
+use super::Engine;
+use super::declared::Thing;
+use crate::base::Pitch;
+use crate::base::{
+    MixId, Number, Owner, Result, Seconds, TICK_FRAMES, bail, ensure, fold, options, required, suggest, to_seconds,
+};
+use crate::dsp::{Muffle, OPEN_HERTZ};
+use crate::mixer::BusId;
+use crate::voices::{BusState, HdrOptions, gain_of};
+use serde::{Deserialize, Serialize};
+use slotmap::SlotMap;
+use std::collections::BTreeMap;
+
+pub const MAX_LAYERS: usize = 1024;
+
+options! {
+    #[derive(Copy)]
+    SnapshotBus {
+        /// Decibels up or down, from -120 to 60.
+        db: Number,
+        /// Multiplies the pitch of its voices.
+        pitch: Pitch,
+        /// A low-pass filter, from 10 to 24,000 Hz.
+        cutoff: Number,
+    }
+}
+
+options! {
+    SnapshotOptions {
+        /// What it does to each bus, and so to those under it.
+        buses: BTreeMap<String, SnapshotBus>,
+        /// Where two set the same thing the higher wins, and of equals the last pushed. The default is 0.
+        priority: Number,
+        /// Seconds to fade in, and out. The default is 0.
+        fade: Seconds,
+    }
+}
+
+options! {
+    DuckOptions {
+        /// The bus that is turned down.
+        bus: String,
+        /// The bus whose sound turns it down.
+        by: String,
+        /// How far, from -120 to 0. The default is -12.
+        db: Number,
+        /// The peak level, in dBFS, from which a voice counts. The default is -50.
+        threshold: Number,
+        /// Seconds to go down. The default is 0.05.
+        attack: Seconds,
+        /// Seconds to come back. The default is 0.5.
+        release: Seconds,
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Snapshot(SnapshotOptions),
+    Duck(DuckOptions),
+}
+
+pub struct Layer {
+    pub owner: Owner,
+    pub effect: Effect,
+    /// A snapshot's buses in the order of its table, or a duck's `bus` and `by`.
+    buses: Vec<BusId>,
+    /// From 0 to 1.
+    pub weight: f64,
+    pub released: bool,
+}
+
+#[derive(Default)]
+pub struct Snapshots {
+    defined: Vec<(Owner, String, SnapshotOptions)>,
+    pub layers: SlotMap<MixId, Layer>,
+    /// By rising priority.
+    pub order: Vec<MixId>,
+    /// The buses' states were worked out with layers, so they must be again.
+    dirty: bool,
+}
+
+impl Effect {
+    pub fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
+        let within = |key: &str, value: Option<Number>, low: f64, high: f64| {
+            ensure!(value.is_none_or(|value| (low..=high).contains(&value.get())), "{key} is from {low} to {high}");
+            Ok(())
+        };
+        match self {
+            Self::Snapshot(options) => {
+                let find = |(name, bus): (&String, &SnapshotBus)| {
+                    within("db", bus.db, -120.0, 60.0)
+                        .and(within("cutoff", bus.cutoff, 10.0, OPEN_HERTZ.into()))
+                        .and(buses.find(Some(name)))
+                };
+                required(options.buses.as_ref(), "buses")?.iter().map(find).collect()
+            }
+            Self::Duck(options) => {
+                let [bus, by] = [(&options.bus, "bus"), (&options.by, "by")]
+                    .map(|(name, key)| buses.find(Some(required(name.as_ref(), key)?)));
+                within("db", options.db, -120.0, 0.0).and(Ok(vec![bus?, by?]))
+            }
+        }
+    }
+
+    fn priority(&self) -> f64 {
+        if let Self::Snapshot(options) = self { options.priority.map_or(0.0, Number::get) } else { 0.0 }
+    }
+}
+
+impl Snapshots {
+    pub fn release(&mut self, owner: Owner) {
+        self.defined.retain(|(other, ..)| !owner.covers(*other));
+        self.layers.values_mut().for_each(|layer| layer.released |= owner.covers(layer.owner));
+    }
+
+    pub fn clear(&mut self) {
+        self.layers.clear();
+        self.order.clear();
+    }
+}
+
+impl Engine {
+    pub fn define_snapshot(&mut self, name: &str, options: SnapshotOptions) -> Result<()> {
+        Effect::Snapshot(options.clone()).buses(&self.buses)?;
+        self.snapshots.defined.retain(|(owner, other, _)| (*owner, &**other) != (self.acting, &*fold(name)));
+        self.snapshots.defined.push((self.acting, fold(name).into(), options));
+        Ok(())
+    }
+
+    /// Fades a snapshot in, until [`Engine::release_mix`].
+    pub fn push_snapshot(&mut self, name: &str) -> Result<MixId> {
+        let defined = &self.snapshots.defined;
+        match defined.iter().rfind(|(_, other, _)| *other == fold(name)) {
+            Some((.., options)) => self.declare_layer(Effect::Snapshot(options.clone())),
+            None => bail!("unknown snapshot '{name}'{}", suggest(name, defined.iter().map(|(_, name, _)| &**name))),
+        }
+    }
+
+    /// Turns one bus down whenever another sounds, until [`Engine::release_mix`].
+    pub fn duck(&mut self, options: DuckOptions) -> Result<MixId> {
+        self.declare_layer(Effect::Duck(options))
+    }
+
+    fn declare_layer(&mut self, effect: Effect) -> Result<MixId> {
+        if let Some(Thing::Mix(id)) = self.restored(&effect) {
+            return Ok(id);
+        }
+        let id = self.add_layer(self.acting, effect.clone())?;
+        self.declare(&effect, Thing::Mix(id));
+        Ok(id)
+    }
+
+    pub(super) fn add_layer(&mut self, owner: Owner, effect: Effect) -> Result<MixId> {
+        let Snapshots { layers, order, .. } = &mut self.snapshots;
+        ensure!(layers.len() < MAX_LAYERS, "there can be {MAX_LAYERS} snapshots and ducks at once at most");
+        let (buses, priority) = (effect.buses(&self.buses)?, effect.priority());
+        let id = layers.insert(Layer { owner, effect, buses, weight: 0.0, released: false });
+        order.insert(order.partition_point(|&other| layers[other].effect.priority() <= priority), id);
+        Ok(id)
+    }
+
+    pub fn release_mix(&mut self, id: MixId) {
+        self.snapshots.layers.get_mut(id).into_iter().for_each(|layer| layer.released = true);
+        self.declared.forget(Thing::Mix(id));
+    }
+
+    pub fn set_hdr(&mut self, options: &HdrOptions) -> Result<()> {
+        self.voices.hdr.set(options)
+    }
+
+    /// The HDR window's top and bottom, in decibels.
+    pub fn hdr_window(&self) -> (f64, f64) {
+        self.voices.hdr.window()
+    }
+
+    /// Moves each layer's fade by a tick, and works out what they all do to each bus.
+    pub(super) fn tend_snapshots(&mut self) {
+        let Snapshots { layers, order, dirty, .. } = &mut self.snapshots;
+        if !std::mem::replace(dirty, !order.is_empty()) && order.is_empty() {
+            return;
+        }
+        // For each bus: decibels, the logarithms of pitch and cutoff, and decibels of ducking.
+        let mut own = vec![[0.0, 0.0, f64::from(OPEN_HERTZ).ln(), 0.0]; self.buses.states.len()];
+        for &id in order.iter() {
+            let Layer { effect, buses, weight, released, .. } = &mut layers[id];
+            let mut fade = |on: bool, seconds: f64| {
+                let step = to_seconds(TICK_FRAMES) / seconds;
+                *weight = f64::from(on).clamp(*weight - step, *weight + step);
+                *weight
+            };
+            match effect {
+                Effect::Snapshot(options) => {
+                    let weight = fade(!*released, options.fade.map_or(0.0, Seconds::get));
+                    for (bus, set) in buses.iter().zip(options.buses.iter().flat_map(BTreeMap::values)) {
+                        let goals = [
+                            set.db.map(Number::get),
+                            set.pitch.map(|pitch| pitch.get().ln()),
+                            set.cutoff.map(|hertz| hertz.get().ln()),
+                        ];
+                        own[bus.index()]
+                            .iter_mut()
+                            .zip(goals)
+                            .for_each(|(value, goal)| *value += weight * (goal.unwrap_or(*value) - *value));
+                    }
+                }
+                Effect::Duck(options) => {
+                    let threshold = gain_of(options.threshold.map_or(-50.0, Number::get) as f32);
+                    let mut under = self.voices.live().iter().filter(|voice| self.buses.feeds(voice.bus, buses[1]));
+                    let on = !*released && under.any(|voice| voice.sounding_level(&mut self.io) > threshold);
+                    let seconds = if on {
+                        options.attack.map_or(0.05, Seconds::get)
+                    } else {
+                        options.release.map_or(0.5, Seconds::get)
+                    };
+                    let duck = &mut own[buses[0].index()][3];
+                    *duck = duck.min(fade(on, seconds) * options.db.map_or(-12.0, Number::get));
+                }
+            }
+        }
+        layers.retain(|_, layer| !layer.released || layer.weight > 0.0);
+        order.retain(|&id| layers.contains_key(id));
+
+        for id in self.buses.ids() {
+            let [db, pitch] =
+                [0, 1].map(|part| self.buses.chain(id).map(|above| own[above.index()][part]).sum::<f64>());
+            let state = &mut self.buses.states[id.index()];
+            *state = BusState { gain: gain_of(db.min(60.0) as f32), pitch: pitch.exp(), ..*state };
+            let [.., cutoff, duck] = own[id.index()];
+            let muffle =
+                if cutoff < f64::from(OPEN_HERTZ).ln() { Muffle::at(cutoff.exp() as f32) } else { Muffle::default() };
+            self.buses.bend(&mut self.io.link, id, gain_of(duck as f32), muffle);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! From a definition to a tree, with every name looked up and every value checked.
+
+use super::gate::Gate;
+use super::{Parameters, Patch, PatchChoice, PatchOptions, Spread};
+use crate::base::{Gain, Number, Owner, Pitch, Result, Seconds, bail, ensure, fold, required};
+use crate::cache::{Cache, SoundId};
+use crate::mixer::BusId;
+use crate::voices::{Blend, Control, Feeling, PlayOptions};
+use std::cell::Cell;
+
+pub enum Kind {
+    Sound(SoundId),
+    Layers(Vec<Node>),
+    /// With the one that was played last.
+    Random(Vec<Node>, Cell<Option<usize>>),
+    /// With the one to play next.
+    Sequence(Vec<Node>, Cell<usize>),
+    /// A parameter's number, and a node for each of its values.
+    Switch(usize, Vec<String>, Vec<Node>),
+}
+
+pub struct Node {
+    pub kind: Kind,
+    /// The ends of the ranges of its volume, pitch and delay.
+    pub spreads: [(f64, f64); 3],
+    pub bus: Option<BusId>,
+    /// The options that it gives its sounds, if any.
+    pub options: Option<Box<PlayOptions>>,
+    pub blend: Option<Blend>,
+    pub feelings: Vec<Feeling>,
+}
+
+impl Node {
+    pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
+        visitor(self);
+        if let Kind::Layers(nodes) | Kind::Random(nodes, _) | Kind::Sequence(nodes, _) | Kind::Switch(_, _, nodes) =
+            &self.kind
+        {
+            nodes.iter().for_each(|node| node.visit(visitor));
+        }
+    }
+}
+
+struct Compiler<'a> {
+    cache: &'a mut Cache,
+    parameters: &'a mut Parameters,
+    find_bus: &'a dyn Fn(&str) -> Result<BusId>,
+}
+
+impl Patch {
+    pub fn compile(
+        owner: Owner,
+        options: &PatchOptions,
+        cache: &mut Cache,
+        parameters: &mut Parameters,
+        find_bus: &dyn Fn(&str) -> Result<BusId>,
+    ) -> Result<Self> {
+        let body = PatchOptions { scope: None, limit: None, cooldown: None, ..options.clone() };
+        let root = Compiler { cache, parameters, find_bus }.node(&body, None)?;
+        Ok(Self { owner, gate: Gate::new(options, &root, parameters)?, root })
+    }
+}
+
+impl Compiler<'_> {
+    /// `control` is what its parent blends on.
+    fn node(&mut self, options: &PatchOptions, control: Option<Control>) -> Result<Node> {
+        let PatchOptions { loudness, radius, min_distance, priority, looping, volume, pitch, delay, .. } = *options;
+        let gated = options.scope.is_some() || options.limit.is_some() || options.cooldown.is_some();
+        ensure!(!gated, "'scope', 'limit' and 'cooldown' go at the top of a patch");
+        let given = PlayOptions {
+            loudness,
+            radius,
+            min_distance,
+            priority,
+            looping,
+            rolloff: options.rolloff.clone(),
+            ..Default::default()
+        };
+        given.check()?;
+        fn ends<T: Copy>(spread: Option<Spread<T>>, get: fn(T) -> f64, default: f64) -> (f64, f64) {
+            spread.map_or((default, default), |Spread(low, high)| (get(low), get(high)))
+        }
+        Ok(Node {
+            kind: self.kind(options)?,
+            spreads: [ends(volume, Gain::get, 1.0), ends(pitch, Pitch::get, 1.0), ends(delay, Seconds::get, 0.0)],
+            bus: options.bus.as_deref().map(self.find_bus).transpose()?,
+            options: (given != PlayOptions::default()).then(|| Box::new(given)),
+            blend: blend(options, control)?,
+            feelings: options
+                .shake
+                .map(Feeling::Shake)
+                .into_iter()
+                .chain(options.rumble.map(Feeling::Rumble))
+                .collect(),
+        })
+    }
+
+    fn kind(&mut self, options: &PatchOptions) -> Result<Kind> {
+        ensure!(options.blend.is_none() || options.layers.is_some(), "'blend' needs 'layers'");
+        ensure!(options.switch.is_none() || options.cases.is_some(), "'switch' needs 'cases'");
+        Ok(match (&options.sound, &options.layers, &options.random, &options.sequence, &options.cases) {
+            (Some(sound), None, None, None, None) => Kind::Sound(self.cache.sound_id(sound)?),
+            (None, Some(layers), None, None, None) => {
+                let control = options.blend.as_deref().map(|name| match &*fold(name) {
+                    "distance" => Ok(Control::Distance),
+                    name => self.parameters.number(name).map(|number| Control::Parameter(number, None)),
+                });
+                Kind::Layers(self.nodes("layers", layers, control.transpose()?)?)
+            }
+            (None, None, Some(parts), None, None) => Kind::Random(self.nodes("random", parts, None)?, Cell::default()),
+            (None, None, None, Some(parts), None) => {
+                Kind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
+            }
+            (None, None, None, None, Some(cases)) => {
+                let parameter = self.parameters.number(required(options.switch.as_ref(), "switch")?)?;
+                let nodes = cases.iter().map(|(key, part)| {
+                    self.node(&part.0, None).map_err(|error| error.about(format_args!("cases: {key}")))
+                });
+                Kind::Switch(
+                    parameter,
+                    cases.keys().map(|key| fold(&key.0).into()).collect(),
+                    nodes.collect::<Result<_>>()?,
+                )
+            }
+            _ => bail!("give exactly one of 'sound', 'layers', 'random', 'sequence' and 'cases'"),
+        })
+    }
+
+    fn nodes(&mut self, key: &str, parts: &[PatchChoice], control: Option<Control>) -> Result<Vec<Node>> {
+        ensure!(!parts.is_empty(), "'{key}' is empty");
+        let node = |(part, number): (&PatchChoice, usize)| {
+            self.node(&part.0, control).map_err(|error| error.about(format_args!("{key}: item {number}")))
+        };
+        parts.iter().zip(1..).map(node).collect()
+    }
+}
+
+fn blend(options: &PatchOptions, control: Option<Control>) -> Result<Option<Blend>> {
+    if options.range.is_none() && options.pitch_curve.is_none() {
+        return Ok(None);
+    }
+    let Some(control) = control else { bail!("'range' and 'pitch_curve' are for the layers of a 'blend'") };
+    let range = match options.range.iter().flatten().copied().map(Number::get).collect::<Vec<_>>()[..] {
+        [] => [f64::MIN, f64::MIN, f64::MAX, f64::MAX],
+        [rise, full] => [rise, full, f64::MAX, f64::MAX],
+        [rise, full, fall, gone] => [rise, full, fall, gone],
+        _ => bail!("a range has two numbers or four"),
+    };
+    ensure!(range.is_sorted(), "a range's numbers must rise");
+    let rising = |curve: &Vec<(Number, Gain)>| curve.len() > 1 && curve.is_sorted_by(|a, b| a.0 < b.0);
+    ensure!(options.pitch_curve.as_ref().is_none_or(rising), "a pitch curve has two or more points, at rising values");
+    Ok(Some(Blend { control, range, pitch_curve: options.pitch_curve.as_deref().map(Into::into) }))
+}

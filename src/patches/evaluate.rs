@@ -1,0 +1,156 @@
+//! One play of a patch: walking its tree to find the files to play.
+
+use super::compile::{Kind, Node};
+use super::{Parameters, Patch, Patches};
+use crate::base::{Frame, Map, Result, Seconds, VoiceId, ensure};
+use crate::cache::SoundId;
+use crate::mixer::BusId;
+use crate::voices::{Control, Feeling, Param, PlayOptions, Trim, Voices};
+use glam::DVec3;
+
+/// Counted over patches that play other patches.
+const MAX_DEPTH: usize = 32;
+const MAX_LEAVES: usize = 64;
+const MAX_STEPS: usize = 4096;
+
+pub struct Play<'a> {
+    pub options: &'a PlayOptions,
+    pub position: Option<DVec3>,
+    pub now: Frame,
+    pub units_per_meter: f64,
+    /// The name of the zone that it is in, which `environment` is unless that parameter is set.
+    pub zone: &'a dyn Fn() -> Option<&'a str>,
+}
+
+/// A file to play.
+pub struct Leaf {
+    pub sound: SoundId,
+    pub bus: Option<BusId>,
+    pub options: PlayOptions,
+    pub trim: Trim,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub leaves: Vec<Leaf>,
+    /// The patches with a gate that let it through.
+    pub gated: Vec<SoundId>,
+    /// A switch had no case for this value.
+    pub unmatched: Option<String>,
+}
+
+struct Walk<'a> {
+    patches: &'a Map<SoundId, Vec<Patch>>,
+    parameters: &'a Parameters,
+    random: &'a mut fastrand::Rng,
+    voices: &'a Voices,
+    play: &'a Play<'a>,
+    /// The nodes from the top to here, each with the volume, pitch and delay that it picked.
+    path: Vec<(&'a Node, [f64; 3])>,
+    /// These go to the next leaf.
+    feelings: Vec<Feeling>,
+    steps: usize,
+    outcome: Outcome,
+}
+
+impl Patches {
+    pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
+        let (Self { patches, parameters, random }, (path, feelings, outcome)) = (self, Default::default());
+        let mut walk = Walk { patches, parameters, random, voices, play, path, feelings, steps: 0, outcome };
+        walk.sound(name).map(|()| walk.outcome)
+    }
+
+    /// Counts `voice` against the limits of the patches that let it through.
+    pub fn count(&self, gated: &[SoundId], voice: VoiceId) {
+        gated
+            .iter()
+            .filter_map(|name| self.patches.get(name)?.last()?.gate.as_ref())
+            .for_each(|gate| gate.count(voice));
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn sound(&mut self, sound: SoundId) -> Result<()> {
+        let Some(patch) = self.patches.get(&sound).and_then(|stack| stack.last()) else { return self.leaf(sound) };
+        if let Some(gate) = &patch.gate {
+            if !gate.admits(self.play, self.parameters, self.voices) {
+                return Ok(());
+            }
+            self.outcome.gated.push(sound);
+        }
+        self.node(&patch.root)
+    }
+
+    fn node(&mut self, node: &'a Node) -> Result<()> {
+        self.steps += 1;
+        ensure!(self.path.len() < MAX_DEPTH, "it nests more than {MAX_DEPTH} deep, or plays itself");
+        ensure!(self.steps <= MAX_STEPS, "one play of it has over {MAX_STEPS} parts");
+        let picked =
+            node.spreads.map(|(low, high)| if low == high { low } else { low + (high - low) * self.random.f64() });
+        self.path.push((node, picked));
+        let inherited = self.feelings.len();
+        self.feelings.extend(&node.feelings);
+        match &node.kind {
+            Kind::Sound(sound) => self.sound(*sound)?,
+            Kind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
+            Kind::Random(nodes, last) => {
+                let avoided = last.get().filter(|_| nodes.len() > 1);
+                let pick = self.random.usize(..nodes.len() - usize::from(avoided.is_some()));
+                let pick = pick + usize::from(avoided.is_some_and(|avoided| pick >= avoided));
+                last.set(Some(pick));
+                self.node(&nodes[pick])?;
+            }
+            Kind::Sequence(nodes, next) => self.node(&nodes[next.replace((next.get() + 1) % nodes.len())])?,
+            Kind::Switch(parameter, keys, nodes) => {
+                let zone = || {
+                    (self.parameters.find("environment") == Some(*parameter))
+                        .then(self.play.zone)
+                        .flatten()
+                        .map(crate::base::fold)
+                };
+                let value =
+                    self.parameters.get(*parameter, self.play.options.params.as_ref()).map(Param::word).or_else(zone);
+                let case = |value: &str| keys.iter().position(|key| key == value);
+                match value.as_deref().and_then(case).or_else(|| case("default")) {
+                    Some(case) => self.node(&nodes[case])?,
+                    None => self.outcome.unmatched = Some(value.map_or("nil".into(), |value| format!("'{value}'"))),
+                }
+            }
+        }
+        self.feelings.truncate(inherited);
+        self.path.pop();
+        Ok(())
+    }
+
+    fn leaf(&mut self, sound: SoundId) -> Result<()> {
+        ensure!(self.outcome.leaves.len() < MAX_LEAVES, "one play of it has over {MAX_LEAVES} sounds");
+        let asked = self.play.options;
+        let mut options =
+            PlayOptions { bus: None, params: None, id: asked.id.clone(), rolloff: asked.rolloff.clone(), ..*asked };
+        let mut trim =
+            Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), feelings: std::mem::take(&mut self.feelings) };
+        let (mut bus, mut delay) = (None, asked.delay.map_or(0.0, Seconds::get));
+        for (node, [volume, pitch, later]) in self.path.iter().rev() {
+            (trim.volume, trim.pitch, delay, bus) =
+                (trim.volume * volume, trim.pitch * pitch, delay + later, bus.or(node.bus));
+            trim.blends.extend(node.blend.clone());
+            if let Some(given) = &node.options {
+                options.loudness = options.loudness.or(given.loudness);
+                options.radius = options.radius.or(given.radius);
+                options.min_distance = options.min_distance.or(given.min_distance);
+                options.priority = options.priority.or(given.priority);
+                options.looping = options.looping.or(given.looping);
+                options.rolloff = options.rolloff.or_else(|| given.rolloff.clone());
+            }
+        }
+        for blend in &mut trim.blends {
+            if let Control::Parameter(number, own) = &mut blend.control {
+                *own = self.parameters.own(*number, asked.params.as_ref()).and_then(Param::amount);
+            }
+        }
+        (options.delay, trim.volume) = (Some(Seconds::nearest(delay)), trim.volume.min(1000.0));
+        options.check()?;
+        self.outcome.leaves.push(Leaf { sound, bus: bus.filter(|_| asked.bus.is_none()), options, trim });
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! One handle for all the voices of a play of a patch. It ends when the last of them does.
+
+use super::{PlayOptions, Record, Voice, Voices};
+use crate::base::VoiceId;
+use crate::cache::SoundId;
+
+/// The patch and the options of a play that has an `id`, which a save needs.
+pub type Played = (SoundId, PlayOptions);
+
+pub struct Group {
+    pub members: Vec<VoiceId>,
+    played: Option<Box<Played>>,
+}
+
+impl Voices {
+    pub fn group(&mut self, mut members: Vec<VoiceId>, played: Option<Box<Played>>) -> VoiceId {
+        let first = members.first().copied().unwrap_or_default();
+        members.retain(|&member| self.get(member).is_some());
+        if members.is_empty() || (members.len() == 1 && played.is_none()) {
+            return members.pop().unwrap_or(first);
+        }
+        let id = self.records.insert(Record::Group(Box::new(Group { members, played })));
+        self.each(id, |voice| voice.group = Some(id));
+        id
+    }
+
+    /// The voices that a handle stands for.
+    pub(super) fn members(&self, id: VoiceId) -> impl Iterator<Item = VoiceId> + use<> {
+        let members =
+            if let Some(Record::Group(group)) = self.records.get(id) { group.members.clone() } else { Vec::new() };
+        members.is_empty().then_some(id).into_iter().chain(members)
+    }
+
+    pub fn each(&mut self, id: VoiceId, mut change: impl FnMut(&mut Voice)) {
+        self.members(id).for_each(|member| self.get_mut(member).into_iter().for_each(&mut change));
+    }
+
+    /// Whether `member` was the last.
+    pub(super) fn leave_group(&mut self, id: VoiceId, member: VoiceId) -> bool {
+        let Some(Record::Group(group)) = self.records.get_mut(id) else { return false };
+        group.members.retain(|&other| other != member);
+        group.members.is_empty()
+    }
+
+    pub fn patch_of(&self, id: VoiceId) -> Option<&Played> {
+        if let Record::Group(group) = self.records.get(id)? { group.played.as_deref() } else { None }
+    }
+
+    pub fn patch_of_mut(&mut self, id: VoiceId) -> Option<&mut Played> {
+        if let Record::Group(group) = self.records.get_mut(id)? { group.played.as_deref_mut() } else { None }
+    }
+}

@@ -123,6 +123,23 @@ fn voices(sound: &str) -> f64 {
     tick(demo(&script).set("voices", 256)) / 256.0 / TICK as f64
 }
 
+/// How many times faster than real time the battle level runs while it has 1,000 triggers a second.
+fn battle() -> f64 {
+    let seconds = best(|| {
+        let mut offline = Runtime::builder(DEMO).level("battle").messages(|_| {}).offline().unwrap();
+        run(&mut offline, 700);
+        seconds(|| run(&mut offline, 500))
+    });
+    5.0 / seconds
+}
+
+fn walls(count: usize) -> f64 {
+    let walls = format!(
+        "for i = 1, {count} do local x, y = i % 100 * 7, i // 100 * 7 world.wall{{ box = {{ min = {{ x, y, -2 }}, max = {{ x + 3, y + 0.3, 2 }} }} }} end"
+    );
+    tick(demo(&format!("{} {walls}", ambients(1000))))
+}
+
 fn main() {
     let step = "'sounds/player/steps.fsb#grass_1'";
     let lines: [(&str, &str, &dyn Fn() -> f64); _] = [
@@ -151,6 +168,8 @@ fn main() {
         ("a tick with 100,000 sleeping tasks", "µs", &|| tick(demo("for i = 1, 1e5 do tasks.spawn(wait, 999) end"))),
         ("a tick with 1,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(1000)))),
         ("a tick with 100,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(100_000)))),
+        ("a tick with those 1,000 and 10,000 walls", "µs", &|| walls(10_000)),
+        ("the battle at 1,000 triggers a second", "x real time", &battle),
         ("a 3D voice and frame from a PCM bank", "ns", &|| voices("sounds/weapons/pistol.fsb#fire_1")),
         ("a 3D voice and frame from an IMA bank", "ns", &|| voices("sounds/battle/guns.fsb#rifle_near_1")),
         ("start with 10,000 preload entries", "ms", &|| preloads(10_000)),
@@ -168,10 +187,10 @@ fn main() {
     ];
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     for (name, unit, measure) in lines.into_iter().filter(|line| line.0.contains(&filter)) {
-        let scale = [("ns", 1e9), ("µs", 1e6), ("ms", 1e3)]
+        let scale = [("ns", 1e9), ("µs", 1e6), ("ms", 1e3), ("KiB", 1.0 / 1024.0)]
             .into_iter()
             .find(|scale| scale.0 == unit)
-            .map_or(1.0 / 1024.0, |scale| scale.1);
+            .map_or(1.0, |scale| scale.1);
         println!("{name:44}{:10.2} {unit}", measure() * scale);
     }
 }

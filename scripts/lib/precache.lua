@@ -4,6 +4,7 @@
 local precache = {}
 
 local LISTS = "Scripts/GameRules/PrecacheLists.xml"
+local SHOWN = "content/" .. LISTS
 
 --- An entry of a list: its attributes, with `type` (such as "CGF") and `list` (such as "CGFs").
 ---@alias PrecacheEntry table<string, string>
@@ -35,7 +36,7 @@ local function applies(section, level_name, mode)
   elseif tag == "level" then
     return last_part(name) == last_part(level_name)
   elseif tag ~= "always" then
-    warn(("%s:%d: <%s> is not Always, GameMode or Level, and is skipped"):format(LISTS, section.line, section.tag))
+    warn(("%s:%d: <%s> is not Always, GameMode or Level, and is skipped"):format(SHOWN, section.line, section.tag))
   end
   return tag == "always"
 end
@@ -47,9 +48,13 @@ end
 function precache.entries(level_name, mode)
   local root, entries = content.xml(LISTS), {}
   if root and root.tag:lower() ~= "precachelists" then
-    error(("%s:%d: expected <PrecacheLists>, found <%s>"):format(LISTS, root.line, root.tag), 0)
+    error(("%s:%d: expected <PrecacheLists>, found <%s>"):format(SHOWN, root.line, root.tag), 0)
   end
+  local modes, known = {}, (mode or "singleplayer"):lower() == "singleplayer"
   for _, section in ipairs(root and root.children or {}) do
+    if section.tag:lower() == "gamemode" then
+      modes[#modes + 1], known = section.attributes.name, known or applies(section, level_name, mode or "")
+    end
     for _, list in ipairs(applies(section, level_name, mode or "singleplayer") and section.children or {}) do
       for _, item in ipairs(list.children) do
         local entry = item.attributes
@@ -57,6 +62,9 @@ function precache.entries(level_name, mode)
         entries[#entries + 1] = entry
       end
     end
+  end
+  if not known and #modes > 0 then
+    warn(("%s has no <GameMode> '%s'; it has %s"):format(SHOWN, mode, table.concat(modes, ", ")))
   end
   return entries
 end
@@ -105,7 +113,7 @@ function precache.take(level_name, mode)
     if list == "sounds" or list == "audiohints" then
       local ok, problem = pcall(take_audio, entry)
       if problem or not ok then
-        warn(("%s:%s: %s"):format(LISTS, entry.line, problem))
+        warn(("%s:%s: %s"):format(SHOWN, entry.line, problem))
       end
     else
       for_the_game[#for_the_game + 1] = entry

@@ -4,7 +4,7 @@
 ---@alias Vector number[]|{ x: number, y: number, z: number }
 ---@alias Slot integer|"none"|"misc"|"pain"|"interact"|"ambient"|"talk"|"interface"
 ---@alias Status "pending"|"playing"|"virtual"|"paused"|"ended"
----@alias Reason "finished"|"stopped"|"replaced"|"slot_busy"|"out_of_range"|"voice_limit"|"not_cached"|"no_room"|"not_found"|"too_late"|"unloaded"|"failed"
+---@alias Reason "finished"|"stopped"|"replaced"|"slot_busy"|"out_of_range"|"voice_limit"|"below_window"|"scoped_out"|"not_cached"|"no_room"|"not_found"|"too_late"|"unloaded"|"failed"
 ---@alias State "loading"|"cached"|"removable"|"virtual"|"uncached"|"not_found"|"no_room"|"failed"
 ---@alias Group "global"|"level"|"hint"|"partial"|"music"|"demand"
 
@@ -29,6 +29,12 @@ local Zone = {}
 
 ---@class Task
 local Task = {}
+
+---@class Wall
+local Wall = {}
+
+---@class Mix
+local Mix = {}
 
 ---@class Player: Actor
 local Player = {}
@@ -136,7 +142,7 @@ function settings.set(name, value) end
 
 sound = {}
 
---- Plays a file (`"sounds/shot.wav"`) or a bank's sample (`"sounds/guns.fsb#shot"`, or `#0` by number). It is 2D unless it has a `position`.
+--- Plays a file (`"sounds/shot.wav"`) or a bank's sample (`"sounds/guns.fsb#shot"`, or `#0` by number), or a patch. It is 2D unless it has a `position`.
 ---@param name string
 ---@param options? PlayOptions
 ---@return Voice
@@ -156,7 +162,7 @@ function Player:hear(name, options) end
 
 dialog = {}
 
---- Plays `localization/LANGUAGE/LINE` once the speaker's earlier lines are over. With no speaker it is 2D.
+--- Plays `localization/LANGUAGE/LINE` once the speaker's earlier lines are over. With no speaker it is 2D. It takes no `slot` or `loop`.
 ---@param speaker? Actor
 ---@param line string
 ---@param options? PlayOptions
@@ -201,13 +207,6 @@ function Voice:reason() end
 ---@param timeout? number
 ---@return Reason?
 function Voice:wait(timeout) end
-
-mix = {}
-
---- Makes a bus, or changes one. `master`, `music`, `effects` and `dialog` exist from the start.
----@param name string
----@param options? BusOptions
-function mix.bus(name, options) end
 
 actors = {}
 
@@ -274,13 +273,88 @@ function zones.add(options) end
 ---@param options? LevelReverb
 function zones.level(options) end
 
---- The name of the zone that counts at `position`, or nil outside them all.
+--- The name of the zone that counts at `position`, which is `""` if it has none, or nil outside them all.
 ---@param position Vector
 ---@return string?
 function zones.at(position) end
 
 --- Removes it.
 function Zone:remove() end
+
+--- Defines a patch, such as `"weapons:rifle:fire"`, for as long as this script runs. Play it by that name.
+---@param name string
+---@param options PatchOptions
+function sound.define(name, options) end
+
+--- The files that a patch can play. The start of a name, such as `"weapons:"`, stands for all patches under it.
+---@param name string
+---@return string[]
+function sound.banks(name) end
+
+params = {}
+
+--- Sets a parameter for every patch voice that has no value of its own. nil unsets it.
+---@param name string
+---@param value? number|string
+function params.set(name, value) end
+
+--- A parameter's value.
+---@param name string
+---@return number|string|nil
+function params.get(name) end
+
+mix = {}
+
+--- Makes a bus, or changes one. `master`, `music`, `effects` and `dialog` exist from the start.
+---@param name string
+---@param options? BusOptions
+function mix.bus(name, options) end
+
+--- Defines a snapshot, for as long as this script runs.
+---@param name string
+---@param options SnapshotOptions
+function mix.snapshot(name, options) end
+
+--- Fades a snapshot in, until it is released or this script ends.
+---@param name string
+---@return Mix
+function mix.push(name) end
+
+--- Turns one bus down whenever another sounds, until it is released or this script ends.
+---@param options DuckOptions
+---@return Mix
+function mix.duck(options) end
+
+--- Fades the snapshot or the duck out.
+function Mix:release() end
+
+--- Changes what is given of the HDR window, and leaves the rest.
+---@param options HdrOptions
+function mix.hdr(options) end
+
+--- The HDR window's top and bottom, in decibels.
+---@return number, number
+function mix.window() end
+
+world = {}
+
+--- Adds a wall, which dulls and lowers the sounds behind it.
+---@param options WallOptions
+---@return Wall
+function world.wall(options) end
+
+--- Lets sound through.
+function Wall:open() end
+
+--- Blocks sound again.
+function Wall:close() end
+
+--- Removes it.
+function Wall:remove() end
+
+--- Has `cast(listener, source)` say how far the way between two positions is blocked: from 0 to 1, or true or false. It cannot wait, and is removed at its first error. nil removes it.
+---@param cast? function
+function world.raycast(cast) end
 
 music = {}
 
@@ -293,7 +367,7 @@ function music.define(song, options) end
 ---@param options LevelMusic
 function music.level(options) end
 
---- Changes the music. Asking for the song and section that are playing changes nothing.
+--- Changes the music. Asking for the song and section that are playing changes only their volume.
 ---@param options MusicEvent
 function music.event(options) end
 
@@ -351,7 +425,7 @@ function Request:wait(timeout) end
 
 cache = {}
 
---- Takes a reference to one file. The default group is `hint`. A `level` reference ends with the level, and a `global` one outlasts its script.
+--- Takes a reference to one file. The default group is `hint`, and `demand` cannot be asked for. A `level` reference ends with the level, and a `global` one outlasts its script.
 ---@param path string
 ---@param group? "global"|"level"|"hint"|"partial"|"music"|"demand"
 ---@return Request
@@ -447,6 +521,7 @@ hark = {
   mix = mix,
   music = music,
   now = now,
+  params = params,
   players = players,
   quit = quit,
   settings = settings,
@@ -454,6 +529,7 @@ hark = {
   tasks = tasks,
   wait = wait,
   warn = warn,
+  world = world,
   zones = zones,
 }
 
@@ -488,12 +564,41 @@ hark = {
 ---@class (exact) BusOptions
 ---@field parent? string # The bus that it feeds. The default is `master`.
 ---@field volume? number # Linear; 1 is normal.
+---@field effects? EffectOptions[] # Filters, echoes and compressors, in order. They replace those that it had.
 
 ---@class (exact) Cone
 ---@field inner? number # The full width, in degrees, of the cone in which it has its full volume. The default is 90.
 ---@field outer? number # The width outside which it has `outer_volume`. The default is twice `inner`.
 ---@field outer_volume? number # The default is 0.
 ---@field direction? Vector # The default is the actor's `forward`, or else +Y.
+
+---@class (exact) DuckOptions
+---@field bus? string # The bus that is turned down.
+---@field by? string # The bus whose sound turns it down.
+---@field db? number # How far, from -120 to 0. The default is -12.
+---@field threshold? number # The peak level, in dBFS, from which a voice counts. The default is -50.
+---@field attack? number # Seconds to go down. The default is 0.05.
+---@field release? number # Seconds to come back. The default is 0.5.
+
+---@class (exact) EffectOptions
+---@field type? "lowpass"|"highpass"|"bandpass"|"lowshelf"|"highshelf"|"peak"|"echo"|"compressor" # Which effect it is.
+---@field frequency? number # A filter's corner or centre, from 10 to 22,000 Hz.
+---@field q? number # A filter's sharpness, from 0.1 to 40. The default is 0.707.
+---@field db? number # The boost or cut of a shelf or a peak, or a compressor's make-up gain, from -60 to 24.
+---@field delay? number # An echo's delay in seconds, up to 4.
+---@field gain? number # The first echo's level. The default is 0.5.
+---@field feedback? number # Each further echo's level against the one before, up to 0.95.
+---@field threshold? number # The peak level, in dBFS, above which a compressor acts. The default is -18.
+---@field ratio? number # Decibels in for each one out above the threshold. The default is 4.
+---@field attack? number # Seconds for a compressor to act. The default is 0.005.
+---@field release? number # Seconds for it to let go. The default is 0.15.
+
+---@class (exact) HdrOptions
+---@field preset? "tv"|"home_cinema" # Sets `window`: 40 for `tv`, and 70 for `home_cinema`.
+---@field window? number # Decibels from the top to the bottom. It starts at 40.
+---@field min_top? number # The top never falls under this. It starts at 80.
+---@field attack? number # Seconds for the top to rise by 20 dB. It starts at 0.
+---@field release? number # Seconds for the top to fall by 20 dB. It starts at 0.5.
 
 ---@class (exact) LayerOptions
 ---@field sound? string # A file as long as the song. Only for `music.define`.
@@ -530,6 +635,32 @@ hark = {
 ---@field volume? number # Linear; 1 is normal.
 ---@field fade? number # Seconds, in place of the transition's own.
 
+---@class (exact) PatchOptions
+---@field sound? string # A file, a bank's sample or another patch.
+---@field layers? string|PatchOptions[] # Plays all of these.
+---@field random? string|PatchOptions[] # Plays one of these, and never the same twice running.
+---@field sequence? string|PatchOptions[] # Plays the next of these each time.
+---@field switch? string # The parameter that picks one of `cases`.
+---@field cases? table<number|string, string|PatchOptions> # What to play for each value. The key `default` is for any other.
+---@field blend? string # `distance`, or the parameter, that fades `layers` in and out by their `range`.
+---@field range? number[] # In a blend: `{a, b, c, d}` fades in from a to b and out from c to d. `{a, b}` only fades in.
+---@field pitch_curve? number[][] # In a blend: `{value, pitch}` points, joined by straight lines.
+---@field volume? number|number[] # Multiplies the volume. `{low, high}` picks anew at each play.
+---@field pitch? number|number[] # Multiplies the pitch, in the same way.
+---@field delay? number|number[] # Adds to the delay, in the same way.
+---@field loudness? number # Decibels, for HDR. For this and the next six, a play's own option wins, and then the innermost.
+---@field bus? string # The bus that it plays on.
+---@field radius? number # Where it falls silent.
+---@field min_distance? number # As for `sound.play`.
+---@field rolloff? "linear"|"inverse"|number[][] # As for `sound.play`.
+---@field priority? number # As for `sound.play`.
+---@field loop? boolean # As for `sound.play`.
+---@field shake? Shake # Emits `shake` when this part starts.
+---@field rumble? Rumble # Emits `rumble` when this part starts.
+---@field scope? ScopeOptions # At the top only: drops repeats that are neither louder nor different.
+---@field limit? integer # At the top only: beyond this many at once, a play ends `scoped_out`.
+---@field cooldown? number # At the top only: a play within these seconds of the last ends `scoped_out`.
+
 ---@class (exact) PauseOptions
 ---@field except? string[] # These buses, and those under them, play on.
 
@@ -551,6 +682,8 @@ hark = {
 ---@field rolloff? "linear"|"inverse"|number[][] # How gain falls with distance: a word, or a curve of `{distance, gain}` points.
 ---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
 ---@field cone? Cone # Makes it louder in the direction that it faces.
+---@field loudness? number # How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
+---@field params? table<string, number|string> # For a patch: its own values of parameters.
 
 ---@class (exact) PolygonOptions
 ---@field points? number[][] # The corners of its floor plan, each `{x, y}`.
@@ -571,9 +704,36 @@ hark = {
 ---@field size? number # Metres across the room, from 1 to 200.
 ---@field wet? number # The reverberation's level against a steady dry sound, up to 4.
 
+---@class (exact) Rumble
+---@field low? number # Strength of the heavy motor.
+---@field high? number # Strength of the light motor.
+---@field seconds? number # How long it lasts.
+
+---@class (exact) ScopeOptions
+---@field time? number # Seconds for which a play holds back its like. The default is 5.
+---@field distance? number # How near they must be to count as alike. The default is 30 metres.
+---@field louder? number # Decibels by which a repeat must be louder to play all the same. The default is 1.
+---@field by? string[] # The parameters that give a play its character. The default is those that the patch switches on, and the play's own that are words.
+
 ---@class (exact) SectionOptions
 ---@field start? number # Seconds into the song.
 ---@field length? number # Seconds. Without it the section runs until the next one starts.
+
+---@class (exact) Shake
+---@field x? number # Strength sideways.
+---@field y? number # Strength back and forth.
+---@field z? number # Strength up and down.
+---@field seconds? number # How long it lasts.
+
+---@class (exact) SnapshotBus
+---@field db? number # Decibels up or down, from -120 to 60.
+---@field pitch? number # Multiplies the pitch of its voices.
+---@field cutoff? number # A low-pass filter, from 10 to 24,000 Hz.
+
+---@class (exact) SnapshotOptions
+---@field buses? table<string, SnapshotBus> # What it does to each bus, and so to those under it.
+---@field priority? number # Where two set the same thing the higher wins, and of equals the last pushed. The default is 0.
+---@field fade? number # Seconds to fade in, and out. The default is 0.
 
 ---@class (exact) SongOptions
 ---@field bpm? number # Beats a minute. A module has its own.
@@ -603,6 +763,15 @@ hark = {
 ---@field fade? number # Seconds to take over the change of volume and pitch.
 ---@field position? Vector # Moves a 3D sound that has no actor.
 ---@field velocity? Vector # The velocity of such a sound, for its Doppler shift.
+---@field params? table<string, number|string> # For a patch: new values of its own for parameters that it blends on.
+
+---@class (exact) WallOptions
+---@field box? BoxOptions # Its shape, as a box.
+---@field sphere? SphereOptions # Its shape, as a sphere.
+---@field polygon? PolygonOptions # Its shape, as a floor plan between two heights.
+---@field db? number # What it takes off a sound, from -120 to 0. The default is -12.
+---@field cutoff? number # What passes is dull from this many hertz. The default is 800.
+---@field open? boolean # An open wall lets everything through, as a door does.
 
 ---@class (exact) ZoneOptions
 ---@field name? string # A zone replaces any other of its name.

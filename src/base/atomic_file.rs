@@ -13,6 +13,8 @@ impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
         // The rename would put a plain file in place of a device or a pipe.
         ensure!(path.is_file() || !path.exists(), "{}: cannot write it: it is not a plain file", path.display());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        ensure!(folder.is_none_or(Path::is_dir), "{}: cannot write it: its folder does not exist", path.display());
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

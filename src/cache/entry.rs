@@ -49,6 +49,8 @@ pub struct Record {
     pub requests: u64,
     /// How many voices are playing it. They keep its sounds in memory, but not its bytes: a stream has the disk.
     pub pins: u32,
+    /// The bytes that its stream last asked for in vain.
+    pub stream_needs: Option<u64>,
 }
 
 pub enum Content {
@@ -176,7 +178,11 @@ impl Cache {
 
     pub(super) fn entry_of(&self, id: PartId) -> Entry {
         let (file, part) = (self.file(id.file), self.part(id));
-        let needed = if let Phase::NoRoom { needed } = part.phase { Some(needed) } else { None };
+        let needed = if let Phase::NoRoom { needed } = part.phase {
+            Some(needed)
+        } else {
+            file.stream_needs.filter(|_| id.form == Form::Head)
+        };
         let (state, group, refs, bytes) = (self.state(id), part.group(id.form), part.total_refs(), part.bytes());
         Entry { file: file.path.clone(), state, group, refs, bytes, requests: file.requests, needed }
     }
@@ -185,6 +191,7 @@ impl Cache {
         let part = self.part(id);
         let referenced = part.total_refs() > 0;
         match (&self.file(id.file).header, &part.phase) {
+            _ if id.form == Form::Head && self.file(id.file).stream_needs.is_some() => CacheState::NoRoom,
             (_, Phase::Held { .. }) if referenced || part.group(id.form) > Group::Hint => CacheState::Cached,
             (_, Phase::Held { .. }) => CacheState::Removable,
             (Header::Missing, _) => CacheState::NotFound,

@@ -144,9 +144,7 @@ impl Cache {
         let part = self.part(id);
         let (group, referenced) = (part.group(id.form), part.total_refs() > 0);
         if id.form == Form::Sounds && !matches!(part.phase, Phase::NoRoom { .. }) {
-            let (needs, budget) = (byte_size(needed), byte_size(self.settings.budget()));
-            let warning = format!("there is no room for its {needs} in the cache's {budget} (s_FileCacheManagerSize)");
-            self.warnings.push(self.in_file(id.file, Error::new(warning)));
+            self.warn_no_room(id.file, "it", needed);
         }
         self.set_phase(
             id,
@@ -157,6 +155,14 @@ impl Cache {
         } else if id.form == Form::Whole {
             self.keep(PartId { form: Form::Head, ..id });
         }
+    }
+
+    pub(super) fn warn_no_room(&mut self, file: FileId, what: &str, needed: u64) {
+        let [needed, free, budget] = [needed, self.room_for(Group::Global), self.settings.budget()].map(byte_size);
+        let warning = format!(
+            "no room for {what}: that takes {needed}, and only {free} of s_FileCacheManagerSize's {budget} can be freed"
+        );
+        self.warnings.push(self.in_file(file, Error::new(warning)));
     }
 
     pub(super) fn take_content(&mut self, id: PartId, ticket: u64, content: Result<Content>) {

@@ -192,7 +192,14 @@ impl Cache {
         ensure!(self.files.len() < MAX_NAMES, "a run may ask for {MAX_NAMES} different files at most");
         let id = FileId(self.files.len() as u32);
         let header = if self.vfs.get(path.as_str()).is_some() { Header::Unread } else { Header::Missing };
-        self.files.push(Record { path: path.clone(), header, parts: Default::default(), requests: 0, pins: 0 });
+        self.files.push(Record {
+            path: path.clone(),
+            header,
+            parts: Default::default(),
+            requests: 0,
+            pins: 0,
+            stream_needs: None,
+        });
         self.file_ids.insert(path.clone(), id);
         Ok(id)
     }

@@ -7,6 +7,7 @@ use crate::base::{AssetPath, Error, Group, Owner, Place, Settings, fold, suggest
 use crate::formats::SOUND_EXTENSIONS;
 use crate::formats::preloads::{Item, ItemKind, Preloads};
 use foldhash::HashSet;
+use std::collections::BTreeSet;
 
 /// After this many missing files, the nearest name is no longer looked for.
 const MAX_ADVISED: usize = 50;
@@ -32,6 +33,12 @@ impl Cache {
     }
 
     pub(super) fn resolve_sets(&mut self) {
+        let (spoken, language) = (self.vfs.list("localization/"), fold(&self.settings.language));
+        let languages: BTreeSet<_> = spoken.filter_map(|path| path.as_str().split('/').nth(1)).collect();
+        if !languages.is_empty() && !languages.contains(&*language) && language != Settings::default().language {
+            self.warnings
+                .push(Error::new(format!("content/localization has no '{language}'{}", suggest(&language, languages))));
+        }
         self.hint_ids.clear();
         (0..self.sets.len()).for_each(|set| self.resolve_again(set));
     }

@@ -59,7 +59,16 @@ impl Cache {
         let found = (&file.header, self.vfs.get(file.path.as_str()), self.sound_info(sound));
         let (Header::Read(catalog), Some(source), Some(info)) = found else { return Err(Reason::Failed) };
         let (handle, info, coded) = (Handle::new(source.clone(), catalog.bytes), info.clone(), self.coded(sound, info));
-        let charge = match self.reserve(Stream::bytes(&info, timeline), Group::Demand) {
+        let (head, needed) =
+            (PartId { file: self.sound(sound).file, form: Form::Head }, Stream::bytes(&info, timeline));
+        let room = self.reserve(needed, Group::Demand);
+        let refused = matches!(room, Room::None).then_some(needed);
+        if std::mem::replace(&mut self.file_mut(head.file).stream_needs, refused) != refused {
+            refused.into_iter().for_each(|needed| self.warn_no_room(head.file, "its stream buffers", needed));
+            self.part_mut(head).last_group = Some(Group::Partial);
+            self.relist(head);
+        }
+        let charge = match room {
             Room::Reserved(charge) => charge,
             Room::Soon => return Ok(None),
             Room::None => return Err(Reason::NoRoom),

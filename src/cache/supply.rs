@@ -74,10 +74,16 @@ impl Cache {
         &self.sound(id).name
     }
 
-    /// The error for a sound whose file does not exist.
+    /// The error for a sound that is known not to exist.
     pub fn missing(&self, id: SoundId) -> Option<Error> {
         let file = self.file(self.sound(id).file);
-        matches!(file.header, Header::Missing).then(|| self.vfs.missing(&file.path))
+        match (&file.header, self.sound(id)) {
+            (Header::Missing, _) => Some(self.vfs.missing(&file.path)),
+            (Header::Read(catalog), Sound { selector: Some(selector), file, .. }) => {
+                catalog.find(Some(selector)).err().map(|error| self.in_file(*file, error))
+            }
+            _ => None,
+        }
     }
 
     /// Known once [`Cache::supply`] has got past `Wait`.
@@ -119,7 +125,8 @@ impl Cache {
         let id = self.sounds_part(sound);
         let part = self.part(id);
         let asked_for = part.total_refs() > 0 || (part.bytes() > 0 && part.group(id.form) != Group::Demand);
-        let stream_asset = self.part(PartId { form: Form::Head, ..id }).total_refs() > 0;
+        let stream_asset =
+            [Form::Head, Form::Whole].iter().any(|&form| self.part(PartId { form, ..id }).total_refs() > 0);
         // A song never waits for room: the disk can always feed it.
         let streamed = if music { !matches!(part.phase, Phase::Held { .. }) } else { !asked_for && stream_asset };
         let catalog = match &self.file(id.file).header {

@@ -22,10 +22,11 @@ fn has_sound_extension(path: &Path) -> bool {
 pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Option<String>, u8)]) -> anyhow::Result<()> {
     ensure!(folder.is_dir(), "{}: there is no such folder", folder.display());
     let (mut bank, mut names, mut saved) = (BankWriter::new(codec), Vec::new(), 0);
-    let walk = walkdir::WalkDir::new(folder)
-        .min_depth(1)
-        .follow_links(true)
-        .sort_by_key(|entry| entry.file_name().to_ascii_lowercase());
+    let walk = walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_key(|entry| {
+        // Files that are named by their numbers keep them.
+        let number = entry.path().file_stem().and_then(|stem| stem.to_str()?.parse().ok()).unwrap_or(u64::MAX);
+        (number, entry.file_name().to_ascii_lowercase())
+    });
     for entry in walk.into_iter().filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
         let path = entry?.into_path();
         if path.is_dir() {

@@ -5,7 +5,7 @@ use super::trace_file::TraceFile;
 use super::{catch_interrupts, count_errors, interrupted, say};
 use anyhow::ensure;
 use ebur128::{Channel, EbuR128, Mode};
-use hark::formats::WavWriter;
+use hark::formats::{SOUND_EXTENSIONS, WavWriter};
 use hark::{Frame, RATE, Seconds, TICK};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::Instant;
@@ -17,6 +17,10 @@ pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow:
     let started = Instant::now();
     catch_interrupts()?;
     ensure!(run.trace.as_ref() != Some(output), "the trace and the sound cannot go to the same file");
+    ensure!(
+        !SOUND_EXTENSIONS.iter().any(|&end| end != "wav" && output.extension().is_some_and(|own| own == end)),
+        "render writes WAV only"
+    );
     let length = run.seconds.map(Seconds::frames);
     let template = if length.is_some() { "{wide_bar} {pos} of {len} s" } else { "{spinner} {pos} s" };
     let bar = ProgressBar::new(length.unwrap_or(LONGEST) / Frame::from(RATE))

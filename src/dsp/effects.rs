@@ -131,10 +131,6 @@ impl Chain {
         Ok(())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.effects.is_empty()
-    }
-
     /// `spare` is overwritten.
     pub fn process(&mut self, block: &mut Block, spare: &mut Block) {
         for effect in &mut self.effects {

@@ -14,9 +14,13 @@ pub struct Muffle(f32);
 impl Muffle {
     /// It is 3 dB down at `hertz`, for cutoffs well under [`OPEN_HERTZ`].
     pub fn at(hertz: f32) -> Self {
-        // Two poles in a row are 3 dB down at 0.644 of the frequency at which each is.
-        let kept = |hertz: f32| (-std::f32::consts::TAU * hertz / 0.644 / RATE as f32).exp();
-        Self((kept(hertz) - kept(OPEN_HERTZ)).max(0.0))
+        // Each pole is 1.5 dB down there. The last factor takes the filter smoothly to nothing at the top.
+        let (power, turn) = (
+            std::f64::consts::FRAC_1_SQRT_2,
+            std::f64::consts::TAU * f64::from(hertz.min(OPEN_HERTZ)) / f64::from(RATE),
+        );
+        let middle = (1.0 - power * turn.cos()) / (1.0 - power);
+        Self((middle - (middle * middle - 1.0).sqrt()) as f32 * (1.0 - (hertz / OPEN_HERTZ).powi(4)).max(0.0))
     }
 
     /// `state` is each pole's last output.

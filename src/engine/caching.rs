@@ -26,7 +26,7 @@ impl Engine {
             self.declared.mark_restored(Thing::Hint(request));
         }
         if self.declared.opening {
-            self.declare(&fold(name), Thing::Hint(request));
+            self.declare(&*fold(name), Thing::Hint(request));
         }
         if self.io.trace.recorder.is_some() {
             let (hint, refs) = (fold(name), self.hint_refs(name));
@@ -130,7 +130,7 @@ impl Engine {
     pub fn load_sound(&mut self, name: &str, kind: LoadType) -> Result<AssetId> {
         let sound = self.io.cache.sound_id(name)?;
         if let Some(error) = self.io.cache.missing(sound) {
-            self.io.trace.warn_here(error.message);
+            self.io.trace.warn_here(error.to_string());
         }
         Ok(self.io.cache.load_asset(self.acting, sound, kind))
     }

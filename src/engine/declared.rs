@@ -6,6 +6,7 @@
 use super::Engine;
 use crate::base::{ActorId, Map, MixId, Owner, VoiceId, WallId, ZoneId, fold};
 use crate::cache::Request;
+use crate::world::{ActorOptions, WallOptions, ZoneOptions};
 use foldhash::HashSet;
 use serde::Serialize;
 use std::hash::Hasher;
@@ -20,8 +21,39 @@ pub enum Thing {
     Hint(Request),
 }
 
-/// A digest of a declaration. Saves hold these, so the way that it is made is part of their format.
-pub type Key = u64;
+/// Two digests of a declaration: of what it says, and of its line with how often that line has run. The second finds
+/// a declaration again whose values were random. Saves hold these, so the way that they are made is part of their format.
+pub type Key = [u64; 2];
+
+/// What a script declares.
+pub trait Declaration: Serialize {
+    /// One that has a name is matched by what it says alone.
+    fn is_named(&self) -> bool {
+        false
+    }
+}
+
+impl Declaration for str {
+    fn is_named(&self) -> bool {
+        true
+    }
+}
+
+impl Declaration for ActorOptions {
+    fn is_named(&self) -> bool {
+        self.name.is_some()
+    }
+}
+
+impl Declaration for ZoneOptions {
+    fn is_named(&self) -> bool {
+        self.name.is_some()
+    }
+}
+
+impl Declaration for WallOptions {}
+
+impl Declaration for super::snapshots::Effect {}
 
 #[derive(Default)]
 pub struct Declared {
@@ -33,9 +65,12 @@ pub struct Declared {
     pub keys: Map<Thing, (Owner, Key)>,
     /// All that bodies made before their first wait, whether it still exists or not.
     pub opened_with: Vec<(Owner, Key, Thing)>,
-    /// Restored things that no body has adopted yet, by script and key.
-    waiting: Map<(u32, Key), Vec<Thing>>,
+    /// Restored things that no body has adopted yet, by script and either digest.
+    waiting: Map<(u32, u64), Vec<Thing>>,
     restored: HashSet<Thing>,
+    adopted: HashSet<Thing>,
+    /// How often each body has declared something on each line.
+    runs: Map<(Owner, Option<u32>), u64>,
     /// Restored hint references that a body took, and will take again.
     pub hints_owed: Map<(u32, String), u32>,
 }
@@ -43,7 +78,7 @@ pub struct Declared {
 impl Declared {
     pub fn restore(&mut self, owner: Owner, key: Key, thing: Thing) {
         self.keys.insert(thing, (owner, key));
-        self.waiting.entry((owner.script, key)).or_default().push(thing);
+        key.into_iter().for_each(|digest| self.waiting.entry((owner.script, digest)).or_default().push(thing));
         self.restored.insert(thing);
     }
 
@@ -54,6 +89,10 @@ impl Declared {
 
     pub fn is_restored(&self, thing: Thing) -> bool {
         self.restored.contains(&thing)
+    }
+
+    pub fn is_adopted(&self, thing: Thing) -> bool {
+        self.adopted.contains(&thing)
     }
 
     pub fn mark_restored(&mut self, thing: Thing) {
@@ -67,6 +106,7 @@ impl Declared {
 
     pub fn release(&mut self, owner: Owner) {
         self.keys.retain(|_, (other, _)| !owner.covers(*other));
+        self.runs.retain(|(other, _), _| !owner.covers(*other));
         self.opened_with.retain(|(other, ..)| !owner.covers(*other));
         self.waiting.retain(|(script, _), _| *script != owner.script);
         self.hints_owed.retain(|(script, _), _| *script != owner.script);
@@ -74,7 +114,7 @@ impl Declared {
 }
 
 /// FNV-1a of the declaration as JSON.
-fn key(declaration: &(impl Serialize + ?Sized)) -> Key {
+fn digest(declaration: &(impl Serialize + ?Sized)) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(&serde_json::to_vec(declaration).unwrap_or_default());
     hasher.finish()
@@ -86,14 +126,30 @@ impl Engine {
         std::mem::replace(&mut self.declared.opening, opening)
     }
 
+    pub(crate) fn is_restoring(&self) -> bool {
+        self.declared.restoring
+    }
+
     pub(crate) fn is_opening(&self) -> bool {
         self.declared.opening
     }
 
+    /// `counted` is 1 if this is the run of its line that counts.
+    fn key(&mut self, declaration: &(impl Declaration + ?Sized), counted: u64) -> Key {
+        let said = digest(declaration);
+        if declaration.is_named() {
+            return [said; 2];
+        }
+        let line = (self.io.trace.locate)().and_then(|place| place.line);
+        let runs = self.declared.runs.entry((self.acting, line)).or_default();
+        *runs += counted;
+        [said, digest(&(line, *runs - counted))]
+    }
+
     /// Notes a thing that has just been made, if a body made it.
-    pub(super) fn declare(&mut self, declaration: &(impl Serialize + ?Sized), thing: Thing) {
+    pub(super) fn declare(&mut self, declaration: &(impl Declaration + ?Sized), thing: Thing) {
         if self.acting.body != 0 {
-            let key = key(declaration);
+            let key = self.key(declaration, 1);
             if !matches!(thing, Thing::Loop(_) | Thing::Hint(_)) {
                 self.declared.keys.insert(thing, (self.acting, key));
             }
@@ -103,15 +159,21 @@ impl Engine {
         }
     }
 
-    /// Adopts the restored actor or zone that the same declaration made before the save.
-    pub(super) fn restored(&mut self, declaration: &impl Serialize) -> Option<Thing> {
+    /// Adopts the restored thing that the same declaration made before the save. `kind` picks the sort of thing.
+    pub(super) fn restored<T>(&mut self, declaration: &impl Declaration, kind: fn(Thing) -> Option<T>) -> Option<T> {
         if self.acting.body == 0 || self.declared.waiting.is_empty() {
             return None;
         }
-        let twins = self.declared.waiting.get_mut(&(self.acting.script, key(declaration)))?;
-        let thing = std::iter::from_fn(|| twins.pop()).find(|thing| self.declared.restored.contains(thing))?;
+        let key = self.key(declaration, 0);
+        let Declared { waiting, restored, adopted, .. } = &mut self.declared;
+        let thing = key.into_iter().find_map(|digest| {
+            let twins = waiting.get_mut(&(self.acting.script, digest))?;
+            while twins.pop_if(|thing| !restored.contains(thing) || adopted.contains(thing)).is_some() {}
+            twins.pop_if(|thing| kind(*thing).is_some())
+        })?;
+        adopted.insert(thing);
         self.declare(declaration, thing);
-        Some(thing)
+        kind(thing)
     }
 
     /// Whether a restored reference stands for the one that a body is taking now.

@@ -52,6 +52,8 @@ pub(crate) enum Notice {
 pub struct Counts {
     /// Heard or not.
     pub voices: usize,
+    /// Those that are being mixed.
+    pub heard: usize,
     /// The mixer's, including those that are fading out.
     pub tracks: usize,
     pub actors: usize,
@@ -171,7 +173,8 @@ impl Engine {
 
     pub fn counts(&self) -> Counts {
         let (voices, tracks) = (self.voices.live().len(), self.io.link.tracks_in_use());
-        Counts { voices, tracks, actors: self.actors.count(), zones: self.zones.iter().count() }
+        let heard = self.voices.live().iter().filter(|voice| voice.status() == crate::base::Status::Playing).count();
+        Counts { voices, heard, tracks, actors: self.actors.count(), zones: self.zones.iter().count() }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -302,7 +305,10 @@ impl Engine {
         };
         self.voices.choose(&mut self.io, &scene);
         self.io.cache.pump(&mut self.io.trace);
-        self.deck.start(&mut self.voices, &mut self.io);
+        if let Some(failed) = self.deck.start(&mut self.voices, &mut self.io) {
+            let wanting = self.music.wanted.values_mut().filter(|(_, tune)| tune.as_ref() == Some(&failed));
+            wanting.for_each(|(_, tune)| *tune = self.deck.tune().cloned());
+        }
         self.relay(&cues);
         self.voices.drive(&mut self.io);
         self.announce_dialog();

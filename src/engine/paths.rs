@@ -23,7 +23,7 @@ pub(crate) struct Ray {
 
 impl Engine {
     pub fn add_wall(&mut self, options: &WallOptions) -> Result<WallId> {
-        if let Some(Thing::Wall(id)) = self.restored(options) {
+        if let Some(id) = self.restored(options, |thing| if let Thing::Wall(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
         let id = self.walls.add(self.acting, options.clone())?;

@@ -69,7 +69,7 @@ impl Engine {
         }
         self.actors.get_mut(holder).filter(|_| slot > 0).into_iter().for_each(|actor| actor.slots[slot] = id);
         let earlier = key.and_then(|key| {
-            self.declare(&key.1, Thing::Loop(id));
+            self.declare(&*key.1, Thing::Loop(id));
             self.loops.insert(key, id)
         });
         let stop = Stop::new(Reason::Replaced, self.io.trace.now + options.delay.map_or(0, Seconds::frames), 0);
@@ -85,7 +85,7 @@ impl Engine {
         if (sound, voice.actor) != (launch.sound, launch.actor) || voice.is_stopping() {
             return None;
         }
-        self.declare(&key.1, Thing::Loop(id));
+        self.declare(&*key.1, Thing::Loop(id));
         Some(id)
     }
 

@@ -6,7 +6,7 @@ use super::{Engine, LOCAL_PLAYER, buses::Buses};
 use crate::base::{
     ActorId, AssetPath, Gain, Map, Owner, Reason, Result, Seconds, Slot, VoiceId, ensure, fold, required,
 };
-use crate::music::{Change, Deck, Transition};
+use crate::music::{Change, Cue, Deck, Transition};
 use crate::voices::{Launch, PlayOptions, VoiceChange};
 use crate::world::{ActorOptions, Actors, AmbientChoice, Walls, Zones};
 use foldhash::HashSet;
@@ -140,9 +140,10 @@ impl Engine {
         SavedMusic {
             level: self.music.level.clone().map(|(owner, level)| (owner.into(), level)),
             wanted: wanted.collect(),
-            position: heard.and_then(|tune| {
-                Some((tune.clone(), self.deck.position_in(&tune.chosen(&self.settings), &self.voices)?))
-            }),
+            heard: (
+                self.heard.0.clone(),
+                if self.music.has_cues() { Vec::new() } else { self.deck.plan(&self.voices) },
+            ),
             left_off: self.deck.left_off.clone().into_iter().map(|((song, section), at)| (song, section, at)).collect(),
             layers: self.deck.layers.clone().into_iter().collect(),
             fired: self.music.fired.iter().map(|(script, event)| (*script as usize, event.clone())).collect(),
@@ -256,10 +257,12 @@ impl Engine {
     /// Puts back what the bodies have just overwritten, and takes away what they made that was gone by the save.
     pub(crate) fn finish_restoring(&mut self, save: &Save, restored: &Restored) -> Result<()> {
         let script = |number: usize| restored.owner(SavedOwner(number, false)).script;
-        let gone: HashSet<_> = save.gone.iter().map(|&(number, key)| (script(number), key)).collect();
+        let gone: HashSet<_> =
+            save.gone.iter().flat_map(|&(number, key)| key.map(|digest| (script(number), digest))).collect();
         for (owner, key, thing) in self.declared.opened_with.clone() {
             match thing {
-                _ if self.declared.is_restored(thing) || !gone.contains(&(owner.script, key)) => {}
+                _ if self.declared.is_restored(thing)
+                    || !key.iter().any(|&digest| gone.contains(&(owner.script, digest))) => {}
                 Thing::Actor(id) => self.destroy(id)?,
                 Thing::Zone(id) => self.remove_zone(id),
                 Thing::Wall(id) => self.remove_wall(id),
@@ -270,7 +273,8 @@ impl Engine {
         }
         // A body may also have moved a player, or changed an actor that it does not declare.
         for (&id, saved) in restored.actors.iter().zip(&save.actors) {
-            if self.declared.keys.get(&Thing::Actor(id)).map(|&(_, key)| key) == saved.key {
+            let key = self.declared.keys.get(&Thing::Actor(id)).map(|&(_, key)| key);
+            if key == saved.key || self.declared.is_adopted(Thing::Actor(id)) {
                 let ambient = saved.options.ambient.clone().or(Some(AmbientChoice(None)));
                 self.set_actor(id, &ActorOptions { name: None, ambient, ..saved.options.clone() })?;
                 saved.journey.iter().for_each(|&journey| self.actors.set_out(id, journey));
@@ -287,7 +291,7 @@ impl Engine {
         save.loops.iter().try_for_each(|saved| self.restore_loop(saved, restored))?;
         self.declared.restoring = false;
 
-        let SavedMusic { level, wanted, position, left_off, layers, fired } = &save.music;
+        let SavedMusic { level, wanted, heard, left_off, layers, fired } = &save.music;
         self.music.take_cues();
         self.music.level = level.clone().map(|(owner, level)| (restored.owner(owner), level));
         self.music.fired = fired.iter().map(|(number, event)| (script(*number), event.clone())).collect();
@@ -296,9 +300,11 @@ impl Engine {
         self.deck.layers = layers.iter().cloned().collect();
         self.music.change(Owner::RUN, None, Change::to(None, Transition::Instant));
         for (player, owner, tune) in wanted {
-            let start = position.as_ref().filter(|(heard, _)| Some(heard) == tune.as_ref()).map(|&(_, at)| at);
-            let change = Change { start, ..Change::to(tune.clone(), Transition::Instant) };
+            let change = Change::to(tune.clone(), Transition::Instant);
             self.music.change(restored.owner(*owner), player.map(|player| restored.actors[player]), change);
+        }
+        if let Some(player) = self.find_player(&heard.0) {
+            heard.1.iter().for_each(|change| self.music.cue(Some(player), Cue::Change(Box::new(change.clone()))));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::BusOptions;
 use super::declared::Key;
 use super::snapshots::Effect;
 use crate::base::{Gain, Seconds};
-use crate::music::{LevelMusic, Section, Tune};
+use crate::music::{Change, LevelMusic, Section, Tune};
 use crate::voices::{HdrOptions, Params, PlayOptions};
 use crate::world::{ActorOptions, Journey, ReverbChoice, WallOptions, ZoneOptions};
 use serde::{Deserialize, Serialize};
@@ -70,8 +70,8 @@ pub struct SavedMusic {
     pub level: Option<(SavedOwner, LevelMusic)>,
     /// For one player, or for everyone.
     pub wanted: Vec<(Option<usize>, SavedOwner, Option<Tune>)>,
-    /// The tune that was being heard, and how far it had played.
-    pub position: Option<(Tune, Seconds)>,
+    /// The player whose ears were used, and the changes that put its song back in place with what was to follow.
+    pub heard: (String, Vec<Change>),
     pub left_off: Vec<(String, Section, Seconds)>,
     pub layers: Vec<(String, Gain)>,
     pub fired: Vec<(usize, String)>,

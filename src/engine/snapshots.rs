@@ -145,7 +145,7 @@ impl Engine {
     }
 
     fn declare_layer(&mut self, effect: Effect) -> Result<MixId> {
-        if let Some(Thing::Mix(id)) = self.restored(&effect) {
+        if let Some(id) = self.restored(&effect, |thing| if let Thing::Mix(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
         let id = self.add_layer(self.acting, effect.clone())?;

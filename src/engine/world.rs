@@ -9,7 +9,7 @@ impl Engine {
     /// Makes an actor. If one of that name exists, it is changed and given instead.
     pub fn spawn(&mut self, options: &ActorOptions) -> Result<ActorId> {
         let ambient = options.ambient.as_ref().map(|choice| self.new_ambient(choice)).transpose()?;
-        if let Some(Thing::Actor(id)) = self.restored(options) {
+        if let Some(id) = self.restored(options, |thing| if let Thing::Actor(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
         let id = match options.name.as_deref().and_then(|name| self.actors.find(name)) {
@@ -125,7 +125,7 @@ impl Engine {
     }
 
     pub fn add_zone(&mut self, options: &ZoneOptions) -> Result<ZoneId> {
-        if let Some(Thing::Zone(id)) = self.restored(options) {
+        if let Some(id) = self.restored(options, |thing| if let Thing::Zone(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
         let replaced = options.name.as_deref().and_then(|name| self.zones.find(name));

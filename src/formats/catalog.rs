@@ -198,6 +198,9 @@ impl Catalog {
         };
         match self.by_name.get(selector).copied().or(selector.parse().ok().filter(|&index| index < count)) {
             Some(index) => Ok(index),
+            None if selector.parse::<usize>().is_ok() => {
+                bail!("there is no sample {selector}: it has {count}, numbered from 0")
+            }
             None => bail!("there is no sample '{selector}' among its {count}{}", suggest(selector, names())),
         }
     }

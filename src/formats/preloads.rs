@@ -111,6 +111,10 @@ impl Reader<'_> {
     }
 
     fn item(&mut self, element: &Element, parent: &Element, kind: ItemKind) -> Option<(u32, Item)> {
+        for (key, _) in element.attributes.iter().filter(|(key, _)| !matches!(&*fold(key), "name" | "stage")) {
+            let message = format!("'{key}' means nothing here and is skipped{}", suggest(key, ["name", "stage"]));
+            self.preloads.warnings.push(self.problem(element, message));
+        }
         let stage = element.attribute("stage").or(parent.attribute("stage")).unwrap_or("1");
         let Ok(stage) = stage.trim().parse() else {
             self.preloads.errors.push(self.problem(element, format!("a stage is a whole number, not '{stage}'")));

@@ -41,21 +41,24 @@ impl Element {
 fn parse(text: &str) -> Result<Element, (u32, String)> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
+    reader.config_mut().check_end_names = false;
     let (mut open, mut root) = (Vec::<Element>::new(), None);
     let (mut line, mut counted) = (1, 0);
     loop {
         let offset = (reader.buffer_position() as usize).min(text.len());
         line += text.as_bytes()[counted..offset].iter().filter(|&&byte| byte == b'\n').count() as u32;
         counted = offset;
-        match reader
-            .read_event()
-            .map_err(|error| (line_at(text, reader.error_position() as usize), error.to_string()))?
-        {
+        match reader.read_event().map_err(|error| (line_at(text, reader.error_position() as usize), causes(&error)))? {
             Event::Start(_) if root.is_some() => return Err((line, "there is a second root element".into())),
             Event::Start(_) if open.len() == MAX_DEPTH => {
                 return Err((line, format!("elements nest deeper than the limit of {MAX_DEPTH}")));
             }
-            Event::Start(tag) => open.push(element(&tag, line).map_err(|error| (line, error.to_string()))?),
+            Event::Start(tag) => open.push(element(&tag, line).map_err(|error| (line, causes(&error)))?),
+            Event::End(tag) if open.last().is_some_and(|last| !last.is(tag.name().0)) => {
+                let unclosed =
+                    open.last().map_or(String::new(), |last| format!("<{}> on line {}", last.name, last.line));
+                return Err((line, format!("</{}> comes while {unclosed} is still open", tag.name().0)));
+            }
             Event::End(_) => match (open.pop(), open.last_mut()) {
                 (closed, Some(parent)) => parent.children.extend(closed),
                 (closed, None) => root = closed,
@@ -78,4 +81,9 @@ fn element(tag: &BytesStart, line: u32) -> quick_xml::Result<Element> {
     });
     let attributes = attributes.collect::<quick_xml::Result<_>>()?;
     Ok(Element { name: tag.name().0.into(), attributes, children: Vec::new(), line })
+}
+
+/// An error with all that lies behind it.
+fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    anyhow::Chain::new(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

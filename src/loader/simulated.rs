@@ -15,11 +15,21 @@ fn speed(model: DiskModel) -> (f64, f64) {
     }
 }
 
+/// Streams come first, but after this many seconds of them a waiting bulk load gets a turn of a fifth of that.
+const STREAM_TURN: f64 = 1.0;
+const BULK_TURN: f64 = STREAM_TURN / 5.0;
+
 struct Queue<T> {
     /// Each job, and whether it needs a seek.
     waiting: VecDeque<(Job<T>, bool)>,
     /// The result of the job that the disk is on, and the seconds that it still needs.
     current: Option<(T, f64)>,
+}
+
+impl<T> Queue<T> {
+    fn has_work(&self) -> bool {
+        self.current.is_some() || !self.waiting.is_empty()
+    }
 }
 
 pub struct Simulated<T> {
@@ -28,11 +38,18 @@ pub struct Simulated<T> {
     lanes: [Queue<T>; 2],
     /// Seconds of the past tick that the disk has not spent yet.
     credit: f64,
+    /// Seconds for which both lanes have had work.
+    contested: f64,
 }
 
 impl<T> Simulated<T> {
     pub fn new(model: DiskModel) -> Self {
-        Self { model, lanes: [(); 2].map(|()| Queue { waiting: VecDeque::new(), current: None }), credit: 0.0 }
+        Self {
+            model,
+            lanes: [(); 2].map(|()| Queue { waiting: VecDeque::new(), current: None }),
+            credit: 0.0,
+            contested: 0.0,
+        }
     }
 
     pub fn submit(&mut self, lane: Lane, sequel: bool, job: Job<T>) {
@@ -42,6 +59,8 @@ impl<T> Simulated<T> {
 
     pub fn advance(&mut self) {
         self.credit = to_seconds(TICK_FRAMES);
+        let both = self.lanes.iter().all(Queue::has_work);
+        self.contested = if both { (self.contested + self.credit) % (STREAM_TURN + BULK_TURN) } else { 0.0 };
     }
 
     pub fn take(&mut self, wait: bool) -> Option<T> {
@@ -50,7 +69,8 @@ impl<T> Simulated<T> {
         if credit == 0.0 && !instant {
             return None;
         }
-        let lane = self.lanes.iter_mut().find(|lane| lane.current.is_some() || !lane.waiting.is_empty())?;
+        let mut busy = self.lanes.iter_mut().filter(|lane| lane.has_work());
+        let lane = if self.contested > STREAM_TURN { busy.next_back() } else { busy.next() }?;
         let (result, seconds) = lane.current.take().or_else(|| {
             let ((job, seeks), disk, (seek, rate)) = (lane.waiting.pop_front()?, Disk::default(), speed(self.model));
             let result = job(&disk);

@@ -1,9 +1,11 @@
 //! Plays one player's music. A new song's voices are held until all are ready, and then start on one frame.
 
 use super::{At, Change, Cue, Section, Transition, Tune};
-use crate::base::{Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Settings, VoiceId, Word, fold};
+use crate::base::{
+    Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Settings, TICK_FRAMES, VoiceId, Word, fold, to_seconds,
+};
 use crate::mixer::BusId;
-use crate::voices::{self, Io, Launch, PlayOptions, Stop, Voice, Voices};
+use crate::voices::{self, Io, Launch, PlayOptions, Stop, Voices};
 use std::collections::{BTreeMap, VecDeque};
 
 struct Playing {
@@ -12,10 +14,15 @@ struct Playing {
     voices: Vec<VoiceId>,
 }
 
+/// A change that has not happened yet. Until it does, it can be called off.
 struct Next {
-    playing: Playing,
+    /// None is silence.
+    playing: Option<Playing>,
     change: Change,
 }
+
+/// A change is carried out once it is this near, which leaves time to smooth a cut.
+const NOTICE: Frame = 2 * TICK_FRAMES;
 
 #[derive(Default)]
 pub struct Deck {
@@ -24,6 +31,8 @@ pub struct Deck {
     next: Option<Next>,
     /// The frame at which the last song has faded out.
     clear_at: Frame,
+    /// The voices of songs that are fading out.
+    leaving: Vec<VoiceId>,
     stingers: Vec<(VoiceId, At)>,
     /// Seconds into each song and section when it was last left.
     pub left_off: BTreeMap<(String, Section), Seconds>,
@@ -44,14 +53,17 @@ impl Deck {
                 self.stingers.extend(voice.map(|voice| (voice, at)));
             }
             Cue::Layer { name, volume, fade } => {
-                for playing in self.current.iter().chain(self.next.as_ref().map(|next| &next.playing)) {
-                    let layer = playing.tune.layers.iter().position(|layer| layer.0 == fold(&name));
-                    if let Some(voice) = layer.and_then(|layer| voices.get_mut(*playing.voices.get(layer + 1)?)) {
-                        let volume = Some(Gain::nearest(volume.get() * playing.tune.volume.get()));
-                        voice.change(&voices::VoiceChange { volume, fade, ..Default::default() }, io.trace.now);
-                    }
+                let name = fold(&name);
+                self.layers.insert(name.to_string(), volume);
+                for playing in self.current.iter().chain(self.next.as_ref().and_then(|next| next.playing.as_ref())) {
+                    playing.set_volume(
+                        playing.tune.layers.iter().position(|layer| layer.0 == name).map(|layer| layer + 1),
+                        volume,
+                        fade,
+                        voices,
+                        io,
+                    );
                 }
-                self.layers.insert(fold(&name).into(), volume);
             }
         }
     }
@@ -59,31 +71,39 @@ impl Deck {
     /// Makes the voices for the changes that are waiting.
     pub fn load(&mut self, voices: &mut Voices, io: &mut Io, settings: &Settings) {
         self.current.take_if(|playing| voices.get(playing.voices[0]).is_none());
-        // A change at the end of a song that is still loading has to wait for that song.
-        while let Some(change) = self.queue.pop_front_if(|change| self.next.is_none() || change.at == At::Now) {
-            let tune = change.tune.as_ref().map(|tune| tune.chosen(settings));
-            let is_same = |playing: &Playing| change.start.is_none() && Some(&playing.tune) == tune.as_ref();
-            if self.next.as_ref().is_some_and(|next| is_same(&next.playing)) {
-                continue;
+        self.leaving.retain(|&id| voices.get(id).is_some());
+        // A change at the end comes after one that is waiting. One on a beat needs a song to be playing first.
+        let may_go =
+            |deck: &Self, at: At| deck.next.is_none() || at == At::Now || (at != At::End && deck.current.is_some());
+        while self.queue.front().is_some_and(|change| may_go(self, change.at)) {
+            let Some(change) = self.queue.pop_front() else { break };
+            self.prepare(change, voices, io, settings);
+        }
+    }
+
+    fn prepare(&mut self, change: Change, voices: &mut Voices, io: &mut Io, settings: &Settings) {
+        let tune = change.tune.as_ref().map(|tune| tune.chosen(settings));
+        let is_same = |playing: &Playing| {
+            change.start.is_none()
+                && tune.as_ref().is_some_and(|tune| Tune { volume: tune.volume, ..playing.tune.clone() } == *tune)
+        };
+        let mut waiting = self.next.take().and_then(|next| next.playing);
+        let kept = waiting.take_if(|playing| is_same(playing) && Some(&playing.tune) == tune.as_ref());
+        waiting.into_iter().for_each(|playing| playing.end(voices, io));
+        let song = tune.as_ref().map(|tune| &*tune.song);
+        if let (Some(playing), Some(tune)) =
+            (self.current.as_mut().filter(|playing| is_same(playing) && playing.tune.looping), &tune)
+        {
+            if std::mem::replace(&mut playing.tune.volume, tune.volume) != tune.volume {
+                playing.set_volumes(&self.layers, Some(Seconds::nearest(to_seconds(fade_frames(&change)))), voices, io);
             }
-            self.next.take().into_iter().for_each(|next| next.playing.end(voices, io));
-            if self.current.as_ref().is_some_and(|playing| is_same(playing) && playing.tune.looping) {
-                continue;
-            }
-            let song = tune.as_ref().map(|tune| &*tune.song);
-            io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
-            match tune.map(|tune| self.launch(tune, &change, voices, io)) {
-                // A song that cannot be played leaves the old one playing.
-                Some(None) => {}
-                Some(Some(playing)) => {
-                    // A fade gives the new song time to load, so it need not wait for that.
-                    if change.transition != Transition::Crossfade && fade_frames(&change) > 0 {
-                        self.leave(&change, voices, io);
-                    }
-                    self.next = Some(Next { playing, change });
-                }
-                None => _ = self.leave(&change, voices, io),
-            }
+            return;
+        }
+        io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
+        match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io))) {
+            // A song that cannot be played leaves the old one playing.
+            Some(None) => {}
+            playing => self.next = Some(Next { playing: playing.flatten(), change }),
         }
     }
 
@@ -105,48 +125,57 @@ impl Deck {
         Some(Playing { tune, voices: ids })
     }
 
-    /// Starts whatever is ready.
-    pub fn start(&mut self, voices: &mut Voices, io: &mut Io) {
+    /// Carries out whatever is ready and due. Gives a tune that has turned out not to be playable.
+    pub fn start(&mut self, voices: &mut Voices, io: &mut Io) -> Option<Tune> {
+        let now = io.trace.now;
         let mut ready = |id: &VoiceId| voices.get(*id).is_none_or(|voice| voice.is_ready(&mut io.cache));
-        let stingers: Vec<_> = self.stingers.extract_if(.., |(id, _)| ready(id)).collect();
-        if let Some(Next { playing, change }) = self.next.take_if(|next| next.playing.voices.iter().all(&mut ready)) {
-            if voices.get(playing.voices[0]).is_none() {
-                playing.end(voices, io);
-            } else {
-                let (frame, fade_in) = match self.leave(&change, voices, io) {
-                    Some(frame) if change.transition == Transition::Crossfade => (frame, fade_frames(&change)),
-                    _ if change.transition == Transition::Crossfade => (io.trace.now, fade_frames(&change)),
-                    _ if change.at == At::Now && fade_frames(&change) == 0 => (io.trace.now, 0),
-                    _ => (self.clear_at.max(io.trace.now), 0),
-                };
-                for &id in &playing.voices {
-                    voices.get_mut(id).into_iter().for_each(|voice| voice.release(frame, fade_in));
-                }
-                self.current = Some(playing);
-            }
-        }
-        for (id, at) in stingers {
+        let loaded =
+            self.next.iter().flat_map(|next| &next.playing).all(|playing| playing.voices.iter().all(&mut ready));
+        for (id, at) in self.stingers.extract_if(.., |(id, _)| ready(id)).collect::<Vec<_>>() {
             let frame = self.boundary(at, voices, io);
-            voices.get_mut(id).into_iter().for_each(|voice| voice.release(frame, 0));
+            voices.each(id, |voice| voice.release(frame, 0));
         }
-    }
 
-    /// Schedules the end of the current song, if there is one, and gives the frame at which that begins.
-    fn leave(&mut self, change: &Change, voices: &mut Voices, io: &mut Io) -> Option<Frame> {
-        let (at, position) = (self.boundary(change.at, voices, io), self.position(voices));
-        let playing = self.current.take()?;
-        if change.at == At::Now && !voices.get(playing.voices[0]).is_some_and(Voice::has_started) {
-            playing.end(voices, io);
+        let Next { playing, change } = self.next.take()?;
+        if playing.as_ref().is_some_and(|playing| voices.get(playing.voices[0]).is_none()) {
+            playing.into_iter().for_each(|playing| playing.end(voices, io));
+            return change.tune;
+        }
+        let (at, fade) = (self.boundary(change.at, voices, io), fade_frames(&change));
+        // A fade gives the new song time to load, so it need not wait for that.
+        let overlaps = fade == 0 || change.transition == Transition::Crossfade;
+        let due = at < now + NOTICE && (loaded || !overlaps);
+        if due {
+            self.leave(&change, at, voices, io);
+        }
+        let from = if overlaps || self.leaving.is_empty() { at } else { self.clear_at.max(now) };
+        if !(due && loaded && from < now + NOTICE) {
+            self.next = Some(Next { playing, change });
             return None;
         }
-        let equal_power = change.transition == Transition::Crossfade;
+        let fade_in = if overlaps { fade } else { 0 };
+        playing
+            .iter()
+            .flat_map(|playing| &playing.voices)
+            .for_each(|&id| voices.each(id, |voice| voice.release(from, fade_in)));
+        self.current = playing;
+        None
+    }
+
+    /// Has the current song stop, or start to fade, at frame `at`. No song that is still fading outlasts it.
+    fn leave(&mut self, change: &Change, at: Frame, voices: &mut Voices, io: &mut Io) {
+        let (equal_power, position) = (change.transition == Transition::Crossfade, self.position(voices));
         let stop =
             Stop { joined: change.at == At::End, equal_power, ..Stop::new(Reason::Replaced, at, fade_frames(change)) };
-        playing.voices.iter().for_each(|&id| voices.stop(io, id, stop));
-        self.clear_at = at + stop.fade;
-        let left_at = position.map_or(0.0, Seconds::get) + crate::base::to_seconds(at - io.trace.now);
-        self.left_off.insert((playing.tune.song, playing.tune.section), Seconds::nearest(left_at));
-        Some(at)
+        if let Some(playing) = self.current.take() {
+            let left_at = position.map_or(0.0, Seconds::get) + to_seconds(at - io.trace.now);
+            self.left_off.insert((playing.tune.song, playing.tune.section), Seconds::nearest(left_at));
+            self.leaving.extend(playing.voices);
+            self.clear_at = Frame::MAX;
+        }
+        self.leaving.iter().for_each(|&id| voices.stop(io, id, stop));
+        self.leaving.retain(|&id| voices.get(id).is_some());
+        self.clear_at = self.clear_at.min(at + stop.fade);
     }
 
     /// The next frame that is `at` in the current song.
@@ -172,9 +201,21 @@ impl Deck {
         Some(Seconds::nearest(voices.get(self.current.as_ref()?.voices[0])?.position()))
     }
 
-    /// Seconds into `tune`, if that is what is playing.
-    pub fn position_in(&self, tune: &Tune, voices: &Voices) -> Option<Seconds> {
-        self.position(voices).filter(|_| self.current.as_ref().is_some_and(|playing| playing.tune == *tune))
+    /// The tune that is playing.
+    pub fn tune(&self) -> Option<&Tune> {
+        self.current.as_ref().map(|playing| &playing.tune)
+    }
+
+    /// The changes that would bring an idle deck to where this one is.
+    pub fn plan(&self, voices: &Voices) -> Vec<Change> {
+        let playing = self
+            .position(voices)
+            .map(|at| Change { start: Some(at), ..Change::to(self.tune().cloned(), Transition::Instant) });
+        playing
+            .into_iter()
+            .chain(self.next.iter().map(|next| next.change.clone()))
+            .chain(self.queue.iter().cloned())
+            .collect()
     }
 
     /// Whether nothing is playing or about to.
@@ -184,6 +225,23 @@ impl Deck {
 }
 
 impl Playing {
+    /// `part` is a place in `voices`.
+    fn set_volume(&self, part: Option<usize>, volume: Gain, fade: Option<Seconds>, voices: &mut Voices, io: &Io) {
+        let change = voices::VoiceChange {
+            volume: Some(Gain::nearest(volume.get() * self.tune.volume.get())),
+            fade,
+            ..Default::default()
+        };
+        part.into_iter().for_each(|part| voices.each(self.voices[part], |voice| voice.change(&change, io.trace.now)));
+    }
+
+    fn set_volumes(&self, layers: &BTreeMap<String, Gain>, fade: Option<Seconds>, voices: &mut Voices, io: &Io) {
+        let volumes = [Gain::ONE]
+            .into_iter()
+            .chain(self.tune.layers.iter().map(|(name, _, volume)| *layers.get(name).unwrap_or(volume)));
+        volumes.enumerate().for_each(|(part, volume)| self.set_volume(Some(part), volume, fade, voices, io));
+    }
+
     fn end(self, voices: &mut Voices, io: &mut Io) {
         self.voices.into_iter().for_each(|id| voices.end(io, id, Reason::Replaced));
     }

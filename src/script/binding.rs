@@ -85,7 +85,8 @@ impl Binding {
                 .name
                 .split_once(':')
                 .map_or(self.name.into(), |(class, name)| format!("{}:{name}", class.to_lowercase()));
-            diagnose::raise(lua, error.about(name))
+            // An error in a file that the call read speaks for itself.
+            diagnose::raise(lua, if error.place.is_some() { error } else { error.about(name) })
         })
     }
 }

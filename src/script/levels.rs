@@ -31,6 +31,10 @@ impl Host {
 }
 
 pub fn load(lua: &Lua, name: &str, mode: Option<String>) -> Result<()> {
+    // The bodies run again for a load, but the level is the save's.
+    if shared(lua).engine.is_restoring() {
+        return Ok(());
+    }
     announce(lua, enter(lua, name, mode)?, true)
 }
 

@@ -58,7 +58,13 @@ pub fn resume(lua: &Lua, id: TaskId, arguments: MultiValue) {
     let mut host = shared(lua);
     host.engine.acting = caller;
     host.tasks.chain.pop();
-    let error = result.err().map(|error| diagnose::explain(&error, &host.scripts.files, place_of(&function)));
+    let error = result.err().map(|error| {
+        diagnose::explain(
+            &error,
+            &host.scripts.files,
+            place_of(&function).filter(|place| !place.file.starts_with(diagnose::OWN_CHUNK)),
+        )
+    });
     let (blamed, stopped) = (host.budget.left() == 0, host.budget.blame(had, outermost));
     if stopped.is_some() {
         started_by.into_iter().for_each(|id| host.tasks.remove(id));

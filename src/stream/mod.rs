@@ -19,6 +19,9 @@ pub struct Stream {
     reel: Option<Box<Reel>>,
     pieces: [Option<Piece>; 2],
     timeline: Timeline,
+    /// Where the voice was when the reel was last lent, and how far it had got by the time that came back.
+    lent_at: Option<u64>,
+    lag: u64,
     /// The pieces have changed since the mixer was given them.
     pub fresh: bool,
     charge: Arc<Charge>,
@@ -34,17 +37,22 @@ impl Stream {
 
     pub fn new(reel: Reel) -> Self {
         let (timeline, charge) = (reel.timeline, reel.charge.clone());
-        Self { reel: Some(Box::new(reel)), pieces: [None, None], timeline, fresh: false, charge }
+        Self { reel: Some(Box::new(reel)), pieces: [None, None], timeline, lent_at: None, lag: 0, fresh: false, charge }
     }
 
     /// The reel, if a voice at unrolled frame `at` leaves room for another piece.
     pub fn lend_reel(&mut self, at: u64) -> Option<Box<Reel>> {
+        if let Some(lent_at) = self.lent_at.take_if(|_| self.reel.is_some()) {
+            self.lag = at.saturating_sub(lent_at);
+        }
         let (full, end) = match &self.pieces {
             [Some(_), Some(second)] => (at < second.start, second.end),
             [_, last] => (false, last.as_ref().map_or(0, |last| last.end)),
         };
         let mut reel = self.reel.take_if(|_| !full && end < self.timeline.end())?;
-        reel.skip_to(at);
+        // A stream that has run dry aims at where the voice will be, or every piece would come too late.
+        reel.skip_to(if at > end { (at + self.lag).min(self.timeline.end().saturating_sub(1)).max(at) } else { at });
+        self.lent_at = Some(at);
         reel.timeline = self.timeline;
         Some(reel)
     }

@@ -86,7 +86,16 @@ impl Vfs {
     pub fn missing(&self, path: &AssetPath) -> Error {
         let folder = path.as_str().rfind('/').filter(|_| self.files.len() > MAX_COMPARED);
         let near = self.list(&path.as_str()[..folder.map_or(0, |end| end + 1)]).take(MAX_COMPARED);
-        let advice = Some(suggest(path.as_str(), near.map(AssetPath::as_str))).filter(|advice| advice.ends_with('?'));
+        let (unprefixed, unended) =
+            (path.as_str().strip_prefix(self.label).and_then(|rest| rest.strip_prefix('/')), format!("{path}."));
+        let slip = unprefixed
+            .filter(|rest| self.get(rest).is_some())
+            .or_else(|| self.list(&unended).next().map(AssetPath::as_str));
+        let advice = slip.map_or_else(
+            || suggest(path.as_str(), near.map(AssetPath::as_str)),
+            |meant| format!("; did you mean '{meant}'?"),
+        );
+        let advice = Some(advice).filter(|advice| advice.ends_with('?'));
         Error::new(format!("'{path}' was not found in {}/{}", self.label, advice.unwrap_or_default()))
     }
 }

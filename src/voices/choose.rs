@@ -142,7 +142,11 @@ impl Voice {
         match *stream {
             None if wanted => {
                 let pitch = self.pitch.to.into();
-                *stream = io.cache.open_stream(self.sound, shape.timeline, self.cursor.frame, pitch, self.music)?;
+                match io.cache.open_stream(self.sound, shape.timeline, self.cursor.frame, pitch, self.music) {
+                    // Music and loops keep asking.
+                    Err(Reason::NoRoom) if self.looping || self.music => self.unheard = Some(Reason::NoRoom),
+                    opened => *stream = opened?,
+                }
             }
             Some(_) if !wanted && (self.barred.is_some() || self.unheard_ticks > STREAM_GRACE) => {
                 self.close_stream(&mut io.cache)

@@ -3,7 +3,7 @@
 use super::ramp::Ramp;
 use super::voice::{Feed, Shape};
 use super::{Feeling, Io, Notice, Voice, Voices};
-use crate::base::{Event, Frame, Reason, TICK, TICK_FRAMES};
+use crate::base::{Error, Event, Frame, Reason, TICK, TICK_FRAMES};
 use crate::dsp::Gains;
 use crate::mixer::{Aim, Cut, Source, Start};
 
@@ -123,9 +123,13 @@ impl Voice {
     fn starve(&mut self, io: &mut Io) {
         if self.track.is_some() {
             io.trace.record(|| Event::Underrun { voice: self.serial, sound: io.cache.sound_name(self.sound) });
+            io.trace.warn(&Error::new(format!(
+                "'{}' has gaps: the disk cannot keep up with the streams",
+                io.cache.sound_name(self.sound)
+            )));
         }
+        self.unheard = self.traced.or(Some(Reason::TooLate));
         self.detach(&mut io.link);
-        self.unheard = self.traced;
     }
 
     #[inline]

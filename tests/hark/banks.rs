@@ -136,3 +136,36 @@ fn an_independent_decoder_reads_a_built_bank() {
         }
     }
 }
+
+#[test]
+fn a_rate_is_lowered_only_as_far_as_the_spectrum_and_the_quality_allow() {
+    let faint: Vec<_> = tone(500.0, 1.0, 48_000)
+        .iter()
+        .zip(tone(15_000.0, 1.0, 48_000))
+        .map(|(low, high)| low + high / 300.0)
+        .collect();
+    let project = Project::new()
+        .wav_as("src/hum.wav", &tone(1000.0, 1.0, 48_000), 48_000, 1, Some((0, 48_000)))
+        .wav("src/hiss.wav", &noise(9000));
+    let project = ["rich", "cheap"].iter().fold(project, |project, name| {
+        project.wav_as(&format!("src/{name}.wav"), &faint, 48_000, 1, Some((0, 48_000)))
+    });
+    let (status, _, said) = project.hark(&[
+        "bank",
+        "build",
+        "content/src",
+        "-o",
+        "content/b.fsb",
+        "--quality",
+        "100",
+        "--quality",
+        "Cheap=20",
+    ]);
+    assert_eq!(status, 0, "{said}");
+    assert_has(&said, "lower rates saved 168000 bytes");
+    let sounds = project.inspect("content/b.fsb")["sounds"].clone();
+    assert_eq!([0, 1, 2, 3].map(|index| sounds[index]["rate"].as_u64().unwrap()), [6000, 48_000, 6000, 48_000]);
+    let played = project.sound(2.0, "sound.play('b.fsb#hum', { loop = true })").part(0, 0.5..1.5);
+    assert!(sinad(&played, 1000.0) > 60.0);
+    assert_near(rms(&played), 0.25, 0.001);
+}

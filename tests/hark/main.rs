@@ -1,6 +1,7 @@
 //! Hark through its public interfaces: Lua, Rust and the commands. Sound is tested by measuring it.
 
 mod banks;
+mod battle;
 mod cache;
 mod cache_model;
 mod commands;
@@ -15,6 +16,7 @@ mod measure;
 mod mixing;
 mod music;
 mod network;
+mod patches;
 mod precache;
 mod project;
 mod reverb;
@@ -22,6 +24,7 @@ mod saves;
 mod scripts;
 mod streams;
 mod voices;
+mod walls;
 mod world;
 
 #[global_allocator]

@@ -181,3 +181,66 @@ fn a_module_changes_on_its_own_bar_to_a_section_that_its_start_never_reaches_and
     let cached = "cache.file('cave.it', 'hint'):wait() print(cache.entry('cave.it').bytes) print(sound.play('cave.it#4'):wait(), now())";
     assert_eq!(project.prints(33.0, cached), format!("{}, finished 32.01", CAVE.len()));
 }
+
+const A: &str = "music.define('a.wav', { bpm = 120 }) music.level{ song = 'a.wav' }";
+
+#[test]
+fn a_change_that_is_waiting_can_be_hurried_or_called_off() {
+    let pending = format!("{A} wait(0.5) music.event{{ song = 'b.wav', transition = 'segue', at = 'bar' }} wait(0.5)");
+    let called_off = songs().run(2.5, &format!("{pending} music.event{{ song = 'a.wav' }}"));
+    assert_eq!((called_off.0.at(2.2), called_off.1.events("voice_start").len()), (vec![0.25, 0.0], 1));
+    assert_eq!(
+        onset(&songs().sound(1.5, &format!("{pending} music.event{{ song = 'b.wav', transition = 'instant' }}")), 1),
+        frames(1.0)
+    );
+    let stinger = songs().run(1.9, &format!("{pending} wait(0.1) music.stinger('click.wav', {{ at = 'beat' }})"));
+    assert_eq!((onset(&stinger.0, 1), stinger.1.warnings.len()), (frames(1.5), 0));
+}
+
+#[test]
+fn a_cut_also_cuts_a_song_that_is_fading() {
+    for (next, expected) in [("song = 'steps.wav'", 0.0625), ("silence = true", 0.0)] {
+        let script = format!(
+            "{A} wait(1) music.event{{ song = 'b.wav', transition = 'slow_fade' }} wait(1) music.event{{ {next}, transition = 'instant' }}"
+        );
+        assert_near(songs().sound(2.2, &script).at(2.1)[0], expected, 1e-4);
+    }
+}
+
+#[test]
+fn a_new_volume_for_the_song_that_is_playing_does_not_restart_it() {
+    let sound =
+        songs().sound(2.6, "music.event{ song = 'steps.wav' } wait(1) music.event{ song = 'steps.wav', volume = 0.5 }");
+    assert_near(sound.at(2.5)[0], 3.0 / 32.0, 1e-4);
+}
+
+#[test]
+fn a_section_that_a_module_lacks_is_named_and_changes_nothing() {
+    let project = Project::new().file("content/cave.it", CAVE).file("content/other.it", CAVE);
+    for song in ["cave.it", "other.it"] {
+        let script = format!(
+            "music.level{{ song = 'cave.it' }} wait(0.1) music.event{{ song = '{song}', section = 99, transition = 'instant' }} wait(0.1) print(music.current().section)"
+        );
+        let lines = project.attempt(0.3, &script).1;
+        assert_eq!(lines.printed(), "0");
+        assert_has(&lines.errors[0], "there is no section '99'");
+    }
+}
+
+#[test]
+fn a_song_with_no_room_says_so_and_comes_in_when_there_is() {
+    let script = "music.event{ song = 'a.wav' } wait(0.5) local e = cache.entry('a.wav') print(e.state, e.needed) settings.set('s_FileCacheManagerSize', 5)";
+    let (sound, lines) = songs().set("s_FileCacheManagerSize", 0.1).run(1.0, script);
+    assert_eq!(
+        (lines.printed().as_str(), lines.warnings.len(), sound.at(0.4)[0], sound.at(0.9)[0]),
+        ("no_room 425216", 1, 0.0, 0.25)
+    );
+}
+
+#[test]
+fn a_save_keeps_a_change_that_is_waiting() {
+    let script = format!(
+        "{A} if not state.saved then state.saved = true wait(0.5) music.event{{ song = 'b.wav', transition = 'segue', at = 'end' }} wait(0.5) game.save('s') wait(1) game.load('s') end"
+    );
+    assert_eq!(onset(&songs().sound(4.5, &script), 1), frames(4.0));
+}

@@ -32,7 +32,7 @@ fn the_sections_that_apply_are_cached_or_announced_and_released_with_the_level()
         "FlashTexs FlashTex textures/hud/mud.tif, BodyDamages BodyDamage libs/body.xml+libs/parts.xml, Ammos Ammo Dart, 3 1, \
          FlashTexs FlashTex textures/hud/mud.tif, CGFs CGF objects/lamp.cgf, cached, 1 0, 0 0"
     );
-    assert_eq!(lines.warnings, ["Scripts/GameRules/PrecacheLists.xml:8: there is no hint 'nope'"]);
+    assert_eq!(lines.warnings, ["content/Scripts/GameRules/PrecacheLists.xml:8: there is no hint 'nope'"]);
 }
 
 #[test]
@@ -42,8 +42,5 @@ fn broken_lists_are_named_and_the_level_still_runs() {
         .file("scripts/levels/a.lua", "print('ran')");
     let (_, lines) = project.attempt(0.1, "level.load('a')");
     assert_eq!(lines.printed(), "ran");
-    crate::measure::assert_has(
-        &lines.errors[0],
-        "content/Scripts/GameRules/PrecacheLists.xml:2: content.xml: <Always> is never closed",
-    );
+    assert_eq!(lines.errors, ["content/Scripts/GameRules/PrecacheLists.xml:2: <Always> is never closed"]);
 }

@@ -136,3 +136,35 @@ fn a_save_of_version_1_opens() {
     assert_eq!(lines.printed(), "beat 1 true 2 4");
     assert!(largest_difference(&sound.part(1, 0.02..0.5), &project.sound(1.0, SAVING).part(1, 0.52..1.0)) < 1e-4);
 }
+
+#[test]
+fn declarations_with_random_values_are_not_doubled_and_a_body_cannot_change_the_level() {
+    let script = "level.load('one') local made = {}
+        for i = 1, 3 do made[i] = actors.spawn{ position = {0, math.random(), 0} } zones.add{ sphere = { center = {0, 0, 0}, radius = math.random() + 1 } } end
+        local function show() print(level.name(), #actors.all(), made[1]:position().y == state.y, made[2]:position()) end
+        events.on('game_loaded', show) tasks.after(0.1, 'go')
+        events.on('go', function() state.y = made[1]:position().y made[2]:destroy() level.load('two') show() game.save('s') game.load('s') end)";
+    let project = Project::new().file("scripts/levels/one.lua", "").file("scripts/levels/two.lua", "");
+    let (mut offline, log) = project.open(script);
+    Sound::render(&mut offline, 0.5);
+    assert_eq!(
+        (log.lines().printed().as_str(), offline.engine().counts().zones),
+        ("two 3 true nil, two 3 true nil", 3)
+    );
+}
+
+#[test]
+fn walls_the_mix_and_patch_loops_come_back() {
+    let script = "sound.define('hum', { blend = 'rpm', layers = { { sound = 'dc.wav', range = {0, 2} }, { sound = 'dc.wav', volume = 0.1 } }, loop = true, loudness = 60 })
+        mix.hdr{ min_top = 90 } mix.snapshot('low', { buses = { effects = { db = -6 } } }) mix.push('low') local gone = mix.push('low')
+        local door = world.wall{ box = { min = {-5, 4, -5}, max = {5, 5, 5} }, open = true } world.wall{ box = { min = {-5, 6, -5}, max = {5, 7, 5} }, db = -3 }
+        actors.spawn{ ambient = { sound = 'hum', volume = 0.5 } } tasks.after(0.1, 'go')
+        events.on('go', function()
+          sound.play('hum', { id = 'h', position = {0, 10, 0}, params = { rpm = 2 } }) params.set('rpm', 1) door:close() gone:release() mix.hdr{ min_top = 70 }
+          mix.bus('effects', { effects = { { type = 'lowshelf', frequency = 500, db = 3 } } }) wait(1) game.save('s') wait(0.1) door:open() game.load('s')
+        end)";
+    let (sound, lines) = Project::new().run(2.0, script);
+    assert_eq!(lines.events("emit").iter().filter(|emit| emit["name"] == "game_loaded").count(), 1);
+    assert!(sound.gain(1.05) > 0.1);
+    assert_near(sound.gain(1.9), sound.gain(1.05), 1e-5);
+}

@@ -112,3 +112,16 @@ fn unloading_a_stream_stops_its_voices_and_a_file_that_is_cut_short_fails_alone(
         ("failed".into(), vec!["content/s.wav: the file is cut short".into()])
     );
 }
+
+#[test]
+fn too_many_streams_for_the_disk_share_it_say_so_and_let_other_loads_through() {
+    let script = format!(
+        "{AS_STREAM} for _ = 1, 6 do sound.play('s.wav', {{ loop = true, volume = 0.2 }}) end wait(10) print(cache.file('dc.wav'):wait(3))"
+    );
+    let (sound, lines) = project(48_000, None).set("disk", "dvd").run(30.0, &script);
+    assert!((5..15).all(|part| rms(&sound.part(0, f64::from(2 * part)..f64::from(2 * part + 2))) > 0.02));
+    assert_eq!(
+        (lines.printed(), lines.warnings),
+        ("true".into(), vec!["'s.wav' has gaps: the disk cannot keep up with the streams".into()])
+    );
+}

@@ -88,7 +88,7 @@ bindings! {
         wait_for(lua, Load::Request(request), timeout)?
     }
 
-    /// Takes a reference to one file. The default group is `hint`. A `level` reference ends with the level, and a
+    /// Takes a reference to one file. The default group is `hint`, and `demand` cannot be asked for. A `level` reference ends with the level, and a
     /// `global` one outlasts its script.
     fn "cache.file"(lua, path: AssetPath, group: Option<Group>) -> "Request" {
         Handle(with(lua, |engine| engine.cache_file(&path, group.unwrap_or(Group::Hint)))?)

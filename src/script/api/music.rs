@@ -15,7 +15,7 @@ bindings! {
         with(lua, |engine| engine.set_level_music(options))?
     }
 
-    /// Changes the music. Asking for the song and section that are playing changes nothing.
+    /// Changes the music. Asking for the song and section that are playing changes only their volume.
     fn "music.event"(lua, options: MusicEvent) {
         with(lua, |engine| engine.music_event(&options))?
     }

@@ -26,6 +26,7 @@ fn "Player:hear"(lua, player: ActorId, name: BorrowedStr, options: Option<PlayOp
 }
 
 /// Plays `localization/LANGUAGE/LINE` once the speaker's earlier lines are over. With no speaker it is 2D.
+    /// It takes no `slot` or `loop`.
 fn "dialog.say"(lua, speaker: Option<ActorId>, line: BorrowedStr, options: Option<PlayOptions>) -> "Voice" {
     Handle(with(lua, |engine| engine.say(speaker, &line, &options.unwrap_or_default()))?)
 }

@@ -101,7 +101,7 @@ bindings! {
         with(lua, |engine| engine.set_level_reverb(options.and_then(|options| options.reverb)))?
     }
 
-    /// The name of the zone that counts at `position`, or nil outside them all.
+    /// The name of the zone that counts at `position`, which is `""` if it has none, or nil outside them all.
     fn "zones.at"(lua, position: Vector) -> "string?" {
         with(lua, |engine| engine.zone_at(position).map(String::from))
     }

@@ -31,7 +31,7 @@ pub use device::{DeviceEvent, Speakers};
 pub use dsp::DenseSettings;
 pub use dsp::{EffectKind, EffectOptions};
 pub use engine::{BusOptions, Counts, Engine, LOCAL_PLAYER, Message, NowPlaying, PauseOptions, UnloadOptions};
-pub use engine::{DuckOptions, RayCast, SnapshotBus, SnapshotOptions};
+pub use engine::{DuckOptions, MixLayer, RayCast, SnapshotBus, SnapshotOptions};
 pub use mixer::Mixer;
 pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, SectionChoice, SectionOptions};
 pub use music::{SongOptions, StingerOptions, Transition};

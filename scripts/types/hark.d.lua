@@ -295,7 +295,7 @@ params = {}
 
 --- Sets a parameter for every patch voice that has no value of its own. nil unsets it.
 ---@param name string
----@param value? number|string
+---@param value? number|string|boolean
 function params.set(name, value) end
 
 --- A parameter's value.
@@ -637,9 +637,9 @@ hark = {
 
 ---@class (exact) PatchOptions
 ---@field sound? string # A file, a bank's sample or another patch.
----@field layers? string|PatchOptions[] # Plays all of these.
----@field random? string|PatchOptions[] # Plays one of these, and never the same twice running.
----@field sequence? string|PatchOptions[] # Plays the next of these each time.
+---@field layers? (string|PatchOptions)[] # Plays all of these.
+---@field random? (string|PatchOptions)[] # Plays one of these, and never the same twice running.
+---@field sequence? (string|PatchOptions)[] # Plays the next of these each time.
 ---@field switch? string # The parameter that picks one of `cases`.
 ---@field cases? table<number|string, string|PatchOptions> # What to play for each value. The key `default` is for any other.
 ---@field blend? string # `distance`, or the parameter, that fades `layers` in and out by their `range`.
@@ -683,7 +683,7 @@ hark = {
 ---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
 ---@field cone? Cone # Makes it louder in the direction that it faces.
 ---@field loudness? number # How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
----@field params? table<string, number|string> # For a patch: its own values of parameters.
+---@field params? table<string, number|string|boolean> # For a patch: its own values of parameters.
 
 ---@class (exact) PolygonOptions
 ---@field points? number[][] # The corners of its floor plan, each `{x, y}`.
@@ -763,7 +763,7 @@ hark = {
 ---@field fade? number # Seconds to take over the change of volume and pitch.
 ---@field position? Vector # Moves a 3D sound that has no actor.
 ---@field velocity? Vector # The velocity of such a sound, for its Doppler shift.
----@field params? table<string, number|string> # For a patch: new values of its own for parameters that it blends on.
+---@field params? table<string, number|string|boolean> # For a patch: new values of its own for parameters that it blends on.
 
 ---@class (exact) WallOptions
 ---@field box? BoxOptions # Its shape, as a box.

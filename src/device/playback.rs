@@ -102,6 +102,6 @@ impl Source for Lent {
 
 impl Drop for Lent {
     fn drop(&mut self) {
-        self.mixer.take().map(|mixer| self.home.try_send(mixer));
+        self.mixer.take().into_iter().for_each(|mixer| drop(self.home.try_send(mixer)));
     }
 }

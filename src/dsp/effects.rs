@@ -3,7 +3,7 @@
 use super::biquad::{Biquad, Response};
 use super::taps::TapReverb;
 use super::{Block, Tap, TapSettings};
-use crate::base::{Frame, Gain, Layout, Number, RATE, Result, Seconds, TICK, ensure, options, required, words};
+use crate::base::{Frame, Gain, Layout, Number, RATE, Result, Seconds, TICK, bail, ensure, options, required, words};
 
 const MAX_EFFECTS: usize = 16;
 
@@ -125,7 +125,10 @@ impl Chain {
                 (Effect::Compressor(compressor), 0)
             }
         };
-        ensure!(rest == EffectOptions::default(), "it has an option that a {kind} does not take");
+        let left = serde_json::to_value(rest).unwrap_or_default();
+        if let Some((key, _)) = left.as_object().into_iter().flatten().find(|(_, value)| !value.is_null()) {
+            bail!("a {kind} takes no '{key}'");
+        }
         self.effects.push(effect);
         self.tail += tail;
         Ok(())

@@ -53,7 +53,7 @@ impl Declaration for ZoneOptions {
 
 impl Declaration for WallOptions {}
 
-impl Declaration for super::snapshots::Effect {}
+impl Declaration for super::snapshots::MixLayer {}
 
 #[derive(Default)]
 pub struct Declared {

@@ -24,7 +24,7 @@ pub(crate) use paths::Ray;
 pub use paths::RayCast;
 pub use relay::Message;
 pub(crate) use save_format::{Save, SavedOwner};
-pub use snapshots::{DuckOptions, SnapshotBus, SnapshotOptions};
+pub use snapshots::{DuckOptions, MixLayer, SnapshotBus, SnapshotOptions};
 
 use crate::base::{
     ActorId, AtomicFile, Error, Event, Frame, Map, Owner, Reason, Result, SettingValue, Settings, TICK_FRAMES,

@@ -82,15 +82,16 @@ impl Engine {
             options,
             position,
             now: self.io.trace.now,
+            only_for: launch.only_for,
+            ambient: launch.since.is_some(),
             units_per_meter: self.settings.units_per_meter,
             zone: &zone,
         };
         let outcome = self.patches.evaluate(launch.sound, &play, &self.voices);
         let problem = match &outcome {
-            Ok(outcome) => outcome
-                .unmatched
-                .as_ref()
-                .map(|value| Error::new(format!("a switch has no case for {value}, and no default"))),
+            Ok(outcome) => outcome.unmatched.as_ref().map(|(value, name)| {
+                Error::new(format!("the switch on '{name}' has no case for {value}, and no default"))
+            }),
             Err(error) => Some(error.clone()),
         };
         if let Some(problem) = &problem {

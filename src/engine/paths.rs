@@ -87,8 +87,9 @@ impl Engine {
             // Two zones that both just have the level's reverb are one room.
             let own = |zone| self.zones.reverb(zone).map(|(_, reverb)| reverb);
             let reverb = own(zone).filter(|&reverb| !own(here).is_some_and(|ours| std::ptr::eq(ours, reverb)));
-            let room = reverb.and_then(|reverb| self.rooms.distant(&mut self.io.link, reverb, now));
-            self.voices.get_mut(voice).into_iter().for_each(|voice| voice.set_path(occlusion, room, now));
+            let Some(voice) = self.voices.get_mut(voice) else { continue };
+            let room = reverb.and_then(|reverb| self.rooms.distant(&mut self.io.link, reverb, voice.bus, now));
+            voice.set_path(occlusion, room, now);
         }
     }
 }

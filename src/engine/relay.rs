@@ -1,11 +1,12 @@
 //! Network play: what a remote player should hear, as messages that the runtime on that player's machine applies.
 
-use super::{BusOptions, Engine};
-use crate::base::{ActorId, Map, Owner, Reason, Result, Seconds, TICK_FRAMES, Vector, VoiceId, ensure};
+use super::{BusOptions, Engine, MixLayer};
+use crate::base::{ActorId, Map, MixId, Owner, Reason, Result, Seconds, TICK_FRAMES, Vector, VoiceId, WallId, ensure};
 use crate::music::{self, Cue, Transition};
-use crate::voices::{PlayOptions, VoiceChange};
-use crate::world::{ActorOptions, ReverbChoice};
+use crate::voices::{HdrOptions, PlayOptions, VoiceChange};
+use crate::world::{ActorOptions, ReverbChoice, WallOptions};
 use serde::{Deserialize, Serialize};
+use slotmap::Key;
 use std::collections::BTreeMap;
 
 /// One change in what a remote player hears. Send these in order, in any format that describes itself, such as JSON.
@@ -22,6 +23,17 @@ pub enum Message {
     Bus {
         name: String,
         options: BusOptions,
+    },
+    Hdr(HdrOptions),
+    /// A snapshot or a duck comes, or goes.
+    Mix {
+        id: u64,
+        layer: Option<MixLayer>,
+    },
+    /// A wall comes, opens, closes or goes.
+    Wall {
+        id: u64,
+        options: Option<Box<WallOptions>>,
     },
     Reverb(Option<ReverbChoice>),
     Play {
@@ -66,6 +78,11 @@ struct Relay {
     listener: Option<Message>,
     reverb: Option<ReverbChoice>,
     buses: u64,
+    hdr: Option<HdrOptions>,
+    layers: Vec<MixId>,
+    /// Whether each is open, as of `walls_revision`.
+    walls: BTreeMap<WallId, Option<bool>>,
+    walls_revision: u64,
 }
 
 #[derive(Default)]
@@ -73,6 +90,8 @@ pub struct Relays {
     relays: BTreeMap<ActorId, Relay>,
     /// On a client: the voice for each of the server's.
     applied: Map<u64, VoiceId>,
+    layers: Map<u64, MixId>,
+    walls: Map<u64, WallId>,
 }
 
 impl Relays {
@@ -117,6 +136,8 @@ impl Engine {
                 .outbox
                 .extend(self.buses.describe().into_iter().map(|(name, options)| Message::Bus { name, options }));
         }
+        self.relay_mix(relay);
+        self.relay_walls(relay);
         let reverb = self.zones.reverb(self.zones.at(ears.position)).map(|(choice, _)| choice);
         if relay.reverb.as_ref() != reverb {
             relay.reverb = reverb.cloned();
@@ -144,15 +165,8 @@ impl Engine {
             .iter()
             .filter(|live| !live.music && live.is_due(now) && live.only_for.is_none_or(|only| only == player))
         {
-            let (voice, state) = (
-                live.serial,
-                live.state_at(
-                    now + TICK_FRAMES,
-                    ears.position,
-                    &self.buses.states[live.bus.index()],
-                    &self.patches.parameters.amounts,
-                ),
-            );
+            let (voice, state) =
+                (live.serial, live.state_at(now + TICK_FRAMES, ears.position, &self.patches.parameters.amounts));
             if !relay.voices.contains_key(&voice) {
                 let heard = reaches(live) && (live.looping || !live.has_started() || live.seeks > 0);
                 if heard {
@@ -182,6 +196,35 @@ impl Engine {
         Some(())
     }
 
+    fn relay_mix(&self, relay: &mut Relay) {
+        let hdr = self.voices.hdr.options();
+        if relay.hdr.replace(hdr) != Some(hdr) {
+            relay.outbox.push(Message::Hdr(hdr));
+        }
+        let layers = &self.snapshots.layers;
+        let held: Vec<_> = self.snapshots.order.iter().copied().filter(|&id| !layers[id].released).collect();
+        if held != relay.layers {
+            let gone = relay.layers.iter().filter(|id| !held.contains(id)).map(|id| (id, None));
+            let new =
+                held.iter().filter(|id| !relay.layers.contains(id)).map(|id| (id, Some(layers[*id].effect.clone())));
+            relay.outbox.extend(gone.chain(new).map(|(id, layer)| Message::Mix { id: id.data().as_ffi(), layer }));
+            relay.layers = held;
+        }
+    }
+
+    fn relay_walls(&self, relay: &mut Relay) {
+        if std::mem::replace(&mut relay.walls_revision, self.walls.revision) == self.walls.revision {
+            return;
+        }
+        let mut send = |id: WallId, options| relay.outbox.push(Message::Wall { id: id.data().as_ffi(), options });
+        relay.walls.extract_if(.., |&id, _| !self.walls.contains(id)).for_each(|(id, _)| send(id, None));
+        for (id, wall) in self.walls.iter() {
+            if relay.walls.insert(id, wall.options.open) != Some(wall.options.open) {
+                send(id, Some(Box::new(wall.options.clone())));
+            }
+        }
+    }
+
     /// On a client: does what the server says, for the local player.
     pub fn apply(&mut self, message: &Message) -> Result<()> {
         let known = |voice: &u64| self.relays.applied.get(voice).copied().unwrap_or_default();
@@ -197,6 +240,20 @@ impl Engine {
             Message::Pause { voice, paused: false } => self.resume(known(voice)),
             Message::Stop { voice } => self.stop(known(voice), Seconds::ZERO),
             Message::Bus { name, options } => self.set_bus(name, options)?,
+            Message::Hdr(options) => self.set_hdr(options)?,
+            Message::Mix { id, layer } => {
+                self.relays.layers.remove(id).into_iter().for_each(|old| self.release_mix(old));
+                if let Some(layer) = layer {
+                    let ours = self.add_layer(Owner::RUN, layer.clone())?;
+                    self.relays.layers.insert(*id, ours);
+                }
+            }
+            Message::Wall { id, options } => {
+                self.relays.walls.remove(id).into_iter().for_each(|old| self.walls.remove(old));
+                if let Some(options) = options {
+                    self.relays.walls.insert(*id, self.walls.add(Owner::RUN, (**options).clone())?);
+                }
+            }
             Message::Reverb(reverb) => self.set_level_reverb(reverb.clone())?,
             Message::Music(Cue::Change(change)) => self.music.change(Owner::RUN, None, (**change).clone()),
             Message::Music(cue) => self.music.cue(None, cue.clone()),

@@ -2,7 +2,7 @@
 
 use super::BusOptions;
 use super::declared::Key;
-use super::snapshots::Effect;
+use super::snapshots::MixLayer;
 use crate::base::{Gain, Seconds};
 use crate::music::{Change, LevelMusic, Section, Tune};
 use crate::voices::{HdrOptions, Params, PlayOptions};
@@ -31,7 +31,7 @@ pub struct Save {
     pub walls: Vec<(SavedOwner, Option<Key>, WallOptions)>,
     /// Pushed snapshots and ducks, each with how far it has faded in.
     #[serde(default)]
-    pub mix: Vec<(SavedOwner, Option<Key>, Effect, Gain)>,
+    pub mix: Vec<(SavedOwner, Option<Key>, MixLayer, Gain)>,
     #[serde(default)]
     pub hdr: HdrOptions,
     #[serde(default)]

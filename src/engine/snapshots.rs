@@ -55,16 +55,17 @@ options! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A snapshot or a duck.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Effect {
+pub enum MixLayer {
     Snapshot(SnapshotOptions),
     Duck(DuckOptions),
 }
 
 pub struct Layer {
     pub owner: Owner,
-    pub effect: Effect,
+    pub effect: MixLayer,
     /// A snapshot's buses in the order of its table, or a duck's `bus` and `by`.
     buses: Vec<BusId>,
     /// From 0 to 1.
@@ -82,7 +83,7 @@ pub struct Snapshots {
     dirty: bool,
 }
 
-impl Effect {
+impl MixLayer {
     pub fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
         let within = |key: &str, value: Option<Number>, low: f64, high: f64| {
             ensure!(value.is_none_or(|value| (low..=high).contains(&value.get())), "{key} is from {low} to {high}");
@@ -124,7 +125,7 @@ impl Snapshots {
 
 impl Engine {
     pub fn define_snapshot(&mut self, name: &str, options: SnapshotOptions) -> Result<()> {
-        Effect::Snapshot(options.clone()).buses(&self.buses)?;
+        MixLayer::Snapshot(options.clone()).buses(&self.buses)?;
         self.snapshots.defined.retain(|(owner, other, _)| (*owner, &**other) != (self.acting, &*fold(name)));
         self.snapshots.defined.push((self.acting, fold(name).into(), options));
         Ok(())
@@ -134,17 +135,17 @@ impl Engine {
     pub fn push_snapshot(&mut self, name: &str) -> Result<MixId> {
         let defined = &self.snapshots.defined;
         match defined.iter().rfind(|(_, other, _)| *other == fold(name)) {
-            Some((.., options)) => self.declare_layer(Effect::Snapshot(options.clone())),
+            Some((.., options)) => self.declare_layer(MixLayer::Snapshot(options.clone())),
             None => bail!("unknown snapshot '{name}'{}", suggest(name, defined.iter().map(|(_, name, _)| &**name))),
         }
     }
 
     /// Turns one bus down whenever another sounds, until [`Engine::release_mix`].
     pub fn duck(&mut self, options: DuckOptions) -> Result<MixId> {
-        self.declare_layer(Effect::Duck(options))
+        self.declare_layer(MixLayer::Duck(options))
     }
 
-    fn declare_layer(&mut self, effect: Effect) -> Result<MixId> {
+    fn declare_layer(&mut self, effect: MixLayer) -> Result<MixId> {
         if let Some(id) = self.restored(&effect, |thing| if let Thing::Mix(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
@@ -153,7 +154,7 @@ impl Engine {
         Ok(id)
     }
 
-    pub(super) fn add_layer(&mut self, owner: Owner, effect: Effect) -> Result<MixId> {
+    pub(super) fn add_layer(&mut self, owner: Owner, effect: MixLayer) -> Result<MixId> {
         let Snapshots { layers, order, .. } = &mut self.snapshots;
         ensure!(layers.len() < MAX_LAYERS, "there can be {MAX_LAYERS} snapshots and ducks at once at most");
         let (buses, priority) = (effect.buses(&self.buses)?, effect.priority());
@@ -192,7 +193,7 @@ impl Engine {
                 *weight
             };
             match effect {
-                Effect::Snapshot(options) => {
+                MixLayer::Snapshot(options) => {
                     let weight = fade(!*released, options.fade.map_or(0.0, Seconds::get));
                     for (bus, set) in buses.iter().zip(options.buses.iter().flat_map(BTreeMap::values)) {
                         let goals = [
@@ -206,7 +207,7 @@ impl Engine {
                             .for_each(|(value, goal)| *value += weight * (goal.unwrap_or(*value) - *value));
                     }
                 }
-                Effect::Duck(options) => {
+                MixLayer::Duck(options) => {
                     let threshold = gain_of(options.threshold.map_or(-50.0, Number::get) as f32);
                     let mut under = self.voices.live().iter().filter(|voice| self.buses.feeds(voice.bus, buses[1]));
                     let on = !*released && under.any(|voice| voice.sounding_level(&mut self.io) > threshold);

@@ -32,6 +32,8 @@ pub struct Route {
 pub struct Bus {
     block: Box<Block>,
     route: Route,
+    /// The route that it has been given. A new parent takes a tick, to fade out of the old one.
+    wanted: Route,
     /// The gain at the end of the last tick. None if the bus was silent then, so that a new gain needs no ramp.
     gain: Option<f32>,
     /// `block` holds this tick's sound.
@@ -42,6 +44,8 @@ pub struct Bus {
     changed: bool,
     /// Frames until its effects' tail is over.
     ringing: Frame,
+    /// The filter of the last tick, and its state.
+    muffle: Muffle,
     muffled: [[f32; 2]; MAX_CHANNELS],
 }
 
@@ -52,6 +56,8 @@ impl Bus {
         Self {
             block: Block::new(layout.mixed().len()),
             route,
+            wanted: route,
+            muffle: route.muffle,
             gain,
             fed,
             effects,
@@ -79,17 +85,29 @@ impl Bus {
         }
         self.input();
         let [old, spare] = spare;
+        let (old_muffle, mut old_muffled) = (std::mem::replace(&mut self.muffle, self.route.muffle), self.muffled);
+        let filter = |muffle: Muffle, block: &mut Block, states: &mut [[f32; 2]]| {
+            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| muffle.process(plane, state));
+        };
+        let cross_fade = |old: &mut Block, new: &mut Block| {
+            old.add(level, new, -1.0, -1.0);
+            new.add(level, old, 1.0, 0.0);
+        };
         if changed && from.is_some() {
             old.planes_mut().copy_from_slice(self.block.planes());
             self.old_effects.process(old, spare);
             self.effects.process(&mut self.block, spare);
-            old.add(level, &self.block, -1.0, -1.0);
-            self.block.add(level, old, 1.0, 0.0);
+            cross_fade(old, &mut self.block);
         } else {
             self.effects.process(&mut self.block, spare);
         }
-        for (plane, state) in self.block.planes_mut().iter_mut().zip(&mut self.muffled) {
-            self.route.muffle.process(plane, state);
+        if old_muffle != self.muffle && from.is_some() {
+            old.planes_mut().copy_from_slice(self.block.planes());
+            filter(old_muffle, old, &mut old_muffled);
+            filter(self.muffle, &mut self.block, &mut self.muffled);
+            cross_fade(old, &mut self.block);
+        } else {
+            filter(self.muffle, &mut self.block, &mut self.muffled);
         }
         into.input().add(level, &self.block, from.unwrap_or(self.route.gain), self.route.gain);
         (self.gain, self.fed) = (Some(self.route.gain), false);
@@ -127,7 +145,7 @@ impl Buses {
     }
 
     pub fn set(&mut self, id: BusId, route: Route) {
-        self.buses[id.index()].route = route;
+        self.buses[id.index()].wanted = route;
         self.deepest = self.deepest.max(route.depth);
     }
 
@@ -136,7 +154,18 @@ impl Buses {
         self.buses[id.index()].input()
     }
 
+    /// While a sounding bus fades out of its old parent, the whole tree keeps its old shape.
+    fn take_routes(&mut self) {
+        let moves = |bus: &Bus| bus.wanted.parent != bus.route.parent;
+        let leaving = self.buses.iter().any(|bus| moves(bus) && bus.gain.is_some_and(|gain| gain > 0.0));
+        for bus in &mut self.buses {
+            let gain = if moves(bus) { 0.0 } else { bus.wanted.gain };
+            bus.route = if leaving { Route { gain, muffle: bus.wanted.muffle, ..bus.route } } else { bus.wanted };
+        }
+    }
+
     pub fn sum(&mut self, level: Level, rooms: &mut Rooms) -> &mut Block {
+        self.take_routes();
         for depth in (1..=self.deepest).rev() {
             for index in BusId::MUSIC.index() + 1..self.buses.len() {
                 if self.buses[index].route.depth == depth {

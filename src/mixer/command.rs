@@ -25,8 +25,8 @@ pub struct Aim {
     pub step: Step,
     pub cut: Option<Cut>,
     pub muffle: Muffle,
-    /// A distant room that gets the track too, and at what gain.
-    pub send: Option<(u8, f32)>,
+    /// A distant room that gets the track too.
+    pub send: Option<u8>,
 }
 
 impl Default for Aim {

@@ -14,7 +14,7 @@ mod track;
 pub use buses::{BusId, MAX_BUSES, Route};
 pub use command::{Aim, Cut, Source, Start, TrackId};
 pub use link::{Link, connect};
-pub use rooms::MAX_ROOMS;
+pub use rooms::{MAX_DISTANT_ROOMS, MAX_ROOMS};
 
 use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
 use crate::dsp::{Limiter, MatrixEncoder};
@@ -99,6 +99,7 @@ impl Mixer {
             }
         }
         self.pool.mix(&mut self.desk, &mut self.buses, &mut self.rooms);
+        self.rooms.process_distant(self.desk.level, &mut self.buses);
         let block = self.buses.sum(self.desk.level, &mut self.rooms);
         self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
         self.limiter.process(block, &mut self.out);

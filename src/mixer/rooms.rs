@@ -1,12 +1,15 @@
 //! The reverbs that are running. The listener's gets the mix, and those that the listener has left ring out.
-//! A *distant* room is that of a zone which the listener is not in. It gets its voices' sends, and feeds the mix.
+//! A *distant* room is that of a zone which the listener is not in. It gets the sends of one bus's voices, and
+//! feeds that bus.
 
+use super::buses::{BusId, Buses};
 use crate::base::{Frame, Layout, TICK_FRAMES};
 use crate::dsp::{Block, Reverb, ReverbUnit};
 use fearless_simd::Level;
 
-/// Of each kind. The distant rooms come after the others.
 pub const MAX_ROOMS: usize = 8;
+/// Their slots come after the others.
+pub const MAX_DISTANT_ROOMS: usize = 32;
 /// The mix moves from one reverb to another by this much a tick: in 100 ms.
 const CROSS_FADE: f32 = 0.1;
 
@@ -18,6 +21,8 @@ pub struct Room {
     /// Frames until its tail is over.
     ringing: Frame,
     input: Box<Block>,
+    /// What it feeds, if it is distant.
+    bus: BusId,
 }
 
 impl Room {
@@ -27,6 +32,7 @@ impl Room {
             tail: reverb.tail(),
             send: 0.0,
             ringing: 0,
+            bus: BusId::MASTER,
             input: Block::new(layout.mixed().len()),
         }
     }
@@ -39,7 +45,7 @@ impl Room {
 }
 
 pub struct Rooms {
-    rooms: [Option<Box<Room>>; 2 * MAX_ROOMS],
+    rooms: [Option<Box<Room>>; MAX_ROOMS + MAX_DISTANT_ROOMS],
     pub listening: Option<usize>,
     /// Nothing sounded in the last tick, so the mix can change rooms with no fade.
     was_quiet: bool,
@@ -49,7 +55,7 @@ pub struct Rooms {
 impl Rooms {
     pub fn new(layout: Layout) -> Self {
         let block = || Block::new(layout.mixed().len());
-        Self { rooms: Default::default(), listening: None, was_quiet: true, wet: block() }
+        Self { rooms: [const { None }; _], listening: None, was_quiet: true, wet: block() }
     }
 
     pub fn swap(&mut self, slot: usize, room: &mut Option<Box<Room>>) {
@@ -58,14 +64,14 @@ impl Rooms {
 
     /// Where voices send to a distant room.
     #[inline]
-    pub fn input(&mut self, slot: u8) -> Option<&mut Block> {
+    pub fn input(&mut self, slot: u8, bus: BusId) -> Option<&mut Block> {
         let room = self.rooms[usize::from(slot)].as_mut()?;
-        room.ringing = room.tail + TICK_FRAMES;
+        (room.ringing, room.bus) = (room.tail + TICK_FRAMES, bus);
         Some(&mut room.input)
     }
 
     pub fn are_ringing(&self) -> bool {
-        self.rooms.iter().flatten().any(|room| room.ringing > 0)
+        self.rooms[..MAX_ROOMS].iter().flatten().any(|room| room.ringing > 0)
     }
 
     /// Stands in for a tick in which nothing sounds.
@@ -73,12 +79,14 @@ impl Rooms {
         self.was_quiet = true;
     }
 
-    /// Adds reverberation to `mix`, which is silent unless `fed`.
-    pub fn process(&mut self, level: Level, mix: &mut Block, mut fed: bool) {
+    pub fn process_distant(&mut self, level: Level, buses: &mut Buses) {
         for room in self.rooms[MAX_ROOMS..].iter_mut().flatten().filter(|room| room.ringing > 0) {
-            room.process(level, mix);
-            fed = true;
+            room.process(level, buses.input(room.bus));
         }
+    }
+
+    /// Adds the listener's reverberation to `mix`, which is silent unless `fed`.
+    pub fn process(&mut self, level: Level, mix: &mut Block, fed: bool) {
         let mut any = false;
         for (slot, room) in self.rooms[..MAX_ROOMS].iter_mut().enumerate() {
             let Some(room) = room else { continue };

@@ -17,7 +17,7 @@ pub struct Track {
     pub source: Source,
     pub aim: Aim,
     gains: Gains,
-    send: Option<(u8, f32)>,
+    send: Option<u8>,
     muffled: [[f32; 2]; MAX_CHANNELS],
     timeline: Timeline,
     cursor: Cursor,
@@ -119,11 +119,10 @@ impl Track {
 
     /// A track that moves to another room fades out of the old one as it fades into the new.
     fn send_to_rooms(&self, desk: &Desk, rooms: &mut Rooms, channel: usize, offset: usize) {
-        let (old, new) = (self.send.map(|send| send.0), self.aim.send.map(|send| send.0));
+        let (old, new) = (self.send, self.aim.send);
         for slot in old.into_iter().chain(new.filter(|_| new != old)) {
-            let gains =
-                [self.send, self.aim.send].map(|send| send.filter(|send| send.0 == slot).map_or(0.0, |send| send.1));
-            rooms.input(slot).into_iter().for_each(|block| desk.spread(self, channel, offset, block, gains));
+            let gains = [old, new].map(|send| f32::from(send == Some(slot)));
+            rooms.input(slot, self.bus).into_iter().for_each(|block| desk.spread(self, channel, offset, block, gains));
         }
     }
 

@@ -122,7 +122,7 @@ impl Compiler<'_> {
                     nodes.collect::<Result<_>>()?,
                 )
             }
-            _ => bail!("give exactly one of 'sound', 'layers', 'random', 'sequence' and 'cases'"),
+            _ => bail!("give exactly one of 'sound', 'layers', 'random', 'sequence', and 'switch' with 'cases'"),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, Patch, Patches};
-use crate::base::{Frame, Map, Result, Seconds, VoiceId, ensure};
+use crate::base::{ActorId, Frame, Map, Result, Seconds, VoiceId, ensure};
 use crate::cache::SoundId;
 use crate::mixer::BusId;
 use crate::voices::{Control, Feeling, Param, PlayOptions, Trim, Voices};
@@ -17,6 +17,10 @@ pub struct Play<'a> {
     pub options: &'a PlayOptions,
     pub position: Option<DVec3>,
     pub now: Frame,
+    /// The one player who hears it.
+    pub only_for: Option<ActorId>,
+    /// An ambient is no repeat, so no gate holds it back.
+    pub ambient: bool,
     pub units_per_meter: f64,
     /// The name of the zone that it is in, which `environment` is unless that parameter is set.
     pub zone: &'a dyn Fn() -> Option<&'a str>,
@@ -35,8 +39,8 @@ pub struct Outcome {
     pub leaves: Vec<Leaf>,
     /// The patches with a gate that let it through.
     pub gated: Vec<SoundId>,
-    /// A switch had no case for this value.
-    pub unmatched: Option<String>,
+    /// A switch had no case for this value of this parameter.
+    pub unmatched: Option<(String, String)>,
 }
 
 struct Walk<'a> {
@@ -72,7 +76,7 @@ impl Patches {
 impl<'a> Walk<'a> {
     fn sound(&mut self, sound: SoundId) -> Result<()> {
         let Some(patch) = self.patches.get(&sound).and_then(|stack| stack.last()) else { return self.leaf(sound) };
-        if let Some(gate) = &patch.gate {
+        if let Some(gate) = patch.gate.as_ref().filter(|_| !self.play.ambient) {
             if !gate.admits(self.play, self.parameters, self.voices) {
                 return Ok(());
             }
@@ -113,7 +117,10 @@ impl<'a> Walk<'a> {
                 let case = |value: &str| keys.iter().position(|key| key == value);
                 match value.as_deref().and_then(case).or_else(|| case("default")) {
                     Some(case) => self.node(&nodes[case])?,
-                    None => self.outcome.unmatched = Some(value.map_or("nil".into(), |value| format!("'{value}'"))),
+                    None => {
+                        let value = value.map_or("nil".into(), |value| format!("'{value}'"));
+                        self.outcome.unmatched = Some((value, self.parameters.name(*parameter).into()));
+                    }
                 }
             }
         }

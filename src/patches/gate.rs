@@ -2,7 +2,7 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, PatchOptions, Play};
-use crate::base::{Distance, Frame, Gain, Number, RATE, Result, Seconds, VoiceId, ensure};
+use crate::base::{ActorId, Distance, Frame, Gain, Number, RATE, Result, Seconds, VoiceId, ensure};
 use crate::voices::{Param, Voices, decibels};
 use glam::DVec3;
 use std::cell::RefCell;
@@ -27,6 +27,7 @@ struct Recent {
     position: Option<DVec3>,
     level: f32,
     character: u64,
+    only_for: Option<ActorId>,
 }
 
 #[derive(Default)]
@@ -98,14 +99,24 @@ impl Gate {
 
             let loudness = play.options.loudness.or(self.loudness).map_or(0.0, Number::get) as f32;
             let level = loudness + decibels(play.options.volume.map_or(1.0, Gain::get) as f32);
-            let new = Recent { frame: play.now, position: play.position, level, character: character.finish() };
+            let new = Recent {
+                frame: play.now,
+                position: play.position,
+                level,
+                character: character.finish(),
+                only_for: play.only_for,
+            };
             let reach = scope.distance.map_or(DEFAULT_METRES * play.units_per_meter, Distance::get);
+            let shared = |old: &Recent| old.only_for.is_none() || old.only_for == new.only_for;
             let near = |old: &Recent| {
                 old.position.zip(new.position).is_none_or(|(a, b)| a.distance_squared(b) <= reach * reach)
             };
             while recent.pop_front_if(|old| old.frame + scope.time <= play.now).is_some() {}
             if recent.iter().any(|old| {
-                old.character == new.character && new.level < old.level + scope.louder.max(1e-3) && near(old)
+                old.character == new.character
+                    && new.level < old.level + scope.louder.max(1e-3)
+                    && near(old)
+                    && shared(old)
             }) {
                 return false;
             }

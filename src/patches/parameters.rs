@@ -30,6 +30,10 @@ impl Parameters {
         self.numbers.get(&*fold(name)).copied()
     }
 
+    pub fn name(&self, number: usize) -> &str {
+        &self.names[number]
+    }
+
     pub fn set(&mut self, name: &str, value: Option<Param>) -> Result<()> {
         let number = self.number(name)?;
         self.amounts[number] = value.as_ref().and_then(Param::amount).unwrap_or(0.0);

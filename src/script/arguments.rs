@@ -139,7 +139,7 @@ readers! {
         Value::String(_) => read(value).map(ReverbChoice::Preset),
         _ => read(value).map(|options| ReverbChoice::Custom(Box::new(options))),
     };
-    Param as "number|string": |value| match value {
+    Param as "number|string|boolean": |value| match value {
         Value::String(_) => read(value).map(Param::Word),
         Value::Boolean(flag) => Ok(Param::Word(flag.to_string())),
         _ => read(value).map(Param::Amount),
@@ -230,7 +230,8 @@ impl<T: FromValue<Value>> FromValue<Value> for Vec<T> {
     }
 
     fn describe(classes: &mut Classes) -> String {
-        format!("{}[]", T::describe(classes))
+        let item = T::describe(classes);
+        if item.contains('|') { format!("({item})[]") } else { format!("{item}[]") }
     }
 }
 

@@ -71,12 +71,8 @@ return {
   ---@param answers number[]
   cast_rays = function(cast, from, sources, answers)
     for index, to in ipairs(sources) do
-      local blocked = cast(from, to)
-      blocked = blocked == true and 1 or blocked or 0
-      if type(blocked) ~= "number" or blocked ~= blocked then
-        error("world.raycast: the function must give a number from 0 to 1, or true or false", 0)
-      end
-      answers[index] = blocked
+local blocked = cast(from, to)
+      answers[index] = blocked == true and 1 or blocked or 0
     end
   end,
 

@@ -84,9 +84,14 @@ fn ask_ray_cast(lua: &Lua, rays: &mut [Ray]) -> Result<()> {
         host.tasks.remove(task);
         return Err(Error::new("world.raycast: the function cannot wait").at(place_of(&cast)));
     }
-    rays.iter_mut()
-        .zip(answers.sequence_values())
-        .try_for_each(|(ray, blocked)| blocked.map(|blocked| ray.blocked = blocked))?;
+    for (ray, blocked) in rays.iter_mut().zip(answers.sequence_values::<f64>()) {
+        let Some(blocked) = blocked.ok().filter(|blocked| !blocked.is_nan()) else {
+            host.ray_cast = None;
+            let message = "world.raycast: the function must give a number from 0 to 1, or true or false";
+            return Err(Error::new(message).at(place_of(&cast)));
+        };
+        ray.blocked = blocked;
+    }
     Ok(())
 }
 

@@ -123,7 +123,7 @@ impl Voice {
             step: Step::new(shape.rate, (pitch * trim.1 * bus.pitch).clamp(LOWEST_PITCH, HIGHEST_PITCH)),
             cut: None,
             muffle: self.path.muffle,
-            send: self.path.room.filter(|_| bus.reverberates).map(|room| (room, bus.volume)),
+            send: self.path.room.filter(|_| bus.reverberates),
         };
         self.unheard = if self.beyond || self.nearness == 0.0 || trim.0 == 0.0 {
             Some(Reason::OutOfRange)

@@ -215,13 +215,13 @@ impl Voice {
         }
     }
 
-    /// Its volume, pitch and place as they will be at `frame`, with its fades, its patch and its snapshots worked in.
-    pub fn state_at(&self, frame: Frame, ears: glam::DVec3, bus: &super::BusState, parameters: &[f64]) -> VoiceChange {
+    /// Its volume, pitch and place as they will be at `frame`, with its fades and its patch worked in.
+    pub fn state_at(&self, frame: Frame, ears: glam::DVec3, parameters: &[f64]) -> VoiceChange {
         let distance = self.motion.map_or(0.0, |motion| motion.position.distance(ears));
         let (gain, pitch) = self.trim.as_ref().map_or((1.0, 1.0), |trim| trim.at(distance, parameters));
         VoiceChange {
-            volume: Some(Gain::nearest(f64::from(self.volume.at(frame) * self.fade(frame) * bus.gain) * gain)),
-            pitch: Some(Pitch::nearest(f64::from(self.pitch.at(frame)) * pitch * bus.pitch)),
+            volume: Some(Gain::nearest(f64::from(self.volume.at(frame) * self.fade(frame)) * gain)),
+            pitch: Some(Pitch::nearest(f64::from(self.pitch.at(frame)) * pitch)),
             fade: None,
             params: None,
             position: self.motion.map(|motion| Vector(motion.position)),

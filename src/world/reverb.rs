@@ -2,7 +2,7 @@
 
 use crate::base::{Frame, Gain, Number, RATE, Result, Seconds, ensure, options, required};
 use crate::dsp::{DenseSettings, Reverb, Tap, TapSettings};
-use crate::mixer::{Link, MAX_ROOMS};
+use crate::mixer::{BusId, Link, MAX_DISTANT_ROOMS, MAX_ROOMS};
 use serde::{Deserialize, Serialize};
 
 options! {
@@ -80,8 +80,8 @@ impl ReverbChoice {
 pub struct Rooms {
     slots: Vec<(Reverb, Frame)>,
     listening: Option<usize>,
-    /// The reverbs of other zones that voices sound in, and when each was last asked for.
-    distant: Vec<(Reverb, Frame)>,
+    /// The reverbs of other zones that voices sound in, when each was last asked for, and those voices' bus.
+    distant: Vec<(Reverb, Frame, BusId)>,
 }
 
 impl Rooms {
@@ -112,11 +112,11 @@ impl Rooms {
     }
 
     /// The room for a voice in another zone. None if all are still ringing with other reverbs.
-    pub fn distant(&mut self, link: &mut Link, reverb: &Reverb, now: Frame) -> Option<u8> {
-        let slot = self.distant.iter().position(|slot| slot.0 == *reverb).or_else(|| {
-            let quiet = self.distant.iter().position(|(old, used)| used + old.tail() + Frame::from(RATE) < now);
-            let slot = quiet.or(Some(self.distant.len()).filter(|&next| next < MAX_ROOMS))?;
-            self.distant.splice(slot..(slot + 1).min(self.distant.len()), [(reverb.clone(), now)]);
+    pub fn distant(&mut self, link: &mut Link, reverb: &Reverb, bus: BusId, now: Frame) -> Option<u8> {
+        let slot = self.distant.iter().position(|slot| slot.2 == bus && slot.0 == *reverb).or_else(|| {
+            let quiet = self.distant.iter().position(|(old, used, _)| used + old.tail() + Frame::from(RATE) < now);
+            let slot = quiet.or(Some(self.distant.len()).filter(|&next| next < MAX_DISTANT_ROOMS))?;
+            self.distant.splice(slot..(slot + 1).min(self.distant.len()), [(reverb.clone(), now, bus)]);
             link.set_room(MAX_ROOMS + slot, reverb);
             Some(slot)
         })?;
@@ -127,7 +127,7 @@ impl Rooms {
     /// The frame at which every tail would be over if nothing more sounded.
     pub fn quiet_at(&self) -> Frame {
         let ours = self.listening.map_or(0, |slot| self.slots[slot].0.tail());
-        let distant = self.distant.iter().map(|(reverb, used)| used + reverb.tail() + Self::CROSS_FADE + ours);
+        let distant = self.distant.iter().map(|(reverb, used, _)| used + reverb.tail() + Self::CROSS_FADE + ours);
         self.slots.iter().map(|slot| slot.1).chain(distant).max().unwrap_or(0)
     }
 }

@@ -36,6 +36,8 @@ pub struct Wall {
 pub struct Walls {
     walls: SlotMap<WallId, Wall>,
     index: Index<WallId>,
+    /// Goes up with each change.
+    pub revision: u64,
 }
 
 impl Walls {
@@ -48,10 +50,12 @@ impl Walls {
         let bounds = shape.bounds();
         let id = self.walls.insert(Wall { owner, options, shape, occlusion: Occlusion { gain, cutoff } });
         self.index.insert(id, bounds);
+        self.revision += 1;
         Ok(id)
     }
 
     pub fn remove(&mut self, id: WallId) {
+        self.revision += 1;
         self.walls.remove(id).into_iter().for_each(|wall| self.index.remove(id, wall.shape.bounds()));
     }
 
@@ -61,6 +65,7 @@ impl Walls {
     }
 
     pub fn set_open(&mut self, id: WallId, open: bool) {
+        self.revision += 1;
         self.walls.get_mut(id).into_iter().for_each(|wall| wall.options.open = Some(open));
     }
 

@@ -164,3 +164,17 @@ fn the_battle_never_clips_or_exceeds_its_voice_limit() {
     assert_eq!((most, offline.engine().errors()), (30, 0));
     assert!((0.3..0.892).contains(&peak) && ticks > 2000, "{peak}");
 }
+
+#[test]
+fn a_sudden_snapshot_or_a_new_parent_does_not_click() {
+    let dull =
+        "mix.snapshot('dull', { buses = { effects = { cutoff = 100 } } }) sound.play('100.wav', { delay = 0.002 })
+        wait(0.1) local dull = mix.push('dull') wait(0.1) dull:release()";
+    assert!(largest_step(&tones().sound(0.3, dull).left()) < 0.006);
+
+    let moved = "mix.bus('quiet', { volume = 0.1 }) mix.bus('guns', { parent = 'effects' }) sound.play('dc.wav', { bus = 'guns' })
+        wait(0.1) mix.bus('effects', { parent = 'quiet' }) wait(0.1) mix.bus('effects', { parent = 'master' })";
+    let sound = Project::new().sound(0.3, moved);
+    assert!(largest_step(&sound.part(0, 0.05..0.3)) < 0.001);
+    assert_eq!([0.15, 0.25].map(|time| (sound.gain(time) * 100.0).round()), [10.0, 100.0]);
+}

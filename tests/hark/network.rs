@@ -12,12 +12,27 @@ const SERVER: &str = "local ann, bob = players.add('ann'), players.add('bob') bo
     local v = ann:hear('dc.wav', { volume = 0.3 }) wait(0.1) v:pause() wait(0.1) v:resume() wait(0.1) v:stop(0.2)
     music.event{ song = 'tone.wav', instigator = bob, transition = 'fast_fade' } dialog.say(ann, 'hello')";
 
+const MIXING_SERVER: &str = "players.add('ann') players.add('bob'):set{ position = {0, 20, 0} } mix.hdr{ min_top = 90 }
+    sound.play('tone.wav', { loop = true, loudness = 88, position = {0, 10, 0} }) mix.duck{ bus = 'effects', by = 'dialog', db = -6 }
+    mix.snapshot('dull', { buses = { effects = { db = -2, cutoff = 900, pitch = 1.5 } }, fade = 0.1 })
+    local door = world.wall{ box = { min = {-5, 4, -5}, max = {5, 5, 5} } } wait(0.3) door:open() wait(0.3) door:close() wait(0.2) door:remove()
+    local dull = mix.push('dull') wait(0.4) dull:release() wait(0.3) sound.play('dc.wav', { bus = 'dialog', volume = 0.1 })";
+
 #[test]
 fn each_client_hears_what_its_player_does() {
+    compare_clients(SERVER);
+}
+
+#[test]
+fn clients_get_the_window_snapshots_ducks_and_walls() {
+    compare_clients(MIXING_SERVER);
+}
+
+fn compare_clients(script: &str) {
     let project = Project::new().wav("localization/english/hello.wav", &tone(300.0, 0.2, 48_000));
     for name in ["ann", "bob"] {
-        let expected = Sound::render(&mut project.builder(SERVER).0.player(name).offline().unwrap(), 2.2);
-        let ((mut server, _), (mut client, log)) = (project.open(SERVER), project.open(""));
+        let expected = Sound::render(&mut project.builder(script).0.player(name).offline().unwrap(), 2.2);
+        let ((mut server, _), (mut client, log)) = (project.open(script), project.open(""));
         let player = server.engine().add_player(name).unwrap();
         server.engine().start_relay(player).unwrap();
         let mut heard = Vec::new();

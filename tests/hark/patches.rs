@@ -144,6 +144,10 @@ fn a_bad_patch_is_named() {
             "sound.define('p', { layers = { 'a.wav', { sound = 'b.wav', volum = 1 } } })",
             "sound.define: layers: item 2: unknown option 'volum'; did you mean 'volume'?",
         ),
+        (
+            "mix.bus('effects', { effects = { { type = 'lowpass', frequency = 90, db = 3 } } })",
+            "a lowpass takes no 'db'",
+        ),
         ("sound.define('p', { sound = 'a.wav', random = { 'b.wav' } })", "give exactly one of"),
         ("local t = {} t.layers = { t } sound.define('p', t)", "a patch nests 16 deep"),
         (
@@ -156,7 +160,7 @@ fn a_bad_patch_is_named() {
         ),
         (
             "sound.define('p', { switch = 'm', cases = { a = 'a.wav' } }) sound.play('p', { params = { m = 'x' } })",
-            "no case for 'x'",
+            "the switch on 'm' has no case for 'x'",
         ),
     ] {
         let errors = letters().attempt(0.1, script).1.errors;
@@ -165,4 +169,14 @@ fn a_bad_patch_is_named() {
             "{errors:?}"
         );
     }
+}
+
+#[test]
+fn a_scope_holds_back_neither_an_ambient_nor_another_players_own_sound() {
+    let script = "sound.define('p', { sound = 'dc.wav', scope = {} }) local me = players.get()
+        players.add('bob'):hear('p') local mine = me:hear('p') print(mine:reason(), me:hear('p'):reason()) mine:stop()
+        actors.spawn{ ambient = { sound = 'p', radius = 50 } } wait(0.1) me:set{ position = {0, 200, 0} } wait(0.1) me:set{ position = {0, 0, 0} }";
+    let (sound, lines) = Project::new().run(0.3, script);
+    assert_eq!(lines.printed(), "nil scoped_out");
+    assert_eq!([0.05, 0.15, 0.25].map(|time| sound.gain(time).round()), [1.0, 0.0, 1.0]);
 }

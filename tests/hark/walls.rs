@@ -61,6 +61,11 @@ fn the_game_casts_its_own_rays_within_the_budget() {
 
     let (_, lines) = chord().attempt(0.1, &format!("{PLAY}\nworld.raycast(function() wait(1) end)"));
     assert_eq!(lines.errors, ["scripts/main.lua:2: world.raycast: the function cannot wait"]);
+    let (_, lines) = chord().attempt(0.1, &format!("{PLAY}\nworld.raycast(function() return 'wall' end)"));
+    assert_eq!(
+        lines.errors,
+        ["scripts/main.lua:2: world.raycast: the function must give a number from 0 to 1, or true or false"]
+    );
 }
 
 #[test]
@@ -80,4 +85,20 @@ fn a_shot_in_the_next_room_carries_both_reverbs_through_the_wall() {
         heard("world.wall{ box = { min = {-5, 5, -5}, max = {5, 6, 5} } }"),
         ([250.0, 125.0, 0.0, 100.0, 50.0], false)
     );
+}
+
+#[test]
+fn another_rooms_reverb_goes_through_its_sounds_bus() {
+    let room = "zones.add{ box = { min = {-5, 6, -5}, max = {5, 15, 5} }, reverb = { taps = { { delay = 1.2, gain = 0.5 } } } }";
+    for (mix, expected) in [
+        ("", [-6.0, -6.0]),
+        (
+            "mix.duck{ bus = 'effects', by = 'dialog', db = -20 } sound.play('tone.wav', { bus = 'dialog', loop = true })",
+            [-26.0, -26.0],
+        ),
+        ("mix.bus('effects', { effects = { { type = 'lowpass', frequency = 500 } } })", [-6.0, -56.0]),
+    ] {
+        let sound = chord().sound(2.0, &format!("{room} {mix} {}", PLAY.replace("loop = true, ", "")));
+        assert_eq!(levels(&sound, 1.7), expected, "{mix}");
+    }
 }

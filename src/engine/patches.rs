@@ -1,8 +1,8 @@
 //! Defining patches, and playing them.
 
 use super::Engine;
-use crate::base::{AssetPath, Error, Reason, Result, VoiceId, ensure, fold};
-use crate::cache::Loaded;
+use crate::base::{AssetPath, Error, Reason, Result, VoiceId, ensure, fold, suggest};
+use crate::cache::{Loaded, SoundId};
 use crate::patches::{Leaf, Patch, PatchOptions, Play};
 use crate::voices::{Launch, Param, Params, PlayOptions};
 use std::collections::BTreeSet;
@@ -73,6 +73,7 @@ impl Engine {
     #[inline]
     pub(super) fn start(&mut self, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
         if refusal.is_some() || !self.patches.contains(launch.sound) {
+            let refusal = refusal.or_else(|| self.refuse_unknown_patch(launch.sound));
             return self.voices.launch(&mut self.io, launch, options, refusal);
         }
         let position = launch.motion.map(|motion| motion.position);
@@ -119,6 +120,19 @@ impl Engine {
         let id = self.voices.group(members, lasting);
         self.patches.count(&outcome.gated, id);
         id
+    }
+
+    /// A name with a colon in it that is no file was meant as a patch's.
+    #[inline]
+    fn refuse_unknown_patch(&mut self, sound: SoundId) -> Option<Reason> {
+        let (cache, name) = (&self.io.cache, self.io.cache.sound_name(sound));
+        if !name.contains(':') || name.contains('#') || cache.missing(sound).is_none() {
+            return None;
+        }
+        let advice = suggest(name, self.patches.names().map(|id| cache.sound_name(id)));
+        let error = Error::new(format!("no patch or file is called '{name}'{advice}"));
+        self.io.trace.error(&error.at((self.io.trace.locate)()));
+        Some(Reason::NotFound)
     }
 
     /// Sets a patch voice's own values of parameters that it blends on.

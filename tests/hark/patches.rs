@@ -148,6 +148,10 @@ fn a_bad_patch_is_named() {
             "mix.bus('effects', { effects = { { type = 'lowpass', frequency = 90, db = 3 } } })",
             "a lowpass takes no 'db'",
         ),
+        (
+            "sound.define('guns:fire', { sound = 'a.wav' }) assert(sound.play('guns:fier'):reason() == 'not_found')",
+            "no patch or file is called 'guns:fier'; did you mean 'guns:fire'?",
+        ),
         ("sound.define('p', { sound = 'a.wav', random = { 'b.wav' } })", "give exactly one of"),
         ("local t = {} t.layers = { t } sound.define('p', t)", "a patch nests 16 deep"),
         (

@@ -91,13 +91,13 @@ fn sound_files_read_and_play_at_the_right_length_and_level() {
     }
 }
 
-/// ffmpeg, which gave the levels, skips the first frame of some MPEG samples. This does the same, and checks that the
-/// bank's own decoding agrees with it once the filter bank has its history.
-fn rms_without_first_mpeg_frame(file: &str, index: usize) -> f64 {
+/// ffmpeg, which gave the levels, clips Layer II to 16 bits, and skips the first frame of some MPEG samples. This does
+/// the same, and checks that the bank's own decoding agrees with it once the filter bank has its history.
+fn mpeg_rms_as_ffmpeg(file: &str, index: usize, frames: u64) -> f64 {
     let decode = |file: &SoundFile, index: usize| {
         let mut all = Vec::<f32>::new();
         file.decode(&file.catalog.sounds[index], |samples| {
-            all.extend(samples);
+            all.extend(samples.iter().map(|sample| sample.clamp(-1.0, 1.0)));
             Ok(())
         })
         .unwrap();
@@ -105,6 +105,9 @@ fn rms_without_first_mpeg_frame(file: &str, index: usize) -> f64 {
     };
     let bank = SoundFile::open(hark::vfs::File::at(&path(file))).unwrap();
     let sound = &bank.catalog.sounds[index];
+    if sound.frames == frames {
+        return rms(&decode(&bank, index));
+    }
     let second = sound.data.start + sound.bytes() / (sound.frames / 1152);
     let rest = std::fs::read(path(file)).unwrap()[second as usize..sound.data.end as usize].into();
     let (whole, rest) =
@@ -136,8 +139,8 @@ fn banks_have_the_right_samples() {
             let [exact, rough] = ["rms", "rms_approx"].map(|key| number(&facts, &[&format!("sub.{index}.{key}")]));
             let mut sound = sound.clone();
             let decoded = number(&facts, &[&format!("sub.{index}.rms.frames")]);
-            if decoded.is_some() && decoded != sound["frames"].as_f64() {
-                sound["rms"] = rms_without_first_mpeg_frame(&file, index).into();
+            if let Some(frames) = decoded.filter(|_| facts["codec"] == "mpeg") {
+                sound["rms"] = mpeg_rms_as_ffmpeg(&file, index, frames as u64).into();
             }
             check(&file, &sound, &own, exact.or(rough), if exact.is_some() { 0.001 } else { 0.03 });
         }

@@ -4,15 +4,20 @@ use crate::base::{Error, Layout, MAX_CHANNELS, RATE, Result};
 use crate::mixer::Mixer;
 use rodio::cpal::BufferSize;
 use rodio::{ChannelCount, DeviceSinkBuilder, MixerDeviceSink, SampleRate, Source};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(20);
+/// An error means a lost device only if it then takes no sound for its buffer's length and this long. ALSA's PulseAudio
+/// plugin, for one, gives errors that pass.
+const GRACE: Duration = Duration::from_millis(200);
 
 pub struct Device {
     sink: MixerDeviceSink,
     errors: Receiver<Error>,
+    patience: Duration,
 }
 
 impl Device {
@@ -34,7 +39,7 @@ impl Device {
         });
         let mut sink = builder.open_sink_or_fallback().map_err(Error::new)?;
         sink.log_on_drop(false);
-        Ok(Self { sink, errors })
+        Ok(Self { sink, errors, patience: buffer + GRACE })
     }
 
     /// Lends the mixer to the device until `closing` is set or the device is lost.
@@ -42,15 +47,30 @@ impl Device {
         let Some(lent) = mixer.take() else { return Ok(()) };
         let (home, returned) = mpsc::sync_channel(1);
         let (channels, rate) = (lent.channels(), lent.sample_rate());
-        self.sink.mixer().add(Lent { mixer: Some(lent), home, channels, rate, frame: [0.0; _], at: 0 });
-        let mut error = None;
-        while error.is_none() && !closing.load(Relaxed) {
-            error = self.errors.recv_timeout(POLL).ok();
+        let pulled = Arc::new(AtomicBool::new(false));
+        self.sink.mixer().add(Lent {
+            mixer: Some(lent),
+            home,
+            pulled: pulled.clone(),
+            channels,
+            rate,
+            frame: [0.0; _],
+            at: 0,
+        });
+        let mut trouble = None::<(Error, Instant)>;
+        let lost = |(_, since): &(Error, Instant)| since.elapsed() > self.patience;
+        while !trouble.as_ref().is_some_and(lost) && !closing.load(Relaxed) {
+            std::thread::sleep(POLL);
+            trouble = trouble.filter(|_| !pulled.load(Relaxed)).or_else(|| {
+                let error = self.errors.try_recv().ok()?;
+                pulled.store(false, Relaxed);
+                Some((error, Instant::now()))
+            });
         }
         // After a lost device ALSA reports the same error without end, until the stream is dropped.
         drop(self.sink);
         *mixer = returned.recv().ok();
-        error.map_or(Ok(()), Err)
+        trouble.filter(lost).map_or(Ok(()), |(error, _)| Err(error))
     }
 }
 
@@ -58,6 +78,7 @@ impl Device {
 struct Lent {
     mixer: Option<Mixer>,
     home: SyncSender<Mixer>,
+    pulled: Arc<AtomicBool>,
     channels: ChannelCount,
     rate: SampleRate,
     frame: [f32; MAX_CHANNELS],
@@ -71,6 +92,7 @@ impl Iterator for Lent {
         let frame = &mut self.frame[..self.channels.get().into()];
         if self.at == 0 {
             self.mixer.as_mut()?.fill(frame);
+            self.pulled.store(true, Relaxed);
             // ALSA has the rear pair before the centre and the LFE.
             if cfg!(target_os = "linux") && frame.len() >= 6 {
                 frame[2..6].rotate_left(2);

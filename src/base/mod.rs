@@ -28,7 +28,7 @@ pub use layout::{Layout, Speaker};
 pub(crate) use names::words;
 pub use names::{AssetPath, Word, fold, suggest};
 pub(crate) use options::options;
-pub use options::{Classes, Field, FromValue, OptionTable, required};
+pub use options::{Classes, Field, FromValue, OptionTable, check_range, required};
 pub use outcome::{CacheState, Group, Reason, Status};
 pub use sample::{ImaLayout, MAX_CHANNELS, Piece, Quantiser, Sample, SampleData};
 pub use settings::{DiskModel, SettingValue, Settings};

@@ -1,6 +1,6 @@
 //! Tables of options, declared once. The declaration gives the Rust struct, the reading of a Lua table, and the help.
 
-use super::Result;
+use super::{Number, Result, ensure};
 use std::collections::BTreeMap;
 
 /// One key of a table.
@@ -71,4 +71,12 @@ pub(crate) use options;
 /// An option that must be given.
 pub fn required<T>(value: Option<T>, key: &str) -> Result<T> {
     value.ok_or_else(|| super::Error::new(format!("'{key}' is missing")))
+}
+
+/// Checks an option, if it is given, against its range.
+pub fn check_range(key: &str, value: Option<Number>, low: f64, high: f64) -> Result<()> {
+    if let Some(value) = value.map(Number::get) {
+        ensure!((low..=high).contains(&value), "{key} is from {low} to {high}, not {value}");
+    }
+    Ok(())
 }

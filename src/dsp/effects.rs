@@ -3,7 +3,9 @@
 use super::biquad::{Biquad, Response};
 use super::taps::TapReverb;
 use super::{Block, Tap, TapSettings};
-use crate::base::{Frame, Gain, Layout, Number, RATE, Result, Seconds, TICK, bail, ensure, options, required, words};
+use crate::base::{
+    Frame, Gain, Layout, Number, RATE, Result, Seconds, TICK, bail, check_range, ensure, options, required, words,
+};
 
 const MAX_EFFECTS: usize = 16;
 
@@ -63,9 +65,8 @@ pub struct Chain {
 }
 
 fn within(key: &str, value: Option<Number>, default: Option<f64>, low: f64, high: f64) -> Result<f64> {
-    let value = required(value.map(Number::get).or(default), key)?;
-    ensure!((low..=high).contains(&value), "{key} is from {low} to {high}, not {value}");
-    Ok(value)
+    check_range(key, value, low, high)?;
+    required(value.map(Number::get).or(default), key)
 }
 
 impl Chain {

@@ -2,9 +2,9 @@
 
 use super::Engine;
 use super::declared::Thing;
-use crate::base::Pitch;
 use crate::base::{
-    MixId, Number, Owner, Result, Seconds, TICK_FRAMES, bail, ensure, fold, options, required, suggest, to_seconds,
+    MixId, Number, Owner, Pitch, Result, Seconds, TICK_FRAMES, bail, check_range, ensure, fold, options, required,
+    suggest, to_seconds,
 };
 use crate::dsp::{Muffle, OPEN_HERTZ};
 use crate::mixer::BusId;
@@ -85,15 +85,11 @@ pub struct Snapshots {
 
 impl MixLayer {
     pub fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
-        let within = |key: &str, value: Option<Number>, low: f64, high: f64| {
-            ensure!(value.is_none_or(|value| (low..=high).contains(&value.get())), "{key} is from {low} to {high}");
-            Ok(())
-        };
         match self {
             Self::Snapshot(options) => {
                 let find = |(name, bus): (&String, &SnapshotBus)| {
-                    within("db", bus.db, -120.0, 60.0)
-                        .and(within("cutoff", bus.cutoff, 10.0, OPEN_HERTZ.into()))
+                    check_range("db", bus.db, -120.0, 60.0)
+                        .and(check_range("cutoff", bus.cutoff, 10.0, OPEN_HERTZ.into()))
                         .and(buses.find(Some(name)))
                 };
                 required(options.buses.as_ref(), "buses")?.iter().map(find).collect()
@@ -101,7 +97,7 @@ impl MixLayer {
             Self::Duck(options) => {
                 let [bus, by] = [(&options.bus, "bus"), (&options.by, "by")]
                     .map(|(name, key)| buses.find(Some(required(name.as_ref(), key)?)));
-                within("db", options.db, -120.0, 0.0).and(Ok(vec![bus?, by?]))
+                check_range("db", options.db, -120.0, 0.0).and(Ok(vec![bus?, by?]))
             }
         }
     }

@@ -1,4 +1,4 @@
-use crate::base::{ActorId, Gain, Number, Result, Seconds, ensure, options, required, words};
+use crate::base::{ActorId, Gain, Number, Result, Seconds, check_range, ensure, options, required, words};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -104,7 +104,7 @@ options! {
 
 impl SongOptions {
     pub(super) fn check(&self) -> Result<()> {
-        ensure!(self.bpm.is_none_or(|bpm| (1.0..=1000.0).contains(&bpm.get())), "bpm is from 1 to 1000");
+        check_range("bpm", self.bpm, 1.0, 1000.0)?;
         ensure!(self.beats.is_none_or(|beats| (1..=64).contains(&beats)), "a bar has 1 to 64 beats");
         for (name, SectionChoice(section)) in self.sections.iter().flatten() {
             required(section.start, "start").map_err(|error| error.about(format_args!("section {name}")))?;

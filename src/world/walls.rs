@@ -2,7 +2,7 @@
 
 use super::index::Index;
 use super::{BoxOptions, PolygonOptions, Shape, SphereOptions};
-use crate::base::{Number, Owner, Result, WallId, ensure, options};
+use crate::base::{Number, Owner, Result, WallId, check_range, ensure, options};
 use crate::dsp::OPEN_HERTZ;
 use crate::voices::{Occlusion, gain_of};
 use glam::DVec3;
@@ -45,7 +45,7 @@ impl Walls {
         let shape = Shape::new(&options.cuboid, &options.sphere, &options.polygon)?;
         let gain = options.db.map_or(Occlusion::WALL.gain, |db| gain_of(db.get() as f32));
         let cutoff = options.cutoff.map_or(Occlusion::WALL.cutoff, |hertz| hertz.get() as f32);
-        ensure!(options.db.is_none_or(|db| (-120.0..=0.0).contains(&db.get())), "db is from -120 to 0");
+        check_range("db", options.db, -120.0, 0.0)?;
         ensure!((10.0..=OPEN_HERTZ).contains(&cutoff), "cutoff is from 10 to {OPEN_HERTZ} Hz");
         let bounds = shape.bounds();
         let id = self.walls.insert(Wall { owner, options, shape, occlusion: Occlusion { gain, cutoff } });

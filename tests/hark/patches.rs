@@ -152,6 +152,7 @@ fn a_bad_patch_is_named() {
             "sound.define('guns:fire', { sound = 'a.wav' }) assert(sound.play('guns:fier'):reason() == 'not_found')",
             "no patch or file is called 'guns:fier'; did you mean 'guns:fire'?",
         ),
+        ("mix.duck{ bus = 'music', by = 'dialog', db = 3 }", "db is from -120 to 0, not 3"),
         ("sound.define('p', { sound = 'a.wav', random = { 'b.wav' } })", "give exactly one of"),
         ("local t = {} t.layers = { t } sound.define('p', t)", "a patch nests 16 deep"),
         (

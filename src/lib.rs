@@ -26,6 +26,7 @@ pub use base::{
 pub use base::{LoopRange, Number, Pitch, Place, RATE, Reason, Record, Result, Seconds, SettingValue, Settings, Slot};
 pub use base::{MixId, WallId};
 pub use base::{Status, TICK, Vector, VoiceId, Word, ZoneId, byte_size, console, printable};
+pub use base::{decibels, gain_of};
 pub use cache::{Entry, Failure, LoadType, Report, Request, RequestStatus, Stats};
 pub use device::{DeviceEvent, Speakers};
 pub use dsp::DenseSettings;
@@ -37,7 +38,7 @@ pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, 
 pub use music::{SongOptions, StingerOptions, Transition};
 pub use patches::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use runtime::{Builder, EngineGuard, Live, Offline, Runtime};
-pub use script::{Data, SAVE_VERSION, reference};
+pub use script::{Data, SAVE_VERSION, ScriptCounts, reference};
 pub use voices::{Cone, PlayOptions, Rolloff, RolloffKind, VoiceChange};
 pub use voices::{HdrOptions, HdrPreset, Param, Params, Rumble, Shake};
 pub use world::WallOptions;

@@ -4,7 +4,7 @@
 ---@alias Vector number[]|{ x: number, y: number, z: number }
 ---@alias Slot integer|"none"|"misc"|"pain"|"interact"|"ambient"|"talk"|"interface"
 ---@alias Status "pending"|"playing"|"virtual"|"paused"|"ended"
----@alias Reason "finished"|"stopped"|"replaced"|"slot_busy"|"out_of_range"|"voice_limit"|"below_window"|"scoped_out"|"not_cached"|"no_room"|"not_found"|"too_late"|"unloaded"|"failed"
+---@alias Reason "finished"|"stopped"|"replaced"|"slot_busy"|"out_of_range"|"voice_limit"|"below_window"|"scoped_out"|"vetoed"|"not_cached"|"no_room"|"not_found"|"too_late"|"unloaded"|"failed"
 ---@alias State "loading"|"cached"|"removable"|"virtual"|"uncached"|"not_found"|"no_room"|"failed"
 ---@alias Group "global"|"level"|"hint"|"partial"|"music"|"demand"
 
@@ -36,6 +36,9 @@ local Wall = {}
 ---@class Mix
 local Mix = {}
 
+---@class Volume
+local Volume = {}
+
 ---@class Player: Actor
 local Player = {}
 
@@ -47,7 +50,7 @@ function wait(seconds) end
 ---@return number
 function now() end
 
---- Ends the run at this tick.
+--- Ends the run at this tick. From a mod it does nothing.
 function quit() end
 
 --- Shows a warning with this line, once.
@@ -61,6 +64,16 @@ tasks = {}
 ---@param ... any
 ---@return Task
 function tasks.spawn(body, ...) end
+
+--- As `tasks.spawn`, but the task counts as a handler's, so it finishes across a reload.
+---@param body function
+---@param ... any
+---@return Task
+function tasks.detach(body, ...) end
+
+--- Runs `body` as a new task as soon as this one waits or ends.
+---@param body function
+function tasks.defer(body) end
 
 --- Runs a function, or emits an event, after `seconds`. A save keeps only a timer that has an event's name.
 ---@param seconds number
@@ -127,6 +140,18 @@ function game.pause(options) end
 
 --- Lets go what `game.pause` holds.
 function game.resume() end
+
+--- Whether `game.pause` is in force.
+---@return boolean
+function game.paused() end
+
+--- As `now()`, but a load puts it back to what it was at the save. Use it for times that are kept in `state`.
+---@return number
+function game.time() end
+
+--- The names of the mods that are on, in load order.
+---@return string[]
+function game.mods() end
 
 settings = {}
 
@@ -285,6 +310,16 @@ function Zone:remove() end
 ---@param name string
 ---@param options PatchOptions
 function sound.define(name, options) end
+
+--- Plays `new` wherever `old` is asked for, for as long as this script runs. Each is a file, a bank's sample or a patch.
+---@param old string
+---@param new string
+function sound.replace(old, new) end
+
+--- Calls `see(name, options, actor)` before each sound but music. It may change `options`, and return another name or `false` for a veto. It cannot wait, and is removed at its first error.
+---@param see function
+---@return Task
+function sound.intercept(see) end
 
 --- The files that a patch can play. The start of a name, such as `"weapons:"`, stands for all patches under it.
 ---@param name string
@@ -504,10 +539,70 @@ function content.exists(path) end
 ---@return string[]
 function content.sounds(folder) end
 
---- The root of an XML file, or nil if there is no such file. Attributes' names are in lower case.
+--- The root of an XML file, or nil if there is no such file. Attributes' names are in lower case. A body that reads one as it opens is reloaded when the file changes.
 ---@param path string
 ---@return Element?
 function content.xml(path) end
+
+--- Calls `report(actor, "enter" or "leave" or "stay")` as a handler. `require("triggers")` is built on it.
+---@param options VolumeOptions
+---@param report function
+---@return Volume
+function world.volume(options, report) end
+
+--- Turns it on or off. Whoever is inside then enters or leaves.
+---@param enabled boolean
+function Volume:enable(enabled) end
+
+--- Who is inside.
+---@return Actor[]
+function Volume:inside() end
+
+--- Its own table of plain data, which reloads and saves keep. Ask for it each time.
+---@return table
+function Volume:state() end
+
+--- Removes it, with no `leave`.
+function Volume:remove() end
+
+script = {}
+
+--- The script that this call acts for, such as `main`, `levels/cave` or `mods/loud/main`.
+---@return string
+function script.name() end
+
+--- The `file:line` that called into Hark's libraries.
+---@return string
+function script.place() end
+
+--- A number that is new each time that a body runs, or nil in a handler.
+---@return integer?
+function script.version() end
+
+--- Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it. Once that is gone it does nothing.
+---@param body function
+---@return function
+function script.bind(body) end
+
+--- Gives a value a name, over any other, for as long as the script or the body that is acting lasts.
+---@param name string
+---@param value any
+function script.define(name, value) end
+
+--- The value of that name. A mod sees only its own.
+---@param name string
+---@return any
+function script.defined(name) end
+
+--- Raises an error at the line that called into Hark's libraries.
+---@param message string
+function script.fail(message) end
+
+--- The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
+---@param name string
+---@param known string[]
+---@return string
+function script.suggest(name, known) end
 
 hark = {
   actors = actors,
@@ -524,6 +619,7 @@ hark = {
   params = params,
   players = players,
   quit = quit,
+  script = script,
   settings = settings,
   sound = sound,
   tasks = tasks,
@@ -541,7 +637,7 @@ hark = {
 ---@field name? string # No two actors share a name. Spawning one that exists changes and gives that actor.
 ---@field class? string # What kind of thing it is.
 ---@field tags? string[] # Words to find it by.
----@field position? Vector # Setting it teleports the actor, with no Doppler shift, and ends a `move_to`.
+---@field position? Vector # Setting it ends a `move_to`. An actor with no velocity is teleported, past any triggers on the way.
 ---@field velocity? Vector # World units a second. It shifts the pitch of sounds, but does not move the actor.
 ---@field forward? Vector # The way that it faces. The default is +Y.
 ---@field up? Vector # The default is +Z.
@@ -764,6 +860,17 @@ hark = {
 ---@field position? Vector # Moves a 3D sound that has no actor.
 ---@field velocity? Vector # The velocity of such a sound, for its Doppler shift.
 ---@field params? table<string, number|string|boolean> # For a patch: new values of its own for parameters that it blends on.
+
+---@class (exact) VolumeOptions
+---@field name? string # It keeps its state through any edit of the script. One with no name keeps it unless both what it says and its line change.
+---@field box? BoxOptions # Its shape, as a box.
+---@field sphere? SphereOptions # Its shape, as a sphere.
+---@field polygon? PolygonOptions # Its shape, as a floor plan between two heights.
+---@field zone? string # Its shape is that of the zone of this name.
+---@field class? string # Only actors of this class count.
+---@field tag? string # Only actors with this tag count.
+---@field enabled? boolean # The default is true. Nobody is inside a volume that is not enabled.
+---@field stay? boolean # Also reports `stay`, in each tick, for each actor inside.
 
 ---@class (exact) WallOptions
 ---@field box? BoxOptions # Its shape, as a box.

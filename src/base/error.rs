@@ -29,17 +29,20 @@ pub struct Error {
     #[serde(flatten)]
     pub place: Option<Place>,
     pub message: String,
+    /// The text of a script's line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Box<str>>,
 }
 
 impl Error {
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { place: None, message: message.to_string() }
+        Self { place: None, message: message.to_string(), source: None }
     }
 
     /// Says where it happened. A place that it had before becomes part of the message.
     pub fn at(self, place: impl Into<Option<Place>>) -> Self {
         match place.into() {
-            Some(place) => Self { place: Some(place), message: self.to_string() },
+            Some(place) => Self { place: Some(place), message: self.to_string(), source: None },
             None => self,
         }
     }

@@ -26,6 +26,7 @@ words! {
         VoiceLimit = "voice_limit",
         BelowWindow = "below_window",
         ScopedOut = "scoped_out",
+        Vetoed = "vetoed",
         NotCached = "not_cached",
         NoRoom = "no_room",
         NotFound = "not_found",

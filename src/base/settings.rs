@@ -113,6 +113,23 @@ settings! {
     "device_buffer" device_buffer: f64 = 0.05, |text| number(text, 0.01..=1.0), as_number;
     /// Millions of calls and loop turns that a script may make without waiting.
     "script_budget" script_budget: f64 = 20.0, |text| number(text, 0.001..=1e6), as_number;
+    /// MiB that each of the game's scripts may hold.
+    "script_memory" script_memory: f64 = 256.0, |text| number(text, 1.0..=65_536.0), as_number;
+    /// The mods that run, in load order, with commas between. `*` stands for all the others, in the order of their
+    /// names.
+    "mods" mods: String = "*".into(), |text: &str| Ok::<_, Error>(text.to_lowercase()), as_text;
+    /// Millions of calls and loop turns that each mod may make in one tick.
+    "mod_budget" mod_budget: f64 = 5.0, |text| number(text, 0.001..=1e6), as_number;
+    /// MiB that each mod's scripts may hold.
+    "mod_memory" mod_memory: f64 = 64.0, |text| number(text, 1.0..=65_536.0), as_number;
+    /// How many tasks, timers and handlers each mod may have.
+    "mod_tasks" mod_tasks: u32 = 10_000, |text| whole(text, 1..=100_000), as_number;
+    /// How many voices each mod may have at once, heard or not.
+    "mod_voices" mod_voices: u32 = 256, |text| whole(text, 1..=100_000), as_number;
+    /// How many actors each mod may have.
+    "mod_actors" mod_actors: u32 = 100_000, |text| whole(text, 1..=1_000_000), as_number;
+    /// How many references to hints, files and sounds each mod may hold.
+    "mod_hints" mod_hints: u32 = 1024, |text| whole(text, 1..=100_000), as_number;
 }
 
 impl Settings {

@@ -82,6 +82,14 @@ pub enum Event<'a> {
     Emit {
         name: &'a str,
     },
+    Trigger {
+        volume: Option<&'a str>,
+        actor: Option<&'a str>,
+        crossing: &'a str,
+    },
+    Reload {
+        file: &'a str,
+    },
     LateTick {
         due: Frame,
         frame: Frame,
@@ -107,17 +115,28 @@ pub struct Record<'a> {
 
 pub type Observer = Box<dyn FnMut(&Record) + Send>;
 
-/// Sends a script's `print` to standard output, and problems to standard error.
+impl Record<'_> {
+    /// A problem as the lines that a person reads, safe for a terminal.
+    pub fn problem(&self) -> Option<String> {
+        let (kind, error) = match self.event {
+            Event::Warning(error) => ("warning", error),
+            Event::Error(error) | Event::ScriptError(error) => ("error", error),
+            _ => return None,
+        };
+        let line = error.place.as_ref().and_then(|place| place.line).zip(error.source.as_ref());
+        let source = line.map(|(line, text)| format!("\n{line:>5} | {}", printable(text))).unwrap_or_default();
+        Some(format!("{kind}: {}{source}", printable(&error.to_string())))
+    }
+}
+
+/// Sends a script's `print` to standard output, and Hark's own messages to standard error.
 pub fn console(record: &Record) {
     // A closed pipe must not stop the audio.
     let _ = match record.event {
         Event::Print { text } => writeln!(std::io::stdout(), "{text}"),
         Event::CacheInfo { text } => write!(std::io::stderr(), "{text}"),
-        Event::Warning(error) => writeln!(std::io::stderr(), "warning: {}", printable(&error.to_string())),
-        Event::Error(error) | Event::ScriptError(error) => {
-            writeln!(std::io::stderr(), "error: {}", printable(&error.to_string()))
-        }
-        _ => Ok(()),
+        Event::Reload { file } => writeln!(std::io::stderr(), "reloaded {}", printable(file)),
+        _ => record.problem().map_or(Ok(()), |problem| writeln!(std::io::stderr(), "{problem}")),
     };
 }
 
@@ -172,6 +191,11 @@ impl Trace {
     pub fn script_error(&mut self, error: &Error) {
         self.errors += 1;
         self.problem(error, Event::ScriptError(error));
+    }
+
+    /// After an edit, a problem that is still there is shown again.
+    pub fn forget_shown(&mut self) {
+        self.shown.clear();
     }
 
     pub fn errors(&self) -> u64 {

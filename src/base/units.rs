@@ -136,3 +136,11 @@ impl Slot {
         self.0.into()
     }
 }
+
+pub fn decibels(gain: f32) -> f32 {
+    20.0 * gain.log10()
+}
+
+pub fn gain_of(decibels: f32) -> f32 {
+    (decibels * (std::f32::consts::LN_10 / 20.0)).exp()
+}

@@ -39,12 +39,14 @@ impl Cache {
         let asset = Asset { owner, sound, part, request: if loaded { 0 } else { self.last_request } };
         self.reference(part, asset.group(), 1, false);
         self.read_header(part.file, Lane::Stream);
+        self.tally.add(owner, 1);
         self.assets.insert(asset)
     }
 
     /// At no references, its voices stop.
     pub fn unload_asset(&mut self, id: AssetId) {
         let Some(asset) = self.assets.remove(id) else { return };
+        self.tally.add(asset.owner, -1);
         self.reference(asset.part, asset.group(), -1, true);
         if asset.part.form == Form::Head && self.part(asset.part).total_refs() == 0 {
             self.unloaded.push((asset.part.file, LoadType::Stream));

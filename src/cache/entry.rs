@@ -51,6 +51,8 @@ pub struct Record {
     pub pins: u32,
     /// The bytes that its stream last asked for in vain.
     pub stream_needs: Option<u64>,
+    /// The ticket of the reload that is under way, or 0.
+    pub renewal: u64,
 }
 
 pub enum Content {

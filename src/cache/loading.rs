@@ -6,11 +6,18 @@ use super::{Cache, Done};
 use crate::base::{Error, Group, Result, byte_size};
 use crate::formats::{Bank, Catalog, Coded};
 use crate::loader::{Disk, Handle, Lane};
+use crate::vfs::File;
 use std::sync::Arc;
 
 const HEAD_BYTES: u64 = 256 << 10;
 /// A file that is played without being cached is streamed if it would take more than this in memory.
 pub const DEMAND_LIMIT: u64 = 4 << 20;
+
+pub fn read_catalog(source: File, disk: &Disk) -> Result<Catalog> {
+    let length = source.open()?.1;
+    let handle = Handle::new(source, length);
+    handle.with(None, Some(disk), || Catalog::read(handle.reader(), length))
+}
 
 impl Cache {
     /// Brings a part in line with its references, its pins and the settings.
@@ -66,17 +73,13 @@ impl Cache {
         let source = self.vfs.get(self.file(id).path.as_str()).cloned();
         let (Header::Unread, Some(source)) = (&self.file(id).header, source) else { return };
         self.file_mut(id).header = Header::Reading;
-        self.loader.submit(lane, move |disk| {
-            let catalog = source.open().and_then(|(_, length)| {
-                let handle = Handle::new(source, length);
-                handle.with(None, Some(disk), || Catalog::read(handle.reader(), length))
-            });
-            Done::Header(id, catalog)
-        });
+        self.loader.submit(lane, move |disk| Done::Header(id, read_catalog(source, disk)));
     }
 
     pub(super) fn take_header(&mut self, file: FileId, catalog: Result<Catalog>) {
         match catalog {
+            // The file has changed since, and has been read again.
+            _ if !matches!(self.file(file).header, Header::Reading) => {}
             Ok(catalog) => {
                 self.warnings.extend(catalog.warning.as_ref().map(|text| self.in_file(file, Error::new(text))));
                 self.file_mut(file).header = Header::Read(Arc::new(catalog));
@@ -90,7 +93,7 @@ impl Cache {
         }
     }
 
-    fn fail(&mut self, file: FileId, error: Error) {
+    pub(super) fn fail(&mut self, file: FileId, error: Error) {
         self.errors.push(self.in_file(file, error));
         self.file_mut(file).header = Header::Failed;
         for id in PartId::all_of(file) {

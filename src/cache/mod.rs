@@ -9,6 +9,7 @@ mod budget;
 mod entry;
 mod loading;
 mod preloads;
+mod renewal;
 mod report;
 mod sets;
 mod streams;
@@ -19,9 +20,11 @@ pub use assets::LoadType;
 pub use entry::{Entry, FileId, Stats};
 pub use report::{Loaded, Report};
 pub use sets::{Failure, Request, RequestStatus};
-pub use supply::{SoundId, Supply};
+pub use supply::{Replacements, SoundId, Supply};
 
-use crate::base::{AssetId, AssetPath, Error, Event, Ledger, Map, Owner, Result, Settings, StreamId, Trace, ensure};
+use crate::base::{
+    AssetId, AssetPath, Definitions, Error, Event, Ledger, Map, Owner, Result, Settings, StreamId, Tally, Trace, ensure,
+};
 use crate::formats::preloads::{Item, Preloads};
 use crate::loader::Loader;
 use crate::vfs::Vfs;
@@ -37,6 +40,7 @@ pub enum Done {
     Header(FileId, Result<crate::formats::Catalog>),
     Content(PartId, u64, Result<entry::Content>),
     Text(AssetPath, Result<String>),
+    Renewal(FileId, u64, Result<renewal::Renewal>),
     Piece(StreamId, Box<crate::stream::Reel>, Result<crate::base::Piece>),
 }
 
@@ -53,8 +57,8 @@ pub struct Cache {
     sound_ids: Map<Box<str>, SoundId>,
 
     preloads: Preloads,
-    /// Hints that scripts define, over those of the preload file. The last of a name counts.
-    defined: BTreeMap<String, Vec<(Owner, Vec<Item>)>>,
+    /// Hints that scripts define, over those of the preload file.
+    defined: Definitions<String, Vec<Item>>,
     sets: Vec<sets::Set>,
     set_ids: Map<sets::Key, Request>,
     /// By the name as it was written.
@@ -62,6 +66,8 @@ pub struct Cache {
     /// For each script and set, how many claims each of the script's owners has.
     claims: Map<(u32, Request), Vec<(Owner, u32)>>,
     assets: SlotMap<AssetId, assets::Asset>,
+    /// Claims and assets.
+    pub tally: Tally,
     last_request: u64,
 
     streams: SlotMap<StreamId, streams::Open>,
@@ -83,6 +89,8 @@ pub struct Cache {
 
     /// Files whose voices must stop, and whether that means their streams or their samples.
     unloaded: Vec<(FileId, LoadType)>,
+    /// Files whose voices must take up their new content.
+    pub renewed: Vec<FileId>,
     changed: Vec<PartId>,
     errors: Vec<Error>,
     warnings: Vec<Error>,
@@ -100,7 +108,9 @@ impl Cache {
             sounds: Vec::new(),
             sound_ids: Map::default(),
             preloads: Preloads::default(),
-            defined: BTreeMap::new(),
+            defined: Definitions::default(),
+            tally: Tally::default(),
+            renewed: Vec::new(),
             sets: Vec::new(),
             set_ids: Map::default(),
             hint_ids: Map::default(),
@@ -168,6 +178,7 @@ impl Cache {
                 Some(Done::Content(part, ticket, content)) => self.take_content(part, ticket, content),
                 Some(Done::Piece(stream, reel, piece)) => self.take_piece(stream, reel, piece),
                 Some(Done::Text(path, text)) => self.take_text(path, text),
+                Some(Done::Renewal(file, ticket, renewal)) => self.take_renewal(file, ticket, renewal),
                 None => break,
             }
         }
@@ -199,6 +210,7 @@ impl Cache {
             requests: 0,
             pins: 0,
             stream_needs: None,
+            renewal: 0,
         });
         self.file_ids.insert(path.clone(), id);
         Ok(id)

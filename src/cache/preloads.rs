@@ -3,7 +3,7 @@
 use super::Cache;
 use super::entry::{Form, Header, PartId};
 use super::sets::{Key, Request};
-use crate::base::{AssetPath, Error, Group, Owner, Place, Settings, fold, suggest};
+use crate::base::{AssetPath, Author, Error, Group, Owner, Place, Settings, fold, suggest};
 use crate::formats::SOUND_EXTENSIONS;
 use crate::formats::preloads::{Item, ItemKind, Preloads};
 use foldhash::HashSet;
@@ -13,11 +13,21 @@ use std::collections::BTreeSet;
 const MAX_ADVISED: usize = 50;
 
 impl Cache {
-    /// Reads the preload file that the settings name. If it cannot be read, what was read before stays.
+    pub(super) fn preloads_path(&self) -> String {
+        format!("libs/gameaudio/{}.xml", fold(&self.settings.preloads_file).trim_end_matches(".xml"))
+    }
+
+    /// Reads the preload file that the settings name, and each mod's over it. If the game's cannot be read, what was
+    /// read before stays.
     pub(super) fn read_preloads(&mut self) {
-        let name = fold(&self.settings.preloads_file);
-        let path = format!("libs/gameaudio/{}.xml", name.trim_end_matches(".xml"));
-        match self.vfs.get(&path).map(|file| Preloads::read(file, &self.settings.platform)) {
+        let path = self.preloads_path();
+        let mut layers = self.vfs.layers(&path).into_iter().map(|file| Preloads::read(file, &self.settings.platform));
+        let merged = layers.next().map(|first| {
+            let mut preloads = first?;
+            layers.for_each(|layer| preloads.overlay(layer));
+            Ok(preloads)
+        });
+        match merged {
             Some(Ok(preloads)) => self.preloads = preloads,
             Some(Err(error)) => self.errors.push(error),
             None if self.settings.preloads_file == Settings::default().preloads_file => {
@@ -132,8 +142,7 @@ impl Cache {
     }
 
     fn hint_items(&self, name: &str) -> Option<&Vec<Item>> {
-        let defined = self.defined.get(name).and_then(|stack| stack.last()).map(|(_, items)| items);
-        defined.or_else(|| self.preloads.hints.get(name))
+        self.defined.get(name).or_else(|| self.preloads.hints.get(name))
     }
 
     /// A level is named by its name or by a path that ends in it.
@@ -176,7 +185,7 @@ impl Cache {
         self.asked_parts().collect::<Vec<_>>().into_iter().for_each(|id| self.settle(id));
     }
 
-    fn hint(&mut self, name: &str) -> Option<Request> {
+    pub fn hint(&mut self, name: &str) -> Option<Request> {
         if let Some(&set) = self.hint_ids.get(name) {
             return Some(set);
         }
@@ -187,13 +196,17 @@ impl Cache {
         Some(set)
     }
 
+    pub fn holds_hint(&mut self, owner: Owner, name: &str) -> bool {
+        self.hint(name).is_some_and(|set| self.is_claimed(owner, set))
+    }
+
     pub fn has_hint(&self, name: &str) -> bool {
         self.hint_items(&fold(name)).is_some()
     }
 
     /// The message for a hint that does not exist.
     pub fn unknown_hint(&self, name: &str) -> String {
-        let known = self.preloads.hints.keys().chain(self.defined.keys());
+        let known = self.preloads.hints.keys().chain(self.defined.names());
         format!("there is no hint '{name}'{}", suggest(name, known.map(String::as_str)))
     }
 
@@ -231,24 +244,18 @@ impl Cache {
         self.hint(name).map_or(0, |set| self.sets[set.0 as usize].refs)
     }
 
-    /// Defines a hint over any other of its name, for as long as `owner` lasts.
-    pub fn define_hint(&mut self, owner: Owner, name: &str, files: Vec<AssetPath>, place: Option<Place>) {
+    /// Defines a hint over any other of its name, for as long as its author lasts.
+    pub fn define_hint(&mut self, author: Author, name: &str, files: Vec<AssetPath>, place: Option<Place>) {
         let items = files.into_iter().map(|path| Item { kind: ItemKind::File, path, place: place.clone() });
-        let stack = self.defined.entry(fold(name).into()).or_default();
-        stack.retain(|(other, _)| *other != owner);
-        stack.push((owner, items.collect()));
+        self.defined.put(fold(name).into(), author, items.collect());
         self.redefined(fold(name).into());
     }
 
     pub(super) fn undefine_hints(&mut self, owner: Owner) {
-        let owned = self.defined.iter_mut().filter_map(|(name, stack)| {
-            stack.extract_if(.., |(other, _)| owner.covers(*other)).last().map(|_| name.clone())
-        });
-        for name in owned.collect::<Vec<_>>() {
+        for name in self.defined.release(owner) {
             self.hint_ids.clear();
             self.redefined(name);
         }
-        self.defined.retain(|_, stack| !stack.is_empty());
     }
 
     fn redefined(&mut self, name: String) {

@@ -74,13 +74,18 @@ impl Cache {
             Some(claim) => claim.1 += 1,
             None => claims.push((owner, 1)),
         }
-        self.count(set, 1, false);
+        self.count(owner, set, 1, false);
         set
     }
 
     /// Makes sure that `owner`'s script has a claim.
     pub(super) fn claim_once(&mut self, owner: Owner, set: Request) -> Request {
-        if self.is_claimed(owner, set) { set } else { self.claim(owner, set) }
+        let lasts = |(holder, _): &(Owner, u32)| holder.covers(owner) || owner.covers(*holder);
+        if self.claims.get(&(owner.script, set)).is_some_and(|claims| claims.iter().any(lasts)) {
+            set
+        } else {
+            self.claim(owner, set)
+        }
     }
 
     /// Whether `owner`'s script has a claim.
@@ -99,7 +104,7 @@ impl Cache {
         let Some(claim) = claims.iter_mut().max_by_key(|claim| claim.0 == owner) else { return false };
         claim.1 -= 1;
         claims.retain(|claim| claim.1 > 0);
-        self.count(set, -1, now);
+        self.count(owner, set, -1, now);
         true
     }
 
@@ -111,7 +116,8 @@ impl Cache {
         claims
     }
 
-    fn count(&mut self, set: Request, change: i32, now: bool) {
+    fn count(&mut self, owner: Owner, set: Request, change: i32, now: bool) {
+        self.tally.add(owner, change);
         let set = set.0 as usize;
         let group = self.sets[set].group();
         self.sets[set].refs = self.sets[set].refs.saturating_add_signed(change);
@@ -152,7 +158,7 @@ impl Cache {
         for (owner, set, count) in self.all_claims() {
             if doomed(owner, &self.sets[set.0 as usize]) {
                 self.claims.entry((owner.script, set)).or_default().retain(|claim| claim.0 != owner);
-                self.count(set, -(count as i32), now);
+                self.count(owner, set, -(count as i32), now);
             }
         }
         self.claims.retain(|_, claims| !claims.is_empty());
@@ -206,6 +212,28 @@ impl Cache {
         self.drop_claims(false, |holder, _| owner.covers(holder));
         self.drop_assets(|asset| owner.covers(asset.owner));
         self.undefine_hints(owner);
+    }
+
+    /// Gives `keeper` a reference to each file that `owner` has one to, and `owner`'s assets.
+    pub fn keep_files(&mut self, owner: Owner, keeper: Owner) {
+        for (_, set, _) in self.all_claims().into_iter().filter(|claim| claim.0 == owner) {
+            for part in self.sets[set.0 as usize].parts.clone().into_iter().filter(|part| part.form == Form::Sounds) {
+                let set = self.set_for(Key::File(part.file, Group::Hint));
+                self.claim_once(keeper, set);
+            }
+        }
+        for asset in self.assets.values_mut().filter(|asset| asset.owner == owner) {
+            self.tally.add(std::mem::replace(&mut asset.owner, keeper), -1);
+            self.tally.add(keeper, 1);
+        }
+    }
+
+    /// Whether anything that `owner` holds is still loading.
+    pub fn is_loading_for(&self, owner: Owner) -> bool {
+        let sets =
+            self.all_claims().into_iter().filter(|claim| claim.0 == owner).map(|claim| self.request_status(claim.1));
+        let assets = self.assets.iter().filter(|(_, asset)| asset.owner == owner).map(|(id, _)| self.asset_status(id));
+        sets.chain(assets).any(|status| status == RequestStatus::Loading)
     }
 
     pub fn request_status(&self, request: Request) -> RequestStatus {

@@ -13,7 +13,7 @@ const LAST_FADE: f64 = 0.03;
 
 pub fn play(common: &Common, run: &Run) -> anyhow::Result<()> {
     catch_interrupts()?;
-    let (builder, trace) = TraceFile::attach(run.builder(common), run.trace.as_deref())?;
+    let (builder, trace) = TraceFile::attach(run.builder(common).watch(), run.trace.as_deref())?;
     let (live, mixer) = builder.live()?;
     let buffer = live.lock().engine().settings().device_buffer;
     let speakers = Speakers::open(mixer, Duration::from_secs_f64(buffer), say)?;

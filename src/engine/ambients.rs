@@ -18,8 +18,9 @@ impl Engine {
         let play = PlayOptions { bus: options.bus.clone(), ..options.play_options() };
         let Launch { sound, bus, .. } = self.prepare(required(options.sound.as_ref(), "ambient.sound")?, &play)?;
         // A patch may yet be defined: later in this body, or by the bodies that a load is about to run.
-        let may_be_patch =
-            self.patches.contains(sound) || self.declared.restoring || self.io.cache.sound_name(sound).contains(':');
+        let may_be_patch = self.patches.has_rules_for(sound)
+            || self.declared.restoring
+            || self.io.cache.sound_name(sound).contains(':');
         let missing = (!may_be_patch)
             .then(|| self.io.cache.missing(sound))
             .flatten()
@@ -59,6 +60,22 @@ impl Engine {
         self.ambients.get(id).map_or(0.0, |Ambient { since: (frame, seconds), options, .. }| {
             seconds + to_seconds(self.world_time - frame) * options.pitch.map_or(1.0, Pitch::get)
         })
+    }
+
+    /// Has one actor's ambient go on from where another's is, if they are the same sound.
+    pub(super) fn continue_ambient(&mut self, from: ActorId, to: ActorId) {
+        let (sound, since) =
+            (self.ambients.get(from).map(|old| old.sound), (self.world_time, self.ambient_seconds(from)));
+        self.ambients.get_mut(to).filter(|new| Some(new.sound) == sound).into_iter().for_each(|new| new.since = since);
+    }
+
+    /// Lets the ambients that gave up on a missing or bad file ask again.
+    pub(super) fn retry_ambients(&mut self) {
+        for id in self.ambients.ids() {
+            self.ambients
+                .get_mut(id)
+                .and_then(|ambient| ambient.voice.take_if(|(_, retry_at)| *retry_at == Frame::MAX));
+        }
     }
 
     /// Works out each reach again, after the size of a metre has changed.
@@ -108,7 +125,8 @@ impl Engine {
             let launch =
                 Launch { actor: Some(id), motion, since, ..Launch::new(actor.owner, ambient.sound, ambient.bus) };
             let options = PlayOptions { start, ..ambient.options.play_options() };
-            let voice = self.start(launch, &options, None);
+            let voice = self.start(launch.clone(), &options, None);
+            self.offer(voice, launch, &options);
             self.ambients.get_mut(id).into_iter().for_each(|ambient| ambient.voice = Some((voice, now + RETRY)));
             voiced.push(id);
         }

@@ -1,6 +1,7 @@
 //! Named buses, and pausing the game.
 
 use super::Engine;
+use super::declared::Setter;
 use crate::base::{Frame, Gain, Result, bail, ensure, fold, options, suggest};
 use crate::dsp::{Chain, EffectOptions, Muffle};
 use crate::mixer::{BusId, Link, MAX_BUSES, Route};
@@ -188,19 +189,32 @@ impl Buses {
 impl Engine {
     /// Makes a bus, or changes one. `master`, `music`, `effects` and `dialog` exist from the start.
     pub fn set_bus(&mut self, name: &str, options: &BusOptions) -> Result<()> {
+        if self.repeats(Setter::Named("bus", fold(name).into()), options) {
+            return Ok(());
+        }
         self.buses.set(&mut self.io.link, name, options)
     }
 
     /// Holds voices and moving actors until [`Engine::resume_game`]. Scripts and their timers go on.
     pub fn pause_game(&mut self, options: &PauseOptions) -> Result<()> {
         let playing = options.except.iter().flatten().map(|name| self.buses.find(Some(name)));
-        self.buses.pause = Some(playing.collect::<Result<_>>()?);
-        self.buses.hold();
+        let playing = playing.collect::<Result<_>>()?;
+        self.hold_buses(Some(playing));
         Ok(())
     }
 
     pub fn resume_game(&mut self) {
-        self.buses.pause = None;
-        self.buses.hold();
+        self.hold_buses(None);
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.buses.pause.is_some()
+    }
+
+    fn hold_buses(&mut self, pause: Option<Vec<BusId>>) {
+        self.later(move |engine| {
+            engine.buses.pause = pause;
+            engine.buses.hold();
+        });
     }
 }

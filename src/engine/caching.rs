@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::declared::Thing;
-use crate::base::{AssetId, AssetPath, CacheState, Event, Group, Result, fold, options};
+use crate::base::{AssetId, AssetPath, Author, CacheState, Event, Group, Result, fold, options};
 use crate::cache::{Entry, LoadType, Report, Request, RequestStatus, Stats};
 
 options! {
@@ -37,7 +37,14 @@ impl Engine {
 
     /// Gives up a reference to a hint. False if the caller holds none: it cannot unload what it did not load.
     pub fn unload_hint(&mut self, name: &str, options: &UnloadOptions) -> bool {
+        if self.is_staging() {
+            let (held, name, options) =
+                (self.io.cache.holds_hint(self.acting, name), name.to_string(), options.clone());
+            self.later(move |engine| _ = engine.unload_hint(&name, &options));
+            return held;
+        }
         let now = options.now == Some(true);
+        self.io.cache.hint(name).into_iter().for_each(|request| self.note_removal(Thing::Hint(request)));
         let held = self.io.cache.unload_hint(self.acting, name, now);
         self.stop_unloaded();
         if held && self.io.trace.recorder.is_some() {
@@ -59,7 +66,12 @@ impl Engine {
 
     /// Defines a hint, over any of that name in the preload file.
     pub fn define_hint(&mut self, name: &str, files: Vec<AssetPath>) {
-        self.io.cache.define_hint(self.acting, name, files, (self.io.trace.locate)());
+        self.io.cache.define_hint(
+            Author { owner: self.acting, ranks: &self.ranks },
+            name,
+            files,
+            (self.io.trace.locate)(),
+        );
     }
 
     pub fn request_status(&self, request: Request) -> RequestStatus {
@@ -82,6 +94,11 @@ impl Engine {
         if self.io.cache.vfs.get(path.as_str()).is_none() && self.has_hint(path.as_str()) {
             return self.unload_hint(path.as_str(), options);
         }
+        if self.is_staging() {
+            let (path, options) = (path.clone(), options.clone());
+            self.later(move |engine| _ = engine.remove_cached(&path, &options));
+            return true;
+        }
         let removed = self.io.cache.remove_file(self.acting, path, options.now == Some(true));
         self.stop_unloaded();
         removed
@@ -89,8 +106,10 @@ impl Engine {
 
     /// Drops every reference of a group, or of all groups, whoever holds it.
     pub fn clear_cache(&mut self, group: Option<Group>) {
-        self.io.cache.clear(group);
-        self.stop_unloaded();
+        self.later(move |engine| {
+            engine.io.cache.clear(group);
+            engine.stop_unloaded();
+        });
     }
 
     /// Caches the globals of a stage.
@@ -137,8 +156,10 @@ impl Engine {
 
     /// When a sound's last reference goes, its voices stop.
     pub fn unload_sound(&mut self, asset: AssetId) {
-        self.io.cache.unload_asset(asset);
-        self.stop_unloaded();
+        self.later(move |engine| {
+            engine.io.cache.unload_asset(asset);
+            engine.stop_unloaded();
+        });
     }
 
     /// Keeps a stream's start decoded, so that it starts on its frame.

@@ -1,12 +1,12 @@
-//! What script bodies have declared, so that running them again after a load doubles nothing.
+//! What script bodies have declared, so that running them again, after a load or an edit, doubles nothing.
 //!
 //! A load first restores all that was saved, and then runs the bodies. A declaration that matches a restored thing
 //! *adopts* it in place of making another. One that matches a thing destroyed before the save is undone.
 
 use super::Engine;
-use crate::base::{ActorId, Map, MixId, Owner, VoiceId, WallId, ZoneId, fold};
+use crate::base::{ActorId, Map, MixId, Owner, Reason, VoiceId, VolumeId, WallId, ZoneId, fold};
 use crate::cache::Request;
-use crate::world::{ActorOptions, WallOptions, ZoneOptions};
+use crate::world::{ActorOptions, VolumeOptions, WallOptions, ZoneOptions};
 use foldhash::HashSet;
 use serde::Serialize;
 use std::hash::Hasher;
@@ -17,8 +17,20 @@ pub enum Thing {
     Zone(ZoneId),
     Wall(WallId),
     Mix(MixId),
+    Volume(VolumeId),
     Loop(VoiceId),
     Hint(Request),
+}
+
+/// What a call that only sets something sets.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Setter {
+    Thing(Thing),
+    /// Where a named actor is declared to be.
+    Place(ActorId),
+    Music,
+    /// A kind of thing, and its folded name.
+    Named(&'static str, String),
 }
 
 /// Two digests of a declaration: of what it says, and of its line with how often that line has run. The second finds
@@ -30,6 +42,11 @@ pub trait Declaration: Serialize {
     /// One that has a name is matched by what it says alone.
     fn is_named(&self) -> bool {
         false
+    }
+
+    /// What finds it again once it says something else, in place of its line.
+    fn label(&self) -> Option<&str> {
+        None
     }
 }
 
@@ -51,20 +68,31 @@ impl Declaration for ZoneOptions {
     }
 }
 
+impl Declaration for VolumeOptions {
+    fn label(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
 impl Declaration for WallOptions {}
 
 impl Declaration for super::snapshots::MixLayer {}
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Declared {
     /// A body is running, and has not waited yet.
     pub opening: bool,
     /// A load is under way.
     pub restoring: bool,
-    /// For the actors and zones that a body has made at any time.
-    pub keys: Map<Thing, (Owner, Key)>,
+    /// For the things that a body has made at any time, each with a count that puts them in order.
+    pub keys: Map<Thing, (Owner, Key, u64)>,
+    count: u64,
     /// All that bodies made before their first wait, whether it still exists or not.
     pub opened_with: Vec<(Owner, Key, Thing)>,
+    /// For each of those, whether something else than its body has removed it.
+    pub removed: Map<Thing, bool>,
+    /// The digests of what bodies set before their first wait, in order.
+    pub said: Map<(Owner, Setter), Vec<u64>>,
     /// Restored things that no body has adopted yet, by script and either digest.
     waiting: Map<(u32, u64), Vec<Thing>>,
     restored: HashSet<Thing>,
@@ -77,9 +105,14 @@ pub struct Declared {
 
 impl Declared {
     pub fn restore(&mut self, owner: Owner, key: Key, thing: Thing) {
-        self.keys.insert(thing, (owner, key));
+        self.note(thing, owner, key);
         key.into_iter().for_each(|digest| self.waiting.entry((owner.script, digest)).or_default().push(thing));
         self.restored.insert(thing);
+    }
+
+    fn note(&mut self, thing: Thing, owner: Owner, key: Key) {
+        self.count += 1;
+        self.keys.insert(thing, (owner, key, self.count));
     }
 
     /// Call it once all are restored, so that identical things are adopted in the order that they were made.
@@ -105,9 +138,11 @@ impl Declared {
     }
 
     pub fn release(&mut self, owner: Owner) {
-        self.keys.retain(|_, (other, _)| !owner.covers(*other));
+        self.keys.retain(|_, (other, ..)| !owner.covers(*other));
+        self.said.retain(|(other, _), _| !owner.covers(*other));
         self.runs.retain(|(other, _), _| !owner.covers(*other));
         self.opened_with.retain(|(other, ..)| !owner.covers(*other));
+        self.removed = self.opened_with.iter().map(|(.., thing)| (*thing, self.removed[thing])).collect();
         self.waiting.retain(|(script, _), _| *script != owner.script);
         self.hints_owed.retain(|(script, _), _| *script != owner.script);
     }
@@ -140,6 +175,9 @@ impl Engine {
         if declaration.is_named() {
             return [said; 2];
         }
+        if let Some(label) = declaration.label() {
+            return [said, digest(&fold(label))];
+        }
         let line = (self.io.trace.locate)().and_then(|place| place.line);
         let runs = self.declared.runs.entry((self.acting, line)).or_default();
         *runs += counted;
@@ -151,17 +189,27 @@ impl Engine {
         if self.acting.body != 0 {
             let key = self.key(declaration, 1);
             if !matches!(thing, Thing::Loop(_) | Thing::Hint(_)) {
-                self.declared.keys.insert(thing, (self.acting, key));
+                self.declared.note(thing, self.acting, key);
             }
             if self.declared.opening {
                 self.declared.opened_with.push((self.acting, key, thing));
+                self.declared.removed.insert(thing, false);
             }
         }
     }
 
-    /// Adopts the restored thing that the same declaration made before the save. `kind` picks the sort of thing.
+    /// Adopts the thing that the same declaration made before a save, or in the version that is being replaced.
+    /// `kind` picks the sort of thing.
     pub(super) fn restored<T>(&mut self, declaration: &impl Declaration, kind: fn(Thing) -> Option<T>) -> Option<T> {
-        if self.acting.body == 0 || self.declared.waiting.is_empty() {
+        if self.is_staging() {
+            let (said, acting) = (digest(declaration), self.acting);
+            let thing = self
+                .staging
+                .as_mut()?
+                .adopt(acting, said, |thing| self.declared.keys.contains_key(&thing) && kind(thing).is_some())?;
+            self.declare(declaration, thing);
+            return kind(thing);
+        } else if self.acting.body == 0 || self.declared.waiting.is_empty() {
             return None;
         }
         let key = self.key(declaration, 0);
@@ -174,6 +222,52 @@ impl Engine {
         adopted.insert(thing);
         self.declare(declaration, thing);
         kind(thing)
+    }
+
+    /// Whether a reloaded body is setting just what its last version did. Such a call does nothing, so that what has
+    /// happened since stands.
+    #[inline]
+    pub(crate) fn repeats(&mut self, setter: Setter, value: &impl Serialize) -> bool {
+        if !self.declared.opening || self.acting.body == 0 {
+            return false;
+        }
+        let key = (self.acting, setter);
+        self.declared.said.entry(key.clone()).or_default().push(digest(value));
+        let old = self.staging.as_ref().and_then(|staging| staging.replaced_by(self.acting));
+        let said_before = old.and_then(|old| self.declared.said.get(&(old, key.1.clone())));
+        said_before.is_some_and(|before| before.starts_with(&self.declared.said[&key]))
+    }
+
+    /// Notes who is removing a thing. A body that starts again makes again only what it removed itself.
+    pub(super) fn note_removal(&mut self, thing: Thing) {
+        self.declared.removed.get_mut(&thing).into_iter().for_each(|removed| *removed = self.acting.body == 0);
+    }
+
+    /// Removes a thing on behalf of whoever is acting.
+    pub(super) fn remove(&mut self, thing: Thing) {
+        self.later(move |engine| {
+            engine.note_removal(thing);
+            engine.declared.forget(thing);
+            match thing {
+                Thing::Actor(id) => engine.remove_actor(id),
+                Thing::Zone(id) => drop(engine.zones.remove(id)),
+                Thing::Wall(id) => engine.walls.remove(id),
+                Thing::Volume(id) => engine.volumes.remove(id),
+                Thing::Mix(id) => {
+                    engine.snapshots.layers.get_mut(id).into_iter().for_each(|layer| layer.released = true)
+                }
+                Thing::Loop(id) => engine.voices.end(&mut engine.io, id, Reason::Stopped),
+                Thing::Hint(request) => _ = engine.io.cache.unclaim(engine.acting, request, false),
+            }
+        });
+    }
+
+    /// Takes away what `body` has just made again, though it had been removed.
+    pub(super) fn remove_again(&mut self, body: Owner, thing: Thing) {
+        if thing != Thing::Actor(self.local) {
+            self.act_as(body, |engine| engine.remove(thing));
+            self.declared.removed.insert(thing, true);
+        }
     }
 
     /// Whether a restored reference stands for the one that a body is taking now.

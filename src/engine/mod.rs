@@ -8,18 +8,24 @@ mod caching;
 mod declared;
 mod dialog;
 mod music;
+mod offers;
 mod patches;
 mod paths;
 mod playing;
 mod relay;
 mod save;
+mod save_check;
 mod save_format;
 mod snapshots;
+mod staging;
+mod volumes;
 mod world;
 
 pub use buses::{BusOptions, PauseOptions};
 pub use caching::UnloadOptions;
+pub(crate) use declared::Setter;
 pub use music::NowPlaying;
+pub(crate) use offers::Verdict;
 pub(crate) use paths::Ray;
 pub use paths::RayCast;
 pub use relay::Message;
@@ -35,7 +41,7 @@ use crate::mixer::Link;
 use crate::music::{Cue, Deck, Music};
 use crate::patches::Patches;
 use crate::voices::{self, Io, Scene, Voices};
-use crate::world::{ActorOptions, Actors, Ambients, Rooms, Walls, Zones};
+use crate::world::{ActorOptions, Actors, Ambients, Rooms, Volumes, Walls, Zones};
 use std::path::PathBuf;
 
 /// The name of the player who exists from the start.
@@ -58,6 +64,12 @@ pub struct Counts {
     pub tracks: usize,
     pub actors: usize,
     pub zones: usize,
+    pub walls: usize,
+    pub volumes: usize,
+    /// Pushed snapshots, and ducks.
+    pub mix_layers: usize,
+    /// References to stages, levels, hints, files and sounds.
+    pub references: usize,
 }
 
 pub struct Engine {
@@ -67,8 +79,10 @@ pub struct Engine {
     settings: Settings,
     /// The name of each script, by its number.
     scripts: Vec<String>,
+    /// Each script's place in the load order.
+    pub(crate) ranks: Vec<u32>,
 
-    voices: Voices,
+    pub(crate) voices: Voices,
     /// By script and `id`.
     loops: Map<(u32, String), VoiceId>,
     buses: buses::Buses,
@@ -76,8 +90,12 @@ pub struct Engine {
     snapshots: snapshots::Snapshots,
     dialog: dialog::Dialog,
     notices: Vec<Notice>,
+    /// None while no script intercepts plays.
+    pub(crate) offers: Option<Vec<offers::Offer>>,
 
-    actors: Actors,
+    pub(crate) actors: Actors,
+    /// The actors that have gone since scripts last heard.
+    pub(crate) destroyed: Vec<ActorId>,
     local: ActorId,
     /// The name of the player whose ears are used, and that player once it exists.
     heard: (String, Option<ActorId>),
@@ -89,6 +107,7 @@ pub struct Engine {
     zone: Option<ZoneId>,
     rooms: Rooms,
     walls: Walls,
+    pub(crate) volumes: Volumes,
     ray_cast: Option<RayCast>,
     /// There were walls, zones or a ray cast in the last tick.
     paths_matter: bool,
@@ -103,6 +122,7 @@ pub struct Engine {
     cues: Vec<(Option<ActorId>, Cue)>,
     relays: relay::Relays,
     declared: declared::Declared,
+    staging: Option<Box<staging::Staging>>,
 }
 
 impl Engine {
@@ -132,6 +152,11 @@ impl Engine {
             root,
             settings,
             scripts: vec![String::new()],
+            ranks: vec![0],
+            offers: None,
+            destroyed: Vec::new(),
+            volumes: Volumes::default(),
+            staging: None,
             voices,
             loops,
             buses,
@@ -174,7 +199,17 @@ impl Engine {
     pub fn counts(&self) -> Counts {
         let (voices, tracks) = (self.voices.live().len(), self.io.link.tracks_in_use());
         let heard = self.voices.live().iter().filter(|voice| voice.status() == crate::base::Status::Playing).count();
-        Counts { voices, heard, tracks, actors: self.actors.count(), zones: self.zones.iter().count() }
+        Counts {
+            voices,
+            heard,
+            tracks,
+            actors: self.actors.count(),
+            zones: self.zones.iter().count(),
+            walls: self.walls.iter().count(),
+            volumes: self.volumes.count(),
+            mix_layers: self.snapshots.layers.len(),
+            references: self.io.cache.tally.total(),
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -190,8 +225,15 @@ impl Engine {
             fixed(&settings) == fixed(&self.settings),
             "{name} is read at the start; put it in hark.toml or use --set"
         );
-        let old = std::mem::replace(&mut self.settings, settings);
-        let (name, value) = (Settings::find(name)?.name, self.settings.get(name)?);
+        let (name, value) = (Settings::find(name)?.name, settings.get(name)?);
+        if !self.repeats(Setter::Named("setting", name.into()), &value) {
+            let old = std::mem::replace(&mut self.settings, settings);
+            self.later(move |engine| engine.apply_setting(name, value, &old));
+        }
+        Ok(())
+    }
+
+    fn apply_setting(&mut self, name: &str, value: SettingValue, old: &Settings) {
         self.io.trace.record(|| Event::Setting { name, value: value.clone() });
         if old.enabled && !self.settings.enabled {
             self.voices.let_go(&mut self.io);
@@ -206,7 +248,6 @@ impl Engine {
         if name.starts_with("s_SoundInfo") && value != SettingValue::Number(0.0) {
             self.show_cache_info(name == "s_SoundInfo");
         }
-        Ok(())
     }
 
     /// Prints the cache report and writes its log file, as the settings ask.
@@ -228,12 +269,24 @@ impl Engine {
     }
 
     /// The number of the script called `name`. It is the same for the whole run.
-    pub(crate) fn script_number(&mut self, name: &str) -> u32 {
+    pub(crate) fn script_number(&mut self, name: &str, rank: u32) -> u32 {
         let known = self.scripts.iter().position(|known| known == name);
         known.unwrap_or_else(|| {
             self.scripts.push(name.into());
+            self.ranks.push(rank);
             self.scripts.len() - 1
         }) as u32
+    }
+
+    pub(crate) fn script_names(&self) -> &[String] {
+        &self.scripts
+    }
+
+    pub(super) fn act_as<T>(&mut self, owner: Owner, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.acting, owner);
+        let result = work(self);
+        self.acting = before;
+        result
     }
 
     /// Removes all that `owner` has.
@@ -247,9 +300,11 @@ impl Engine {
         }
         self.zones.release(owner);
         self.walls.remove_all(|other| owner.covers(other));
+        self.volumes.remove_all(|other| owner.covers(other));
         self.patches.release(owner);
         self.snapshots.release(owner);
         self.music.release(owner);
+        self.uncover_music();
         self.io.cache.release_owner(owner);
         self.stop_unloaded();
     }
@@ -264,12 +319,21 @@ impl Engine {
         }
     }
 
+    /// Takes in finished loads.
+    fn pump(&mut self) {
+        self.io.cache.pump(&mut self.io.trace);
+        for file in std::mem::take(&mut self.io.cache.renewed) {
+            self.voices.renew(&mut self.io, file);
+            self.retry_ambients();
+        }
+    }
+
     /// What comes before the scripts in a tick. Gives what they should hear about.
     pub(crate) fn begin_tick(&mut self) -> Vec<Notice> {
         self.io.link.collect(&mut self.io.trace);
         self.voices.retire(&mut self.io);
         self.io.cache.advance();
-        self.io.cache.pump(&mut self.io.trace);
+        self.pump();
         if self.loops.len() > 2 * self.voices.live().len() {
             self.loops.retain(|_, voice| self.voices.get(*voice).is_some());
         }
@@ -285,7 +349,7 @@ impl Engine {
             self.tend_ambients();
         }
         self.cues = cues;
-        self.io.cache.pump(&mut self.io.trace);
+        self.pump();
         self.tend_dialog();
     }
 
@@ -304,7 +368,7 @@ impl Engine {
             parameters: &self.patches.parameters.amounts,
         };
         self.voices.choose(&mut self.io, &scene);
-        self.io.cache.pump(&mut self.io.trace);
+        self.pump();
         if let Some(failed) = self.deck.start(&mut self.voices, &mut self.io) {
             let wanting = self.music.wanted.values_mut().filter(|(_, tune)| tune.as_ref() == Some(&failed));
             wanting.for_each(|(_, tune)| *tune = self.deck.tune().cloned());
@@ -332,10 +396,11 @@ impl Engine {
         }
     }
 
-    /// Whether a one-shot is under way, or a script has yet to hear of something.
+    /// Whether a one-shot is under way, an actor may yet reach a trigger, or a script has yet to hear of something.
     pub(crate) fn is_busy(&self) -> bool {
         let ends_by_itself = |voice: &voices::Voice| !voice.looping || voice.is_stopping();
         !self.notices.is_empty()
+            || (self.volumes.count() > 0 && self.actors.has_journeys() && !self.is_paused())
             || self
                 .voices
                 .live()

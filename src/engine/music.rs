@@ -1,7 +1,8 @@
 //! Music events, for one player or for all.
 
 use super::Engine;
-use crate::base::{ActorId, Result, ensure, required};
+use super::declared::Setter;
+use crate::base::{ActorId, Author, Result, ensure, fold, required};
 use crate::music::{
     At, Change, Cue, LayerOptions, LevelMusic, MusicEvent, Section, SongOptions, StingerOptions, Transition,
 };
@@ -16,17 +17,34 @@ pub struct NowPlaying {
 impl Engine {
     /// Gives a song a tempo, sections and layers.
     pub fn define_song(&mut self, song: &str, options: SongOptions) -> Result<()> {
-        self.music.define(self.acting, crate::base::AssetPath::new(song)?.as_str(), options)
+        self.music.define(
+            Author { owner: self.acting, ranks: &self.ranks },
+            crate::base::AssetPath::new(song)?.as_str(),
+            options,
+        )
     }
 
     /// Sets the level's song and plays it for everyone. If it is playing already, it goes on.
     pub fn set_level_music(&mut self, level: LevelMusic) -> Result<()> {
         ensure!(level.song.is_some() || level.cd_track.is_some(), "give a 'song' or a 'cd_track'");
-        let before = self.music.level.replace((self.acting, level));
-        self.music_event(&MusicEvent::default()).inspect_err(|_| self.music.level = before)
+        let (before, same) = (self.music.level.clone(), self.repeats(Setter::Music, &level));
+        self.music.level.put(Author { owner: self.acting, ranks: &self.ranks }, level);
+        if same { Ok(()) } else { self.change_music(&MusicEvent::default()).inspect_err(|_| self.music.level = before) }
     }
 
     pub fn music_event(&mut self, event: &MusicEvent) -> Result<()> {
+        if self.repeats(Setter::Music, event) { Ok(()) } else { self.change_music(event) }
+    }
+
+    /// When a script that chose the music ends, the level's song of one that is still running comes back.
+    pub(super) fn uncover_music(&mut self) {
+        if let Some(&(owner, _)) = self.music.level.layers().last().filter(|_| self.music.is_orphaned()) {
+            let result = self.act_as(owner, |engine| engine.change_music(&MusicEvent::default()));
+            result.unwrap_or_else(|error| self.io.trace.error(&error));
+        }
+    }
+
+    fn change_music(&mut self, event: &MusicEvent) -> Result<()> {
         let tune = self.music.resolve(event, &self.io.cache.vfs)?;
         let chosen = tune.as_ref().map(|tune| tune.chosen(&self.settings));
         let layers = chosen.iter().flat_map(|tune| &tune.layers).map(|layer| &layer.1);
@@ -74,7 +92,9 @@ impl Engine {
         ensure!(options.sound.is_none(), "a layer gets its 'sound' in music.define");
         self.music.check_layer(name)?;
         let (volume, fade) = (required(options.volume, "volume")?, options.fade);
-        self.music.cue(options.instigator, Cue::Layer { name: name.into(), volume, fade });
+        if !self.repeats(Setter::Named("layer", fold(name).into()), options) {
+            self.music.cue(options.instigator, Cue::Layer { name: name.into(), volume, fade });
+        }
         Ok(())
     }
 
@@ -88,7 +108,12 @@ impl Engine {
     /// Has the deck play whatever the heard player should be hearing.
     pub(super) fn cue_heard_music(&mut self) {
         let tune = self.heard.1.and_then(|player| self.music.current(player)).cloned();
-        self.deck.cue(Cue::Change(Box::new(Change::to(tune, Transition::Instant))), &mut self.voices, &mut self.io);
+        self.deck.cue(
+            Cue::Change(Box::new(Change::to(tune, Transition::Instant))),
+            &mut self.voices,
+            &mut self.io,
+            &self.patches.replacements,
+        );
     }
 
     /// Gives the deck the cues that are for the heard player.
@@ -106,8 +131,8 @@ impl Engine {
         for (_, cue) in
             cues.iter().filter(|(player, _)| self.heard.1.is_some() && (player.is_none() || *player == self.heard.1))
         {
-            self.deck.cue(cue.clone(), &mut self.voices, &mut self.io);
+            self.deck.cue(cue.clone(), &mut self.voices, &mut self.io, &self.patches.replacements);
         }
-        self.deck.load(&mut self.voices, &mut self.io, &self.settings);
+        self.deck.load(&mut self.voices, &mut self.io, &self.settings, &self.patches.replacements);
     }
 }

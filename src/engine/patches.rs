@@ -1,7 +1,8 @@
 //! Defining patches, and playing them.
 
 use super::Engine;
-use crate::base::{AssetPath, Error, Reason, Result, VoiceId, ensure, fold, suggest};
+use super::declared::Setter;
+use crate::base::{AssetPath, Author, Error, Reason, Result, VoiceId, ensure, fold, suggest};
 use crate::cache::{Loaded, SoundId};
 use crate::patches::{Leaf, Patch, PatchOptions, Play};
 use crate::voices::{Launch, Param, Params, PlayOptions};
@@ -12,14 +13,30 @@ impl Engine {
     pub fn define_patch(&mut self, name: &str, options: &PatchOptions) -> Result<()> {
         ensure!(!name.contains('#'), "a patch's name cannot have '#' in it");
         let (id, find_bus) = (self.io.cache.sound_id(name)?, |name: &str| self.buses.find(Some(name)));
-        let patch = Patch::compile(self.acting, options, &mut self.io.cache, &mut self.patches.parameters, &find_bus)?;
-        self.patches.define(id, patch);
+        let patch = Patch::compile(options, &mut self.io.cache, &mut self.patches.parameters, &find_bus)?;
+        self.patches.patches.put(id, Author { owner: self.acting, ranks: &self.ranks }, patch);
+        Ok(())
+    }
+
+    /// Plays `new` wherever `old` is asked for, for as long as the caller lasts. Each is a file, a sample or a patch.
+    pub fn replace_sound(&mut self, old: &str, new: &str) -> Result<()> {
+        let (old, new) = (self.io.cache.sound_id(old)?, self.io.cache.sound_id(new)?);
+        // A patch may yet be defined.
+        let missing = |id| self.io.cache.missing(id).filter(|_| !self.io.cache.sound_name(id).contains(':'));
+        let [lacks_old, lacks_new] = [old, new].map(|id| missing(id).filter(|_| !self.patches.contains(id)));
+        lacks_new.map_or(Ok(()), Err)?;
+        lacks_old.into_iter().for_each(|error| self.io.trace.warn_here(error.to_string()));
+        self.patches.replacements.put(old, Author { owner: self.acting, ranks: &self.ranks }, new);
         Ok(())
     }
 
     /// Sets a parameter for every play that does not give its own. None unsets it.
     pub fn set_param(&mut self, name: &str, value: Option<Param>) -> Result<()> {
-        self.patches.parameters.set(name, value)
+        if self.repeats(Setter::Named("param", fold(name).into()), &value) {
+            Ok(())
+        } else {
+            self.patches.parameters.set(name, value)
+        }
     }
 
     pub fn param(&self, name: &str) -> Option<&Param> {
@@ -72,7 +89,7 @@ impl Engine {
     /// Makes the voice of a file, or of a patch.
     #[inline]
     pub(super) fn start(&mut self, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
-        if refusal.is_some() || !self.patches.contains(launch.sound) {
+        if refusal.is_some() || !self.patches.has_rules_for(launch.sound) {
             let refusal = refusal.or_else(|| self.refuse_unknown_patch(launch.sound));
             return self.voices.launch(&mut self.io, launch, options, refusal);
         }

@@ -1,7 +1,7 @@
 //! What lies between each 3D voice and the listener: walls, the game's own ray cast, and other rooms.
 
 use super::Engine;
-use super::declared::Thing;
+use super::declared::{Setter, Thing};
 use crate::base::{Result, Vector, VoiceId, WallId};
 use crate::voices::Occlusion;
 use crate::world::WallOptions;
@@ -32,12 +32,13 @@ impl Engine {
     }
 
     pub fn open_wall(&mut self, wall: WallId, open: bool) {
-        self.walls.set_open(wall, open);
+        if !self.repeats(Setter::Thing(Thing::Wall(wall)), &open) {
+            self.later(move |engine| engine.walls.set_open(wall, open));
+        }
     }
 
     pub fn remove_wall(&mut self, wall: WallId) {
-        self.walls.remove(wall);
-        self.declared.forget(Thing::Wall(wall));
+        self.remove(Thing::Wall(wall));
     }
 
     /// Asks the game about occlusion, besides the walls. It is called inside the tick, `rays` times at most.

@@ -1,8 +1,8 @@
 //! Playing sounds, and controlling their voices.
 
 use super::Engine;
-use super::declared::Thing;
-use crate::base::{ActorId, Reason, Result, Seconds, Status, VoiceId, ensure};
+use super::declared::{Setter, Thing};
+use crate::base::{ActorId, Gain, Owner, Pitch, Reason, Result, Seconds, Status, VoiceId, ensure};
 use crate::cache::SoundId;
 use crate::voices::{Launch, Motion, PlayOptions, Stop, VoiceChange};
 
@@ -52,7 +52,14 @@ impl Engine {
             .clone()
             .filter(|_| options.looping == Some(true) || self.patches.contains(launch.sound))
             .map(|id| (self.acting.script, id));
+        let edited = key.as_ref().is_some_and(|key| {
+            let said = (self.io.cache.sound_name(launch.sound).to_string(), options);
+            !self.repeats(Setter::Named("loop", key.1.clone()), &said) && self.is_staging()
+        });
         if let Some(voice) = key.as_ref().and_then(|key| self.same_loop(key, &launch)) {
+            if edited {
+                self.retune(voice, options.clone());
+            }
             return voice;
         }
         let slot = options.slot.map_or(0, |slot| slot.index());
@@ -63,18 +70,44 @@ impl Engine {
             (_, Some(_)) if options.no_override == Some(true) => Some(Reason::SlotBusy),
             _ => None,
         };
+        let offered = (self.offers.is_some() && launch.owner == Owner::RUN && !launch.held).then(|| launch.clone());
         let id = self.start(launch, options, refusal);
+        offered.into_iter().for_each(|launch| self.offer(id, launch, options));
         if (slot == 0 && key.is_none()) || self.voices.get(id).is_none() {
             return id;
         }
-        self.actors.get_mut(holder).filter(|_| slot > 0).into_iter().for_each(|actor| actor.slots[slot] = id);
-        let earlier = key.and_then(|key| {
+        let earlier = key.clone().and_then(|key| {
             self.declare(&*key.1, Thing::Loop(id));
             self.loops.insert(key, id)
         });
+        if edited {
+            self.keep(Thing::Loop(id));
+        }
+        let occupy = move |engine: &mut Self, voice| {
+            engine.actors.get_mut(holder).filter(|_| slot > 0).into_iter().for_each(|actor| actor.slots[slot] = voice);
+        };
+        occupy(self, id);
+        self.on_failure(move |engine| {
+            occupy(engine, occupant.unwrap_or_default());
+            engine.loops.extend(key.zip(earlier));
+        });
         let stop = Stop::new(Reason::Replaced, self.io.trace.now + options.delay.map_or(0, Seconds::frames), 0);
-        busy.into_iter().chain(earlier).for_each(|old| self.voices.stop(&mut self.io, old, stop));
+        self.later(move |engine| {
+            busy.into_iter().chain(earlier).for_each(|old| engine.voices.stop(&mut engine.io, old, stop))
+        });
         id
+    }
+
+    /// Brings a loop in line with its edited declaration.
+    fn retune(&mut self, id: VoiceId, options: PlayOptions) {
+        self.later(move |engine| {
+            if engine.voices.patch_of(id).is_none() {
+                engine.voices.each(id, |voice| voice.retune(&options));
+            }
+            let (volume, pitch) = (options.volume.or(Some(Gain::ONE)), options.pitch.or(Some(Pitch::ONE)));
+            let PlayOptions { position, params, .. } = options;
+            engine.change(id, &VoiceChange { volume, pitch, position, params, ..Default::default() });
+        });
     }
 
     /// The loop that already plays this under this id.
@@ -82,9 +115,11 @@ impl Engine {
         let id = *self.loops.get(key)?;
         let voice = self.voices.get(id)?;
         let sound = self.voices.patch_of(id).map_or(voice.sound, |played| played.0);
-        if (sound, voice.actor) != (launch.sound, launch.actor) || voice.is_stopping() {
+        let rerouted = self.is_staging() && !self.patches.contains(sound) && voice.bus != launch.bus;
+        if (sound, voice.actor) != (launch.sound, launch.actor) || voice.is_stopping() || rerouted {
             return None;
         }
+        self.keep(Thing::Loop(id));
         self.declare(&*key.1, Thing::Loop(id));
         Some(id)
     }
@@ -92,24 +127,34 @@ impl Engine {
     /// Stops a voice over `fade` seconds, or within a tick.
     pub fn stop(&mut self, voice: VoiceId, fade: Seconds) {
         let stop = Stop::new(Reason::Stopped, self.io.trace.now, fade.frames());
-        self.voices.stop(&mut self.io, voice, stop);
+        self.later(move |engine| {
+            engine.note_removal(Thing::Loop(voice));
+            engine.voices.stop(&mut engine.io, voice, stop);
+        });
     }
 
     pub fn pause(&mut self, voice: VoiceId) {
-        self.voices.each(voice, |voice| voice.set_paused(true));
+        self.later(move |engine| engine.voices.each(voice, |voice| voice.set_paused(true)));
     }
 
     pub fn resume(&mut self, voice: VoiceId) {
-        self.voices.each(voice, |voice| voice.set_paused(false));
+        self.later(move |engine| engine.voices.each(voice, |voice| voice.set_paused(false)));
     }
 
     pub fn seek(&mut self, voice: VoiceId, to: Seconds) {
-        self.voices.each(voice, |voice| voice.seek(&mut self.io, to));
+        if !self.repeats(Setter::Thing(Thing::Loop(voice)), &to) {
+            self.later(move |engine| engine.voices.each(voice, |voice| voice.seek(&mut engine.io, to)));
+        }
     }
 
     pub fn change(&mut self, voice: VoiceId, change: &VoiceChange) {
-        self.voices.each(voice, |voice| voice.change(change, self.io.trace.now));
-        change.params.iter().for_each(|params| self.set_voice_params(voice, params));
+        if !self.repeats(Setter::Thing(Thing::Loop(voice)), change) {
+            let change = change.clone();
+            self.later(move |engine| {
+                engine.voices.each(voice, |voice| voice.change(&change, engine.io.trace.now));
+                change.params.iter().for_each(|params| engine.set_voice_params(voice, params));
+            });
+        }
     }
 
     pub fn status(&self, voice: VoiceId) -> Status {

@@ -1,24 +1,20 @@
 //! Saving the world, and bringing it back.
 
 use super::declared::{Declared, Thing};
-use super::save_format::{Save, SavedActor, SavedLoop, SavedMusic, SavedOwner};
-use super::{Engine, LOCAL_PLAYER, buses::Buses};
-use crate::base::{
-    ActorId, AssetPath, Gain, Map, Owner, Reason, Result, Seconds, Slot, VoiceId, ensure, fold, required,
-};
+use super::save_format::{Save, SavedActor, SavedLoop, SavedMusic, SavedOwner, SavedVolume};
+use super::{BusOptions, Engine};
+use crate::base::{ActorId, Author, Gain, Map, Owner, Reason, Result, Seconds, Slot, VoiceId, VolumeId};
 use crate::music::{Change, Cue, Deck, Transition};
-use crate::voices::{Launch, PlayOptions, VoiceChange};
-use crate::world::{ActorOptions, Actors, AmbientChoice, Walls, Zones};
+use crate::voices::{HdrOptions, Launch, Params, PlayOptions, VoiceChange};
+use crate::world::{ActorOptions, AmbientChoice};
 use foldhash::HashSet;
-
-/// A save cannot hold more references to one hint than this.
-const MAX_REFS: u32 = 1 << 24;
 
 /// What the numbers in a save stand for in this run.
 pub struct Restored {
     /// Each script's body.
     bodies: Vec<Owner>,
     pub actors: Vec<ActorId>,
+    pub volumes: Vec<VolumeId>,
 }
 
 impl Restored {
@@ -39,7 +35,7 @@ impl Engine {
         let ids = self.actors.all(&Default::default());
         let numbers: Map<_, _> = ids.iter().enumerate().map(|(number, &id)| (id, number)).collect();
         let number = |id: Option<ActorId>| numbers.get(&id?).copied();
-        let key = |thing| self.declared.keys.get(&thing).map(|&(_, key)| key);
+        let key = |thing| self.declared.keys.get(&thing).map(|&(_, key, _)| key);
         let actors = ids.iter().filter_map(|&id| {
             let (owner, options, journey) =
                 (self.actors.get(id)?.owner.into(), self.actor(id)?, self.actors.journey(id));
@@ -97,11 +93,34 @@ impl Engine {
                     (layer.owner.into(), key(Thing::Mix(id)), layer.effect.clone(), Gain::nearest(layer.weight))
                 })
                 .collect(),
+            volumes: self
+                .saved_volumes()
+                .into_iter()
+                .filter_map(|id| {
+                    let volume = self.volumes.get(id)?;
+                    let inside = volume.inside.iter().filter_map(|&actor| number(Some(actor))).collect();
+                    Some(SavedVolume {
+                        owner: volume.owner.into(),
+                        key: key(Thing::Volume(id))?,
+                        options: volume.options.clone(),
+                        enabled: volume.enabled,
+                        inside,
+                    })
+                })
+                .collect(),
             hdr: self.voices.hdr.options(),
             params: self.patches.parameters.all(),
             gone: gone.map(|(owner, key, _)| (owner.script as usize, *key)).collect(),
         };
         (save, numbers)
+    }
+
+    /// The volumes that a save holds, in its order. Only a body can give one its function again.
+    pub(crate) fn saved_volumes(&self) -> Vec<VolumeId> {
+        let mut ids: Vec<_> =
+            self.volumes.iter().filter(|(id, _)| self.declared.keys.contains_key(&Thing::Volume(*id))).collect();
+        ids.sort_by_key(|(_, volume)| volume.order);
+        ids.into_iter().map(|(id, _)| id).collect()
     }
 
     fn save_loop(&self, id: VoiceId, number: impl Fn(Option<ActorId>) -> Option<usize>) -> Option<SavedLoop> {
@@ -138,7 +157,7 @@ impl Engine {
             (number(player), (*owner).into(), tune.clone().filter(|tune| !over || Some(tune) != heard))
         });
         SavedMusic {
-            level: self.music.level.clone().map(|(owner, level)| (owner.into(), level)),
+            level: self.music.level.layers().last().cloned().map(|(owner, level)| (owner.into(), level)),
             wanted: wanted.collect(),
             heard: (
                 self.heard.0.clone(),
@@ -156,6 +175,7 @@ impl Engine {
             Thing::Zone(id) => self.zones.get(id).is_some(),
             Thing::Loop(id) => self.voices.get(id).is_some_and(|voice| !voice.is_stopping()),
             Thing::Wall(id) => self.walls.contains(id),
+            Thing::Volume(id) => self.volumes.get(id).is_some(),
             Thing::Mix(id) => self.snapshots.layers.get(id).is_some_and(|layer| !layer.released),
             Thing::Hint(request) => self.io.cache.is_claimed(owner, request),
         }
@@ -183,11 +203,12 @@ impl Engine {
         self.zones.clear();
         self.walls.remove_all(|_| true);
         self.snapshots.clear();
+        self.volumes.remove_all(|_| true);
         self.declared = Declared::default();
         self.declared.restoring = true;
-        self.restore_mix(save)?;
+        self.restore_mix(&save.buses, &save.hdr, &save.params)?;
 
-        let mut restored = Restored { bodies, actors: Vec::new() };
+        let mut restored = Restored { bodies, actors: Vec::new(), volumes: Vec::new() };
         for SavedActor { owner, key, options, journey, ambient_at } in &save.actors {
             let owner = restored.owner(*owner);
             let id = options
@@ -218,6 +239,13 @@ impl Engine {
             self.snapshots.layers[id].weight = weight.get().min(1.0);
             key.iter().for_each(|&key| self.declared.restore(owner, key, Thing::Mix(id)));
         }
+        for SavedVolume { owner, key, options, enabled, inside } in &save.volumes {
+            let (owner, id) = (restored.owner(*owner), self.volumes.add(restored.owner(*owner), options.clone()));
+            self.volumes.enable(id, *enabled);
+            inside.iter().for_each(|&actor| self.volumes.set_inside(id, restored.actors[actor], true));
+            self.declared.restore(owner, *key, Thing::Volume(id));
+            restored.volumes.push(id);
+        }
         self.declared.first_come_first_adopted();
         for (owner, name, count) in &save.hints {
             let owner = restored.owner(*owner);
@@ -238,9 +266,8 @@ impl Engine {
             only_for,
             ..self.prepare(&saved.sound, &saved.options)?
         };
-        let acting = std::mem::replace(&mut self.acting, launch.owner);
-        let voice = self.launch(launch, actor.or(only_for).unwrap_or(self.local), &saved.options);
-        self.acting = acting;
+        let holder = actor.or(only_for).unwrap_or(self.local);
+        let voice = self.act_as(launch.owner, |engine| engine.launch(launch, holder, &saved.options));
         self.declared.mark_restored(Thing::Loop(voice));
         let PlayOptions { volume, pitch, position, params, .. } = saved.options.clone();
         self.change(voice, &VoiceChange { volume, pitch, position, params, ..Default::default() });
@@ -248,10 +275,15 @@ impl Engine {
         Ok(())
     }
 
-    fn restore_mix(&mut self, save: &Save) -> Result<()> {
-        self.set_hdr(&save.hdr)?;
-        self.patches.parameters.replace_all(&save.params)?;
-        save.buses.iter().try_for_each(|(name, options)| self.set_bus(name, options))
+    pub(super) fn restore_mix(
+        &mut self,
+        buses: &[(String, BusOptions)],
+        hdr: &HdrOptions,
+        params: &Params,
+    ) -> Result<()> {
+        self.voices.hdr.set(hdr)?;
+        self.patches.parameters.replace_all(params)?;
+        buses.iter().try_for_each(|(name, options)| self.buses.set(&mut self.io.link, name, options))
     }
 
     /// Puts back what the bodies have just overwritten, and takes away what they made that was gone by the save.
@@ -260,20 +292,13 @@ impl Engine {
         let gone: HashSet<_> =
             save.gone.iter().flat_map(|&(number, key)| key.map(|digest| (script(number), digest))).collect();
         for (owner, key, thing) in self.declared.opened_with.clone() {
-            match thing {
-                _ if self.declared.is_restored(thing)
-                    || !key.iter().any(|&digest| gone.contains(&(owner.script, digest))) => {}
-                Thing::Actor(id) => self.destroy(id)?,
-                Thing::Zone(id) => self.remove_zone(id),
-                Thing::Wall(id) => self.remove_wall(id),
-                Thing::Mix(id) => self.release_mix(id),
-                Thing::Loop(id) => self.voices.end(&mut self.io, id, Reason::Stopped),
-                Thing::Hint(request) => _ = self.io.cache.unclaim(owner, request, false),
+            if !self.declared.is_restored(thing) && key.iter().any(|&digest| gone.contains(&(owner.script, digest))) {
+                self.remove_again(owner, thing);
             }
         }
         // A body may also have moved a player, or changed an actor that it does not declare.
         for (&id, saved) in restored.actors.iter().zip(&save.actors) {
-            let key = self.declared.keys.get(&Thing::Actor(id)).map(|&(_, key)| key);
+            let key = self.declared.keys.get(&Thing::Actor(id)).map(|&(_, key, _)| key);
             if key == saved.key || self.declared.is_adopted(Thing::Actor(id)) {
                 let ambient = saved.options.ambient.clone().or(Some(AmbientChoice(None)));
                 self.set_actor(id, &ActorOptions { name: None, ambient, ..saved.options.clone() })?;
@@ -284,16 +309,21 @@ impl Engine {
             self.listen_from(restored.actors[player], camera.map(|camera| restored.actors[camera]))?;
         }
         for (owner, choice) in &save.level_reverbs {
-            self.zones.set_level(restored.owner(*owner), Some(choice.clone()))?;
+            self.zones.set_level(Author { owner: restored.owner(*owner), ranks: &self.ranks }, Some(choice.clone()))?;
         }
-        self.restore_mix(save)?;
+        self.restore_mix(&save.buses, &save.hdr, &save.params)?;
 
         save.loops.iter().try_for_each(|saved| self.restore_loop(saved, restored))?;
         self.declared.restoring = false;
+        // Nobody has travelled here from where they were before the load, or been destroyed by it.
+        self.actors.take_stirred(false);
+        self.destroyed.clear();
 
         let SavedMusic { level, wanted, heard, left_off, layers, fired } = &save.music;
         self.music.take_cues();
-        self.music.level = level.clone().map(|(owner, level)| (restored.owner(owner), level));
+        if let Some((owner, level)) = level.clone() {
+            self.music.level.put(Author { owner: restored.owner(owner), ranks: &self.ranks }, level);
+        }
         self.music.fired = fired.iter().map(|(number, event)| (script(*number), event.clone())).collect();
         self.deck = Deck::default();
         self.deck.left_off = left_off.iter().cloned().map(|(song, section, at)| ((song, section), at)).collect();
@@ -307,49 +337,5 @@ impl Engine {
             heard.1.iter().for_each(|change| self.music.cue(Some(player), Cue::Change(Box::new(change.clone()))));
         }
         Ok(())
-    }
-}
-
-impl Save {
-    /// Builds all of it in a world of its own, so that nothing can fail once the running game has been given up.
-    pub(crate) fn check(&self) -> Result<()> {
-        let music = &self.music;
-        let owners = self.actors.iter().map(|actor| actor.owner).chain(self.loops.iter().map(|saved| saved.owner));
-        let owners =
-            owners.chain(self.zones.iter().map(|zone| zone.0)).chain(self.level_reverbs.iter().map(|level| level.0));
-        let owners = owners.chain(self.hints.iter().map(|hint| hint.0)).chain(music.level.iter().map(|level| level.0));
-        let owners = owners.chain(self.walls.iter().map(|wall| wall.0)).chain(self.mix.iter().map(|layer| layer.0));
-        let owners = owners.chain(music.wanted.iter().map(|wanted| wanted.1)).map(|owner| owner.0);
-        let mut scripts =
-            owners.chain(self.gone.iter().map(|gone| gone.0)).chain(music.fired.iter().map(|fired| fired.0));
-        ensure!(scripts.all(|script| script < self.scripts.len()), "it refers to a script that it does not hold");
-        let pairs = self.players.iter().map(|&(player, camera)| [Some(player), camera]);
-        let numbers = pairs.chain(self.loops.iter().map(|saved| [saved.actor, saved.only_for])).flatten();
-        let mut numbers = numbers.chain(music.wanted.iter().map(|wanted| wanted.0)).flatten();
-        ensure!(numbers.all(|number| number < self.actors.len()), "it refers to an actor that it does not hold");
-        let is_local =
-            |actor: &SavedActor| actor.options.name.as_deref().is_some_and(|name| fold(name) == LOCAL_PLAYER);
-        ensure!(self.actors.iter().any(is_local), "it has no local player");
-        ensure!(self.hints.iter().all(|hint| hint.2 <= MAX_REFS), "it has more than {MAX_REFS} references to a hint");
-
-        let (mut link, _) = crate::mixer::connect(crate::base::Layout::Mono);
-        let (mut buses, mut actors, mut zones) = (Buses::new(&mut link)?, Actors::default(), Zones::default());
-        self.buses.iter().try_for_each(|(name, options)| buses.set(&mut link, name, options))?;
-        let playable = |sound: &str, bus: Option<&str>, options: &PlayOptions| {
-            AssetPath::new(sound).and(buses.find(bus)).and(options.check())
-        };
-        for actor in &self.actors {
-            actors.spawn(Owner::RUN, &actor.options)?;
-            if let Some(AmbientChoice(Some(ambient))) = &actor.options.ambient {
-                playable(required(ambient.sound.as_ref(), "sound")?, ambient.bus.as_deref(), &ambient.play_options())?;
-            }
-        }
-        self.loops.iter().try_for_each(|saved| playable(&saved.sound, saved.options.bus.as_deref(), &saved.options))?;
-        self.zones.iter().try_for_each(|zone| zones.add(Owner::RUN, zone.2.clone()).map(drop))?;
-        self.walls.iter().try_for_each(|wall| Walls::default().add(Owner::RUN, wall.2.clone()).map(drop))?;
-        ensure!(self.mix.len() <= super::snapshots::MAX_LAYERS, "it has too many snapshots");
-        self.mix.iter().try_for_each(|layer| layer.2.buses(&buses).map(drop))?;
-        crate::voices::Voices::default().hdr.set(&self.hdr)?;
-        self.level_reverbs.iter().try_for_each(|level| level.1.resolve().map(drop))
     }
 }

@@ -6,7 +6,7 @@ use super::snapshots::MixLayer;
 use crate::base::{Gain, Seconds};
 use crate::music::{Change, LevelMusic, Section, Tune};
 use crate::voices::{HdrOptions, Params, PlayOptions};
-use crate::world::{ActorOptions, Journey, ReverbChoice, WallOptions, ZoneOptions};
+use crate::world::{ActorOptions, Journey, ReverbChoice, VolumeOptions, WallOptions, ZoneOptions};
 use serde::{Deserialize, Serialize};
 
 /// A place in [`Save::scripts`], and whether it is that script's body.
@@ -33,6 +33,8 @@ pub struct Save {
     #[serde(default)]
     pub mix: Vec<(SavedOwner, Option<Key>, MixLayer, Gain)>,
     #[serde(default)]
+    pub volumes: Vec<SavedVolume>,
+    #[serde(default)]
     pub hdr: HdrOptions,
     #[serde(default)]
     pub params: Params,
@@ -50,6 +52,15 @@ pub struct SavedActor {
     pub journey: Option<Journey>,
     /// How far its ambient has played.
     pub ambient_at: Seconds,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedVolume {
+    pub owner: SavedOwner,
+    pub key: Key,
+    pub options: VolumeOptions,
+    pub enabled: bool,
+    pub inside: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]

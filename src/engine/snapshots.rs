@@ -1,14 +1,14 @@
 //! Snapshots and ducks: layers over the buses that fade in and out.
 
 use super::Engine;
-use super::declared::Thing;
+use super::declared::{Setter, Thing};
 use crate::base::{
-    MixId, Number, Owner, Pitch, Result, Seconds, TICK_FRAMES, bail, check_range, ensure, fold, options, required,
-    suggest, to_seconds,
+    Author, Definitions, MixId, Number, Owner, Pitch, Result, Seconds, TICK_FRAMES, bail, check_range, ensure, fold,
+    gain_of, options, required, suggest, to_seconds,
 };
 use crate::dsp::{Muffle, OPEN_HERTZ};
 use crate::mixer::BusId;
-use crate::voices::{BusState, HdrOptions, gain_of};
+use crate::voices::{BusState, HdrOptions};
 use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
 use std::collections::BTreeMap;
@@ -75,7 +75,7 @@ pub struct Layer {
 
 #[derive(Default)]
 pub struct Snapshots {
-    defined: Vec<(Owner, String, SnapshotOptions)>,
+    defined: Definitions<String, SnapshotOptions>,
     pub layers: SlotMap<MixId, Layer>,
     /// By rising priority.
     pub order: Vec<MixId>,
@@ -109,7 +109,7 @@ impl MixLayer {
 
 impl Snapshots {
     pub fn release(&mut self, owner: Owner) {
-        self.defined.retain(|(other, ..)| !owner.covers(*other));
+        self.defined.release(owner);
         self.layers.values_mut().for_each(|layer| layer.released |= owner.covers(layer.owner));
     }
 
@@ -122,17 +122,16 @@ impl Snapshots {
 impl Engine {
     pub fn define_snapshot(&mut self, name: &str, options: SnapshotOptions) -> Result<()> {
         MixLayer::Snapshot(options.clone()).buses(&self.buses)?;
-        self.snapshots.defined.retain(|(owner, other, _)| (*owner, &**other) != (self.acting, &*fold(name)));
-        self.snapshots.defined.push((self.acting, fold(name).into(), options));
+        self.snapshots.defined.put(fold(name).into(), Author { owner: self.acting, ranks: &self.ranks }, options);
         Ok(())
     }
 
     /// Fades a snapshot in, until [`Engine::release_mix`].
     pub fn push_snapshot(&mut self, name: &str) -> Result<MixId> {
         let defined = &self.snapshots.defined;
-        match defined.iter().rfind(|(_, other, _)| *other == fold(name)) {
-            Some((.., options)) => self.declare_layer(MixLayer::Snapshot(options.clone())),
-            None => bail!("unknown snapshot '{name}'{}", suggest(name, defined.iter().map(|(_, name, _)| &**name))),
+        match defined.get(&*fold(name)) {
+            Some(options) => self.declare_layer(MixLayer::Snapshot(options.clone())),
+            None => bail!("unknown snapshot '{name}'{}", suggest(name, defined.names().map(String::as_str))),
         }
     }
 
@@ -160,12 +159,11 @@ impl Engine {
     }
 
     pub fn release_mix(&mut self, id: MixId) {
-        self.snapshots.layers.get_mut(id).into_iter().for_each(|layer| layer.released = true);
-        self.declared.forget(Thing::Mix(id));
+        self.remove(Thing::Mix(id));
     }
 
     pub fn set_hdr(&mut self, options: &HdrOptions) -> Result<()> {
-        self.voices.hdr.set(options)
+        if self.repeats(Setter::Named("hdr", String::new()), options) { Ok(()) } else { self.voices.hdr.set(options) }
     }
 
     /// The HDR window's top and bottom, in decibels.

@@ -1,8 +1,8 @@
 //! Actors, players and zones.
 
 use super::Engine;
-use super::declared::Thing;
-use crate::base::{ActorId, Owner, Reason, Result, Seconds, Vector, ZoneId, ensure};
+use super::declared::{Setter, Thing};
+use crate::base::{ActorId, Author, Owner, Reason, Result, Seconds, Vector, ZoneId, ensure};
 use crate::world::{ActorFilter, ActorOptions, AmbientChoice, Journey, ReverbChoice, ZoneOptions};
 
 impl Engine {
@@ -10,31 +10,57 @@ impl Engine {
     pub fn spawn(&mut self, options: &ActorOptions) -> Result<ActorId> {
         let ambient = options.ambient.as_ref().map(|choice| self.new_ambient(choice)).transpose()?;
         if let Some(id) = self.restored(options, |thing| if let Thing::Actor(id) = thing { Some(id) } else { None }) {
+            self.stays_put(id, options);
             return Ok(id);
         }
-        let id = match options.name.as_deref().and_then(|name| self.actors.find(name)) {
-            // A declaration that has changed since the save still leaves the actor where it was.
-            Some(id) if self.declared.is_restored(Thing::Actor(id)) => {
-                self.actors.set(id, &ActorOptions { position: None, ..options.clone() }).map(|()| id)
-            }
-            Some(id) => self.actors.set(id, options).map(|()| id),
-            None => self.actors.spawn(self.acting, options),
-        }?;
+        let Some(id) = options.name.as_deref().and_then(|name| self.actors.find(name)) else {
+            let id = self.actors.spawn(self.acting, options)?;
+            self.on_failure(move |engine| engine.actors.unname(id));
+            self.stays_put(id, options);
+            self.declare(options, Thing::Actor(id));
+            self.set_ambient(id, ambient);
+            return Ok(id);
+        };
+        // A declaration that has changed since a save, or in anything but its position, leaves the actor where it is.
+        let stays = self.stays_put(id, options) || (self.declared.is_restored(Thing::Actor(id)) && !self.is_staging());
+        let mut changes = ActorOptions { position: options.position.filter(|_| !stays), ..options.clone() };
+        let was_ours = |(owner, ..): &(Owner, _, _)| owner.script == self.acting.script && *owner != self.acting;
+        let edited =
+            self.is_staging() && id != self.local && self.declared.keys.get(&Thing::Actor(id)).is_some_and(was_ours);
+        if edited {
+            changes.tags.get_or_insert_default();
+            changes.ambient.get_or_insert(AmbientChoice(None));
+        }
+        self.change_actor(id, &changes)?;
+        self.keep(Thing::Actor(id));
         self.declare(options, Thing::Actor(id));
-        self.set_ambient(id, ambient);
         Ok(id)
+    }
+
+    /// Whether a reloaded body puts a named actor where its last version did.
+    fn stays_put(&mut self, id: ActorId, options: &ActorOptions) -> bool {
+        options.name.is_some() && self.repeats(Setter::Place(id), &options.position)
     }
 
     /// Changes what `options` gives. On an error nothing changes.
     pub fn set_actor(&mut self, actor: ActorId, options: &ActorOptions) -> Result<()> {
         ensure!(options.name.is_none() || actor != self.local, "the local player cannot be renamed");
+        if self.repeats(Setter::Thing(Thing::Actor(actor)), options) {
+            Ok(())
+        } else {
+            self.change_actor(actor, options)
+        }
+    }
+
+    fn change_actor(&mut self, actor: ActorId, options: &ActorOptions) -> Result<()> {
         let ambient = options.ambient.as_ref().map(|choice| self.new_ambient(choice)).transpose()?;
+        self.remember_actor(actor);
         self.actors.set(actor, options)?;
-        self.set_ambient(actor, ambient);
+        self.later(move |engine| engine.set_ambient(actor, ambient));
         Ok(())
     }
 
-    /// Moves an actor. This is the call for a game to make each frame.
+    /// Moves an actor, through any triggers on the way. This is the call for a game to make each frame.
     #[inline]
     pub fn place(&mut self, actor: ActorId, position: Vector, velocity: Vector) {
         self.actors.place(actor, Some(position), Some(velocity));
@@ -43,6 +69,7 @@ impl Engine {
 
     /// Moves an actor in a straight line, with the velocity to match.
     pub fn move_to(&mut self, actor: ActorId, to: Vector, time: Seconds) {
+        self.remember_actor(actor);
         self.actors.set_out(actor, Journey { to, frames_left: time.frames() });
         self.set_ambient(actor, None);
     }
@@ -78,12 +105,14 @@ impl Engine {
     /// Its loops stop, and its one-shots finish where it was.
     pub fn destroy(&mut self, actor: ActorId) -> Result<()> {
         ensure!(actor != self.local, "the local player cannot be destroyed");
-        self.remove_actor(actor);
+        self.remember_actor(actor);
+        self.actors.unname(actor);
+        self.remove(Thing::Actor(actor));
         Ok(())
     }
 
     pub(super) fn remove_actor(&mut self, id: ActorId) {
-        self.actors.remove(id);
+        self.destroyed.extend(self.actors.remove(id).map(|_| id));
         self.music.wanted.remove(&Some(id));
         self.declared.forget(Thing::Actor(id));
         if let Some((voice, _)) = self.ambients.remove(id).and_then(|ambient| ambient.voice) {
@@ -102,9 +131,13 @@ impl Engine {
     /// Adds a player, who stays from level to level. An actor of that name becomes the player.
     pub fn add_player(&mut self, name: &str) -> Result<ActorId> {
         let options = ActorOptions { name: Some(name.into()), class: Some("player".into()), ..Default::default() };
-        let id = self.actors.find(name).map_or_else(|| self.actors.spawn(Owner::RUN, &options), Ok)?;
+        let known = self.actors.find(name);
+        let id = known.map_or_else(|| self.actors.spawn(Owner::RUN, &options), Ok)?;
         if !self.actors.is_player(id) {
             self.actors.give_ears(id, None);
+            self.on_failure(
+                move |engine| if known.is_none() { engine.remove_actor(id) } else { engine.actors.take_ears(id) },
+            );
         }
         Ok(id)
     }
@@ -112,8 +145,8 @@ impl Engine {
     /// Puts a player's ears at `camera`, or back on the player.
     pub fn listen_from(&mut self, player: ActorId, camera: Option<ActorId>) -> Result<()> {
         self.check_player(player)?;
-        if self.actors.is_player(player) {
-            self.actors.give_ears(player, camera);
+        if self.actors.is_player(player) && !self.repeats(Setter::Thing(Thing::Actor(player)), &camera) {
+            self.later(move |engine| engine.actors.give_ears(player, camera));
         }
         Ok(())
     }
@@ -130,19 +163,21 @@ impl Engine {
         }
         let replaced = options.name.as_deref().and_then(|name| self.zones.find(name));
         let id = self.zones.add(self.acting, options.clone())?;
-        replaced.into_iter().for_each(|old| self.declared.forget(Thing::Zone(old)));
+        if let Some(old) = replaced {
+            self.on_failure(move |engine| engine.zones.claim_name(old));
+            self.remove(Thing::Zone(old));
+        }
         self.declare(options, Thing::Zone(id));
         Ok(id)
     }
 
     pub fn remove_zone(&mut self, zone: ZoneId) {
-        self.zones.remove(zone);
-        self.declared.forget(Thing::Zone(zone));
+        self.remove(Thing::Zone(zone));
     }
 
     /// Sets the reverb outside every zone.
     pub fn set_level_reverb(&mut self, reverb: Option<ReverbChoice>) -> Result<()> {
-        self.zones.set_level(self.acting, reverb)
+        self.zones.set_level(Author { owner: self.acting, ranks: &self.ranks }, reverb)
     }
 
     /// The name of the zone that counts at `position`. It is empty for a zone with no name.

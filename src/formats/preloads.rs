@@ -38,6 +38,16 @@ impl Preloads {
         Self::from_root(&Element::read(file)?, file.name(), platform)
     }
 
+    /// Adds a mod's files to the stages and levels. Its hints replace those of the same name.
+    pub fn overlay(&mut self, other: Result<Self>) {
+        let other = other.unwrap_or_else(|error| Self { errors: vec![error], ..Self::default() });
+        other.stages.into_iter().for_each(|(stage, items)| self.stages.entry(stage).or_default().extend(items));
+        other.levels.into_iter().for_each(|(level, items)| self.levels.entry(level).or_default().extend(items));
+        self.hints.extend(other.hints);
+        self.errors.extend(other.errors);
+        self.warnings.extend(other.warnings);
+    }
+
     pub fn from_root(root: &Element, file: &str, platform: &str) -> Result<Self> {
         let mut reader = Reader { file: file.into(), platform, preloads: Self::default(), served: BTreeSet::new() };
         if !root.is("PreloadData") {

@@ -4,6 +4,7 @@ use super::{At, Change, Cue, Section, Transition, Tune};
 use crate::base::{
     Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Settings, TICK_FRAMES, VoiceId, Word, fold, to_seconds,
 };
+use crate::cache::Replacements;
 use crate::mixer::BusId;
 use crate::voices::{self, Io, Launch, PlayOptions, Stop, Voices};
 use std::collections::{BTreeMap, VecDeque};
@@ -41,7 +42,7 @@ pub struct Deck {
 }
 
 impl Deck {
-    pub fn cue(&mut self, cue: Cue, voices: &mut Voices, io: &mut Io) {
+    pub fn cue(&mut self, cue: Cue, voices: &mut Voices, io: &mut Io, replaced: &Replacements) {
         match cue {
             Cue::Change(change) => {
                 // What is due now makes all that was asked before it pointless.
@@ -49,7 +50,8 @@ impl Deck {
                 self.queue.push_back(*change);
             }
             Cue::Stinger { sound, at, volume } => {
-                let voice = launch(&sound, &PlayOptions { volume, ..PlayOptions::default() }, None, voices, io);
+                let voice =
+                    launch(&sound, &PlayOptions { volume, ..PlayOptions::default() }, None, voices, io, replaced);
                 self.stingers.extend(voice.map(|voice| (voice, at)));
             }
             Cue::Layer { name, volume, fade } => {
@@ -69,7 +71,7 @@ impl Deck {
     }
 
     /// Makes the voices for the changes that are waiting.
-    pub fn load(&mut self, voices: &mut Voices, io: &mut Io, settings: &Settings) {
+    pub fn load(&mut self, voices: &mut Voices, io: &mut Io, settings: &Settings, replaced: &Replacements) {
         self.current.take_if(|playing| voices.get(playing.voices[0]).is_none());
         self.leaving.retain(|&id| voices.get(id).is_some());
         // A change at the end comes after one that is waiting. One on a beat needs a song to be playing first.
@@ -77,11 +79,18 @@ impl Deck {
             |deck: &Self, at: At| deck.next.is_none() || at == At::Now || (at != At::End && deck.current.is_some());
         while self.queue.front().is_some_and(|change| may_go(self, change.at)) {
             let Some(change) = self.queue.pop_front() else { break };
-            self.prepare(change, voices, io, settings);
+            self.prepare(change, voices, io, settings, replaced);
         }
     }
 
-    fn prepare(&mut self, change: Change, voices: &mut Voices, io: &mut Io, settings: &Settings) {
+    fn prepare(
+        &mut self,
+        change: Change,
+        voices: &mut Voices,
+        io: &mut Io,
+        settings: &Settings,
+        replaced: &Replacements,
+    ) {
         let tune = change.tune.as_ref().map(|tune| tune.chosen(settings));
         let is_same = |playing: &Playing| {
             change.start.is_none()
@@ -100,14 +109,21 @@ impl Deck {
             return;
         }
         io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
-        match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io))) {
+        match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io, replaced))) {
             // A song that cannot be played leaves the old one playing.
             Some(None) => {}
             playing => self.next = Some(Next { playing: playing.flatten(), change }),
         }
     }
 
-    fn launch(&self, tune: Tune, change: &Change, voices: &mut Voices, io: &mut Io) -> Option<Playing> {
+    fn launch(
+        &self,
+        tune: Tune,
+        change: &Change,
+        voices: &mut Voices,
+        io: &mut Io,
+        replaced: &Replacements,
+    ) -> Option<Playing> {
         let left_off = self.left_off.get(&(tune.song.clone(), tune.section.clone())).filter(|_| change.resume);
         let options = PlayOptions {
             looping: Some(tune.looping),
@@ -116,7 +132,7 @@ impl Deck {
         };
         let mut part = |sound: &str, volume: Gain| {
             let volume = Some(Gain::nearest(volume.get() * tune.volume.get()));
-            launch(sound, &PlayOptions { volume, ..options.clone() }, tune.region, voices, io)
+            launch(sound, &PlayOptions { volume, ..options.clone() }, tune.region, voices, io, replaced)
         };
         let mut ids = vec![part(&tune.sound, Gain::ONE)?];
         for (name, sound, volume) in &tune.layers {
@@ -258,8 +274,10 @@ fn launch(
     region: Option<(Seconds, Option<Seconds>)>,
     voices: &mut Voices,
     io: &mut Io,
+    replaced: &Replacements,
 ) -> Option<VoiceId> {
     let sound = io.cache.sound_id(name).map_err(|error| io.trace.error(&error)).ok()?;
+    let sound = replaced.get(&sound).copied().unwrap_or(sound);
     let launch = Launch { music: true, held: true, region, ..Launch::new(Owner::RUN, sound, BusId::MUSIC) };
     Some(voices.launch(io, launch, options, None)).filter(|&id| voices.get(id).is_some())
 }

@@ -12,17 +12,17 @@ pub use deck::Deck;
 pub use options::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, SectionChoice, SectionOptions};
 pub use options::{SongOptions, StingerOptions, Transition};
 
-use crate::base::{ActorId, AssetPath, Owner, Result, ensure, fold, suggest};
+use crate::base::{ActorId, AssetPath, Author, Definitions, Owner, Result, Stack, ensure, fold, suggest};
 use crate::vfs::Vfs;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a player should be hearing, and who asked for it.
 pub type Wanted = (Owner, Option<Tune>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Music {
-    definitions: Vec<(Owner, String, SongOptions)>,
-    pub level: Option<(Owner, LevelMusic)>,
+    definitions: Definitions<String, SongOptions>,
+    pub level: Stack<LevelMusic>,
     /// Under None is what everyone hears who has no music of their own.
     pub wanted: BTreeMap<Option<ActorId>, Wanted>,
     /// The once-only events that have fired, by script.
@@ -34,10 +34,9 @@ pub struct Music {
 }
 
 impl Music {
-    pub fn define(&mut self, owner: Owner, song: &str, options: SongOptions) -> Result<()> {
+    pub fn define(&mut self, author: Author, song: &str, options: SongOptions) -> Result<()> {
         options.check()?;
-        self.definitions.retain(|(other, name, _)| (*other, &**name) != (owner, &*fold(song)));
-        self.definitions.push((owner, fold(song).into(), options));
+        self.definitions.put(fold(song).into(), author, options);
         Ok(())
     }
 
@@ -46,16 +45,16 @@ impl Music {
         if event.silence == Some(true) || event.section == Some(Section::SILENCE) {
             return Ok(None);
         }
-        let level = self.level.as_ref().map(|(_, level)| level).filter(|_| event.song.is_none());
+        let level = self.level.top().filter(|_| event.song.is_none());
         let song = event.song.as_ref().or(level.and_then(|level| level.song.as_ref())).map(|song| AssetPath::new(song));
         let song = song.transpose()?.map(|song| song.to_string());
         let section = event.section.clone().or(level.and_then(|level| level.section.clone()));
         let track = event.cd_track.or(level.and_then(|level| level.cd_track));
-        let defined = self.definitions.iter().rev().find(|(_, name, _)| Some(&**name) == song.as_deref());
+        let defined = song.as_ref().and_then(|song| self.definitions.get(song));
         if section == Some(Section::SILENCE) {
             return Ok(None);
         }
-        Tune::new(song.as_deref(), section, track, defined.map(|(.., options)| options), event, vfs).map(Some)
+        Tune::new(song.as_deref(), section, track, defined, event, vfs).map(Some)
     }
 
     pub fn change(&mut self, owner: Owner, player: Option<ActorId>, change: Change) {
@@ -76,7 +75,7 @@ impl Music {
     }
 
     pub fn check_layer(&self, name: &str) -> Result<()> {
-        let layers = self.definitions.iter().flat_map(|(.., song)| song.layers.iter().flatten());
+        let layers = self.definitions.names().filter_map(|song| self.definitions.get(song)?.layers.as_ref()).flatten();
         let known: Vec<_> = layers.map(|(name, _)| fold(&name.to_string()).into_owned()).collect();
         let advice = || suggest(name, known.iter().map(String::as_str));
         ensure!(known.iter().any(|known| *known == fold(name)), "no song has a layer '{name}'{}", advice());
@@ -88,11 +87,16 @@ impl Music {
     }
 
     pub fn release(&mut self, owner: Owner) {
-        self.definitions.retain(|(other, ..)| !owner.covers(*other));
-        self.level.take_if(|(other, _)| owner.covers(*other));
+        self.definitions.release(owner);
+        self.level.release(owner);
         self.fired.retain(|(script, _)| owner.body != 0 || *script != owner.script);
         self.orphaned
             .extend(self.wanted.extract_if(.., |_, (other, _)| owner.covers(*other)).map(|(player, _)| player));
+    }
+
+    /// Whether what everyone was hearing has lost its owner in this tick.
+    pub fn is_orphaned(&self) -> bool {
+        self.orphaned.contains(&None)
     }
 
     /// This tick's cues. Music that lost its owner fades only now, so that the next level can keep the same song.

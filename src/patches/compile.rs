@@ -2,7 +2,7 @@
 
 use super::gate::Gate;
 use super::{Parameters, Patch, PatchChoice, PatchOptions, Spread};
-use crate::base::{Gain, Number, Owner, Pitch, Result, Seconds, bail, ensure, fold, required};
+use crate::base::{Gain, Number, Pitch, Result, Seconds, bail, ensure, fold, required};
 use crate::cache::{Cache, SoundId};
 use crate::mixer::BusId;
 use crate::voices::{Blend, Control, Feeling, PlayOptions};
@@ -49,7 +49,6 @@ struct Compiler<'a> {
 
 impl Patch {
     pub fn compile(
-        owner: Owner,
         options: &PatchOptions,
         cache: &mut Cache,
         parameters: &mut Parameters,
@@ -57,7 +56,7 @@ impl Patch {
     ) -> Result<Self> {
         let body = PatchOptions { scope: None, limit: None, cooldown: None, ..options.clone() };
         let root = Compiler { cache, parameters, find_bus }.node(&body, None)?;
-        Ok(Self { owner, gate: Gate::new(options, &root, parameters)?, root })
+        Ok(Self { gate: Gate::new(options, &root, parameters)?, root })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, Patch, Patches};
-use crate::base::{ActorId, Frame, Map, Result, Seconds, VoiceId, ensure};
-use crate::cache::SoundId;
+use crate::base::{ActorId, Definitions, Frame, Result, Seconds, VoiceId, ensure};
+use crate::cache::{Replacements, SoundId};
 use crate::mixer::BusId;
 use crate::voices::{Control, Feeling, Param, PlayOptions, Trim, Voices};
 use glam::DVec3;
@@ -44,7 +44,10 @@ pub struct Outcome {
 }
 
 struct Walk<'a> {
-    patches: &'a Map<SoundId, Vec<Patch>>,
+    patches: &'a Definitions<SoundId, Patch>,
+    replacements: &'a Replacements,
+    /// The sounds being replaced on the way here. Inside its own replacement, a sound is itself.
+    replaced: Vec<SoundId>,
     parameters: &'a Parameters,
     random: &'a mut fastrand::Rng,
     voices: &'a Voices,
@@ -59,23 +62,43 @@ struct Walk<'a> {
 
 impl Patches {
     pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
-        let (Self { patches, parameters, random }, (path, feelings, outcome)) = (self, Default::default());
-        let mut walk = Walk { patches, parameters, random, voices, play, path, feelings, steps: 0, outcome };
+        let (Self { patches, replacements, parameters, random }, (replaced, path, feelings, outcome)) =
+            (self, Default::default());
+        let mut walk = Walk {
+            patches,
+            replacements,
+            replaced,
+            parameters,
+            random,
+            voices,
+            play,
+            path,
+            feelings,
+            steps: 0,
+            outcome,
+        };
         walk.sound(name).map(|()| walk.outcome)
     }
 
     /// Counts `voice` against the limits of the patches that let it through.
     pub fn count(&self, gated: &[SoundId], voice: VoiceId) {
-        gated
-            .iter()
-            .filter_map(|name| self.patches.get(name)?.last()?.gate.as_ref())
-            .for_each(|gate| gate.count(voice));
+        gated.iter().filter_map(|name| self.patches.get(name)?.gate.as_ref()).for_each(|gate| gate.count(voice));
     }
 }
 
 impl<'a> Walk<'a> {
     fn sound(&mut self, sound: SoundId) -> Result<()> {
-        let Some(patch) = self.patches.get(&sound).and_then(|stack| stack.last()) else { return self.leaf(sound) };
+        let Some(&other) = self.replacements.get(&sound).filter(|_| !self.replaced.contains(&sound)) else {
+            return self.patch(sound);
+        };
+        self.replaced.push(sound);
+        self.patch(other)?;
+        self.replaced.pop();
+        Ok(())
+    }
+
+    fn patch(&mut self, sound: SoundId) -> Result<()> {
+        let Some(patch) = self.patches.get(&sound) else { return self.leaf(sound) };
         if let Some(gate) = patch.gate.as_ref().filter(|_| !self.play.ambient) {
             if !gate.admits(self.play, self.parameters, self.voices) {
                 return Ok(());

@@ -2,8 +2,8 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, PatchOptions, Play};
-use crate::base::{ActorId, Distance, Frame, Gain, Number, RATE, Result, Seconds, VoiceId, ensure};
-use crate::voices::{Param, Voices, decibels};
+use crate::base::{ActorId, Distance, Frame, Gain, Number, RATE, Result, Seconds, VoiceId, decibels, ensure};
+use crate::voices::{Param, Voices};
 use glam::DVec3;
 use std::cell::RefCell;
 use std::collections::VecDeque;

@@ -12,21 +12,20 @@ pub use evaluate::{Leaf, Play};
 pub use options::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use parameters::Parameters;
 
-use crate::base::{Map, Owner};
-use crate::cache::SoundId;
+use crate::base::{Definitions, Owner};
+use crate::cache::{Replacements, SoundId};
 use compile::{Kind, Node};
 use std::collections::BTreeSet;
 
 pub struct Patch {
-    owner: Owner,
     root: Node,
     gate: Option<gate::Gate>,
 }
 
 #[derive(Default)]
 pub struct Patches {
-    /// The last of a name counts.
-    patches: Map<SoundId, Vec<Patch>>,
+    pub patches: Definitions<SoundId, Patch>,
+    pub replacements: Replacements,
     pub parameters: Parameters,
     pub random: fastrand::Rng,
 }
@@ -36,33 +35,31 @@ impl Patches {
         Self { random: fastrand::Rng::with_seed(seed), ..Self::default() }
     }
 
-    pub fn define(&mut self, name: SoundId, patch: Patch) {
-        let stack = self.patches.entry(name).or_default();
-        stack.retain(|other| other.owner != patch.owner);
-        stack.push(patch);
-    }
-
     #[inline]
     pub fn contains(&self, name: SoundId) -> bool {
-        self.patches.contains_key(&name)
+        self.patches.get(&name).is_some()
+    }
+
+    /// Whether a play of `name` is anything but a play of that file.
+    #[inline]
+    pub fn has_rules_for(&self, name: SoundId) -> bool {
+        self.contains(name) || self.replacements.get(&name).is_some()
     }
 
     pub fn names(&self) -> impl Iterator<Item = SoundId> {
-        self.patches.keys().copied()
+        self.patches.names().copied()
     }
 
     pub fn release(&mut self, owner: Owner) {
-        self.patches.retain(|_, stack| {
-            stack.retain(|patch| !owner.covers(patch.owner));
-            !stack.is_empty()
-        });
+        self.patches.release(owner);
+        self.replacements.release(owner);
     }
 
     /// Every sound that is no patch and that any of `names` could play.
     pub fn leaves(&self, names: impl IntoIterator<Item = SoundId>) -> BTreeSet<SoundId> {
         let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(names));
         while let Some(name) = waiting.pop() {
-            let patch = self.patches.get(&name).and_then(|stack| stack.last()).filter(|_| !seen.contains(&name));
+            let patch = self.patches.get(&name).filter(|_| !seen.contains(&name));
             patch.into_iter().for_each(|patch| {
                 patch.root.visit(&mut |node| {
                     if let Kind::Sound(sound) = node.kind {

@@ -1,13 +1,15 @@
 //! Opening a project.
 
+use super::source::Source;
+use super::watch::Watch;
 use super::{Live, Offline, Runtime};
-use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
+use crate::base::{AssetPath, Record, Result, Settings, Trace, ensure};
 use crate::cache::Cache;
 use crate::engine::{Engine, LOCAL_PLAYER};
 use crate::loader::Loader;
 use crate::mixer::{self, Mixer};
 use crate::script::Host;
-use crate::vfs::{File, Vfs, find_child};
+use crate::vfs::{Edit, File, Vfs, find_child};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +19,8 @@ pub struct Builder {
     root: PathBuf,
     settings: Vec<(String, String)>,
     files: Vec<(String, Arc<[u8]>)>,
-    main: Option<File>,
+    main: Option<PathBuf>,
+    watch: bool,
     level: Option<String>,
     player: String,
     seed: u64,
@@ -27,7 +30,7 @@ pub struct Builder {
 impl Builder {
     pub(super) fn new(root: PathBuf) -> Self {
         let (settings, files, main, level, seed, trace) = Default::default();
-        Self { root, settings, files, main, level, player: LOCAL_PLAYER.into(), seed, trace }
+        Self { root, settings, files, main, watch: false, level, player: LOCAL_PLAYER.into(), seed, trace }
     }
 
     /// Sets a setting, over what `hark.toml` says.
@@ -36,7 +39,7 @@ impl Builder {
         self
     }
 
-    /// Adds a file from memory, as if it were at `path` in the project: under `content/` or `scripts/`.
+    /// Adds a file from memory, as if it were at `path` in the project: under `content/` or `scripts/`, of the game or a mod.
     pub fn file(mut self, path: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
         self.files.push((path.into(), bytes.into()));
         self
@@ -44,7 +47,13 @@ impl Builder {
 
     /// Runs this file in place of `scripts/main.lua`.
     pub fn script(mut self, path: impl AsRef<Path>) -> Self {
-        self.main = Some(File::at(path.as_ref()));
+        self.main = Some(path.as_ref().into());
+        self
+    }
+
+    /// Reloads scripts, XML files, sounds and mods when their files change.
+    pub fn watch(mut self) -> Self {
+        self.watch = true;
         self
     }
 
@@ -104,22 +113,26 @@ impl Builder {
 
     fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<crate::cache::Done>>) -> Result<(Runtime, Mixer)> {
         let settings = self.settings()?;
-        let Self { root, files, main, level, player, seed, mut trace, .. } = self;
-        main.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
+        let Self { root, files, main, watch, level, player, seed, mut trace, .. } = self;
+        let main_file = main.as_deref().map(File::at);
+        main_file.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
         level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
 
-        let [mut content, mut scripts] =
-            ["content", "scripts"].map(|folder| Vfs::mount(&root, folder, |error| trace.error(&error)));
-        for (path, bytes) in files {
-            match AssetPath::new(&path)?.as_str().split_once('/') {
-                Some(("content", path)) => content.insert(AssetPath::new(path)?, bytes),
-                Some(("scripts", path)) => scripts.insert(AssetPath::new(path)?, bytes),
-                _ => return Err(Error::new("a file must be under content/ or scripts/").in_file(path)),
-            }
-        }
+        let files = files.iter().map(|(path, bytes)| Edit::new(path, Some(bytes.clone()))).collect::<Result<_>>()?;
+        let (source, mut report) = (Source { root: root.clone(), main, files }, |error| trace.error(&error));
+        let (watch, project) = if watch {
+            Watch::start(source, report).map(|(watch, project)| (Some(watch), project))?
+        } else {
+            let mut project = source.scan("scripts", &mut report);
+            project.merge(source.scan("content", report));
+            (None, project)
+        };
+        let (mut content, mods) = (Vfs::default(), project.mods(&settings.mods).0);
+        let paths = mods.iter().map(String::as_str).chain([""]).flat_map(|prefix| project.content_of(prefix));
+        project.overlay(&mut content, &mods, paths.collect());
         let cache = Cache::new(content, &settings, loader(&settings)?);
         let (link, mixer) = mixer::connect(settings.output);
         let engine = Engine::new(root, settings, cache, link, trace, &player, seed)?;
-        Ok((Runtime { host: Host::new(engine, scripts, main, level, seed)? }, mixer))
+        Ok((Runtime { host: Host::new(engine, project, level, seed)?, watch }, mixer))
     }
 }

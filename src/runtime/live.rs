@@ -54,7 +54,7 @@ fn tick_if_due(runtime: &mut Runtime) -> bool {
     let due = engine.io.trace.now <= engine.io.link.mixed() + look_ahead && engine.io.link.has_room();
     drop(engine);
     if due {
-        runtime.host.tick();
+        runtime.tick();
     }
     due
 }
@@ -65,6 +65,6 @@ impl Drop for Live {
         self.thread.take().map(JoinHandle::join);
         let mut runtime = self.lock();
         runtime.quit();
-        runtime.host.tick();
+        runtime.tick();
     }
 }

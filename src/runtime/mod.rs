@@ -3,6 +3,8 @@
 mod builder;
 mod live;
 mod offline;
+mod source;
+mod watch;
 
 pub use builder::Builder;
 pub use live::Live;
@@ -10,13 +12,15 @@ pub use offline::Offline;
 
 use crate::base::{Frame, Place, Result};
 use crate::engine::Engine;
-use crate::script::{Data, Host, Shared};
+use crate::script::{Data, Host, ScriptCounts, Shared};
+use crate::vfs::Edit;
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 
 /// A project's engine and scripts. [`Builder::live`] and [`Builder::offline`] each make one and drive it.
 pub struct Runtime {
     host: Host,
+    watch: Option<watch::Watch>,
 }
 
 /// The engine, for as long as this is held. Hold it across many calls.
@@ -75,6 +79,17 @@ impl Runtime {
         self.host.load(save)
     }
 
+    /// Puts `bytes` at `path` in the project, in memory, or with none takes that file away. The next tick reloads
+    /// whatever that reaches.
+    pub fn edit(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<()> {
+        Edit::new(path, bytes.map(Into::into)).map(|edit| self.host.edit(vec![edit]))
+    }
+
+    /// It collects Lua's garbage first.
+    pub fn script_counts(&mut self) -> Result<ScriptCounts> {
+        self.host.counts()
+    }
+
     /// Whether a script has called `quit()`.
     pub fn has_quit(&self) -> bool {
         self.host.has_quit()
@@ -88,6 +103,14 @@ impl Runtime {
     /// Gives the reports that are due at the end of a run.
     pub fn finish(&mut self) {
         self.engine().finish();
+    }
+
+    fn tick(&mut self) {
+        for (edits, problems) in self.watch.iter().flat_map(|watch| watch.batches.try_iter()) {
+            problems.iter().for_each(|problem| self.host.shared().engine.io.trace.error(problem));
+            self.host.edit(edits);
+        }
+        self.host.tick();
     }
 
     /// The frame at which the next tick starts.

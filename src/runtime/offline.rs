@@ -48,7 +48,7 @@ impl Offline {
     }
 
     fn tick(&mut self, now: Frame) {
-        self.runtime.host.tick();
+        self.runtime.tick();
         let (has_tasks, has_quit) = (self.runtime.host.has_tasks(), self.runtime.has_quit());
         let engine = self.runtime.engine();
         self.quit_at = self.quit_at.or(has_quit.then_some(now));

@@ -1,7 +1,7 @@
 //! Stops a script that runs on without waiting. Counting steps keeps runs repeatable, and a clock backs that up for
 //! loops whose single steps are slow.
 
-use super::diagnose;
+use super::{Shared, diagnose};
 use crate::base::Error;
 use mlua::{Lua, VmState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -55,7 +55,11 @@ impl Budget {
 
     #[cold]
     fn look(&self, lua: &Lua, left: u64) -> mlua::Result<VmState> {
-        let mut rare = self.rare();
+        let host = lua.try_app_data_mut::<Shared>().ok().flatten().filter(|_| self.rare().tripped.is_none());
+        if let Some(cause) = host.and_then(|mut host| host.audit(lua)) {
+            self.abort(cause.at(diagnose::here(lua)));
+        }
+        let (mut rare, left) = (self.rare(), left.min(self.left()));
         let allowed = TIME_PER_STEP.mul_f64(self.full.load(Relaxed) as f64).max(LEAST_TIME);
         if left > 0 && rare.started.get_or_insert_with(Instant::now).elapsed() < allowed {
             return Ok(VmState::Continue);
@@ -70,6 +74,12 @@ impl Budget {
     pub fn abort(&self, error: Error) {
         self.left.store(0, Relaxed);
         *self.rare() = Rare { started: None, tripped: Some(error), fatal: true };
+    }
+
+    /// Lets the caller of a task that was aborted go on with the `had` steps that it had, and gives the error.
+    pub fn pardon(&self, had: u64) -> Option<Error> {
+        self.left.store(had, Relaxed);
+        std::mem::take(&mut *self.rare()).tripped
     }
 
     /// After a task has run that began with `had` steps: the error, if the budget ran out and that task used most of

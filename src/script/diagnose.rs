@@ -2,6 +2,7 @@
 
 use crate::base::{Error, Place};
 use mlua::Lua;
+use std::collections::BTreeMap;
 
 /// Chunks that are part of Hark have names that start with this. An error in one is blamed on its caller.
 pub const OWN_CHUNK: &str = "hark:";
@@ -30,9 +31,7 @@ pub fn raise(lua: &Lua, error: Error) -> mlua::Error {
 pub fn text(error: &mlua::Error) -> (String, String) {
     let whole = match error {
         mlua::Error::CallbackError { cause, traceback } => return (text(cause).0, traceback.clone()),
-        mlua::Error::MemoryError(_) => {
-            format!("scripts have used up their {} MiB of memory", super::sandbox::MEMORY_MIB)
-        }
+        mlua::Error::MemoryError(_) => "it asked for more memory than a script may have".into(),
         mlua::Error::RuntimeError(message) | mlua::Error::SyntaxError { message, .. } => message.clone(),
         other => other.to_string(),
     };
@@ -40,14 +39,14 @@ pub fn text(error: &mlua::Error) -> (String, String) {
     (message.into(), traceback.into())
 }
 
-/// `files` are the names of the users' chunks. `fallback` is used if neither message nor traceback has one.
-pub fn explain(error: &mlua::Error, files: &[String], fallback: Option<Place>) -> Error {
+/// `texts` are the users' chunks. `fallback` is used if neither message nor traceback has one.
+pub fn explain(error: &mlua::Error, texts: &BTreeMap<String, String>, fallback: Option<Place>) -> Error {
     let (mut message, traceback) = text(error);
     if message.contains("attempt to yield across") {
         message = "cannot wait here: not in a module's body, a sort function or a metamethod".into();
     }
     let split = |text: &str| {
-        files.iter().find_map(|file| {
+        texts.keys().find_map(|file| {
             let rest = text.strip_prefix(&**file)?.strip_prefix(':')?;
             let (line, rest) = rest.split_once(':').unwrap_or((rest, ""));
             Some((Place::new(&**file, line.parse::<u32>().ok()?), rest.trim_start().to_string()))

@@ -2,7 +2,7 @@
 //! table's keys the same way in every run.
 
 use super::scheduler::TaskId;
-use crate::base::{ActorId, AssetId, Classes, FromValue, MixId, Result, VoiceId, WallId, ZoneId};
+use crate::base::{ActorId, AssetId, Classes, FromValue, MixId, Result, VoiceId, VolumeId, WallId, ZoneId};
 use crate::cache::Request;
 use mlua::{IntoLua, LightUserData, Lua, Value};
 use slotmap::{Key, KeyData};
@@ -14,7 +14,7 @@ const KIND_SHIFT: u32 = 28;
 const KIND_MASK: u64 = 15 << KIND_SHIFT;
 
 /// By kind.
-pub const CLASSES: [&str; 8] = ["Voice", "Actor", "Asset", "Request", "Zone", "Task", "Wall", "Mix"];
+pub const CLASSES: [&str; 9] = ["Voice", "Actor", "Asset", "Request", "Zone", "Task", "Wall", "Mix", "Volume"];
 
 /// A handle on its way to Lua.
 pub struct Handle<T>(pub T);
@@ -68,4 +68,5 @@ handles! {
     5 TaskId: key_bits, key;
     6 WallId: key_bits, key;
     7 MixId: key_bits, key;
+    8 VolumeId: key_bits, key;
 }

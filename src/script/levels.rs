@@ -1,7 +1,8 @@
 //! Loading and unloading levels.
 
-use super::{Host, scripts, shared, tasks};
+use super::{Host, mods, scripts, shared, staging, tasks};
 use crate::base::{AssetPath, Event, Owner, Result, suggest};
+use crate::engine::Setter;
 use mlua::{IntoLuaMulti, Lua};
 
 /// The `<GameMode>` of the precache lists that applies when none is given.
@@ -20,6 +21,10 @@ pub fn script_name(level: &AssetPath) -> String {
     format!("levels/{level}")
 }
 
+pub fn is_level(script: &str) -> bool {
+    scripts::split(script).1.starts_with("levels/")
+}
+
 impl Host {
     pub fn load_level(&self, name: &str, mode: Option<String>) -> Result<()> {
         load(&self.lua, name, mode)
@@ -31,15 +36,21 @@ impl Host {
 }
 
 pub fn load(lua: &Lua, name: &str, mode: Option<String>) -> Result<()> {
+    let (name, mode) = (AssetPath::new(name)?, mode.unwrap_or(DEFAULT_MODE.into()));
+    let mut host = shared(lua);
+    let repeated = host.engine.repeats(Setter::Named("level", String::new()), &Some((&name, &mode)));
+    let loaded = host.level.as_ref().is_some_and(|level| (&level.name, &level.mode) == (&name, &mode));
     // The bodies run again for a load, but the level is the save's.
-    if shared(lua).engine.is_restoring() {
+    if repeated || host.engine.is_restoring() || (loaded && host.staged.is_some()) {
         return Ok(());
     }
-    announce(lua, enter(lua, name, mode)?, true)
+    drop(host);
+    staging::later(lua, move |lua| announce(lua, changing(lua, || open(lua, name, mode))?, true))
 }
 
 pub fn unload(lua: &Lua) -> Result<()> {
-    changing(lua, || Ok(()))
+    let repeated = shared(lua).engine.repeats(Setter::Named("level", String::new()), &());
+    if repeated { Ok(()) } else { staging::later(lua, |lua| changing(lua, || Ok(()))) }
 }
 
 /// Ends the level that is loaded and does `work`. Banks that `work` asks for again never leave memory.
@@ -54,48 +65,62 @@ fn changing<T>(lua: &Lua, work: impl FnOnce() -> Result<T>) -> Result<T> {
     }
     let mut host = shared(lua);
     host.engine.io.cache.begin_level_change();
-    host.level.take().into_iter().for_each(|level| host.close(&script_name(&level.name)));
+    host.level = None;
+    let scripts: Vec<_> = host.scripts.running.keys().filter(|name| is_level(name)).cloned().collect();
+    scripts.iter().for_each(|name| host.close(name));
     drop(host);
-    let result = work();
+    let result = tasks::announce_ends(lua).and_then(|()| work());
     shared(lua).engine.io.cache.finish_level_change();
     result
 }
 
 /// Ends the old level, caches the new one's files, and runs its script's body.
-pub fn enter(lua: &Lua, name: &str, mode: Option<String>) -> Result<Owner> {
+pub fn enter(lua: &Lua, name: &str) -> Result<Owner> {
     let name = AssetPath::new(name)?;
-    changing(lua, || open(lua, name, mode.unwrap_or(DEFAULT_MODE.into())))
+    changing(lua, || open(lua, name, DEFAULT_MODE.into()))
 }
 
 pub fn open(lua: &Lua, name: AssetPath, mode: String) -> Result<Owner> {
     let mut host = shared(lua);
     let script = script_name(&name);
     let owner = host.script(lua, &script)?.owner;
-    let short = name.as_str().trim_end_matches(".cry").rsplit('/').next().unwrap_or_default();
-    let file = [format!("{script}.lua"), format!("levels/{short}.lua")]
-        .iter()
-        .find_map(|path| host.scripts.vfs.get(path))
-        .cloned();
-    if file.is_none() && !host.engine.io.cache.lists_level(&name) {
-        let known = host.scripts.vfs.list("levels/").filter_map(|path| path.as_str()[7..].strip_suffix(".lua"));
+    let prefixes = || host.mods.active.iter().map(String::as_str).chain([""]);
+    let scripted = prefixes().any(|prefix| host.scripts.file(&format!("{prefix}{script}")).is_some());
+    if !scripted && !host.engine.io.cache.lists_level(&name) {
+        let files = host.scripts.project.list("scripts/levels/");
+        let known = files.filter_map(|(path, _)| path.as_str()["scripts/levels/".len()..].strip_suffix(".lua"));
         let warning = format!("level '{name}' has no script and no preloads{}", suggest(name.as_str(), known));
         host.engine.io.trace.warn_here(warning);
     }
     host.engine.io.trace.record(|| Event::LevelStart { level: name.as_str() });
-    host.engine.io.cache.load_level(owner, &name);
-    let arguments = ("take", name.as_str(), &*mode).into_lua_multi(lua)?;
     host.level = Some(Level { name, mode, owner, ending: false });
     drop(host);
-    scripts::opening(lua, || precache(lua, owner, arguments));
-    file.iter().for_each(|file| scripts::run(lua, &script, file));
+    take_files(lua, &script);
+    scripts::run(lua, &script);
+    mods::open_level(lua, &script);
     Ok(owner)
 }
 
-fn precache(lua: &Lua, owner: Owner, arguments: mlua::MultiValue) {
+/// If `script` is the level's, caches the level's files and its precache lists for that script's body.
+pub fn take_files(lua: &Lua, script: &str) {
+    let mut host = shared(lua);
+    let level = host.level.as_ref().filter(|level| script_name(&level.name) == script);
+    let Some((name, mode)) = level.map(|level| (level.name.clone(), level.mode.clone())) else { return };
+    let Some(script) = host.scripts.running.get_mut(script) else { return };
+    script.uses.insert(format!("content/{PRECACHE_LISTS}"), true);
+    let owner = script.owner;
+    host.engine.io.cache.load_level(owner, &name);
+    drop(host);
+    scripts::opening(lua, || precache(lua, owner, ("take", name.as_str(), mode)));
+}
+
+fn precache(lua: &Lua, owner: Owner, arguments: impl IntoLuaMulti) {
     let host = shared(lua);
     let function = host.engine.io.cache.vfs.get(PRECACHE_LISTS).map(|_| host.kit.precache.clone());
     drop(host);
-    function.into_iter().for_each(|function| tasks::start(lua, owner, function, arguments.clone(), None));
+    if let (Some(function), Ok(arguments)) = (function, arguments.into_lua_multi(lua)) {
+        tasks::start(lua, owner, function, arguments, None);
+    }
 }
 
 /// Emits the `precache` events and `level_start`, unless the level's own body has loaded another.
@@ -103,7 +128,7 @@ fn precache(lua: &Lua, owner: Owner, arguments: mlua::MultiValue) {
 pub fn announce(lua: &Lua, owner: Owner, afresh: bool) -> Result<()> {
     let current = || shared(lua).level.as_ref().filter(|level| level.owner == owner).map(|level| level.name.clone());
     if current().is_some() {
-        precache(lua, owner, "announce".into_lua_multi(lua)?);
+        precache(lua, owner, "announce");
     }
     if let Some(name) = current().filter(|_| afresh) {
         tasks::emit(lua, "level_start", &name.as_str().into_lua_multi(lua)?);

@@ -1,30 +1,42 @@
-//! The Lua host: the sandbox, tasks, events, levels and saves. Imports `engine` and what lies below it.
+//! The Lua host: the sandbox, tasks, events, levels, mods, reloads and saves. Imports `engine` and what lies below it.
 //!
 //! Everything runs as a *task*, a coroutine that acts for one owner. The bindings in `api` only convert arguments.
 
+mod accounts;
 mod api;
 mod arguments;
 mod binding;
 mod budget;
+mod compile;
 mod data;
 mod diagnose;
 mod handle;
+mod intercept;
 mod levels;
+mod memory;
+mod mods;
+mod modules;
+mod random;
 pub mod reference;
+mod reload;
 mod sandbox;
 mod saves;
 mod scheduler;
 mod scripts;
+mod staging;
 mod tasks;
 mod tick;
+mod timers;
 
+pub use compile::bytecode;
 pub use data::Data;
+pub use modules::LIBRARIES;
 pub use saves::SAVE_VERSION;
 
-use crate::base::{Error, Result};
+use crate::base::{Definitions, Error, Map, Owner, Result, VolumeId};
 use crate::engine::Engine;
-use crate::vfs::{File, Vfs};
-use mlua::{AppDataRefMut, Lua};
+use crate::vfs::{Edit, Project};
+use mlua::{AppDataRefMut, Function, Lua, Table, Value};
 use std::sync::Arc;
 
 /// What the host keeps beside the Lua state. It must not be borrowed while Lua runs.
@@ -33,11 +45,32 @@ pub struct Shared {
     scripts: scripts::Scripts,
     tasks: scheduler::Scheduler,
     budget: Arc<budget::Budget>,
+    accounts: accounts::Accounts,
     kit: sandbox::Kit,
     level: Option<levels::Level>,
+    mods: mods::Mods,
+    reloads: reload::Reloads,
+    /// While new versions of scripts are being tried.
+    staged: Option<Box<staging::Staged>>,
     saves: saves::Saves,
-    ray_cast: Option<(crate::base::Owner, mlua::Function)>,
+    ray_cast: Option<(Owner, Function)>,
+    /// An interceptor is running.
+    intercepting: bool,
+    /// What `script.define` was given, by the mod's prefix and the name.
+    defined: Definitions<String, Value>,
+    volume_states: Map<VolumeId, Table>,
     quit: bool,
+}
+
+/// What the scripts hold, for finding leaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct ScriptCounts {
+    /// Those that are running, with their modules.
+    pub scripts: usize,
+    /// Tasks, timers and handlers.
+    pub tasks: usize,
+    /// Lua's memory, with no garbage in it.
+    pub bytes: usize,
 }
 
 fn shared(lua: &Lua) -> AppDataRefMut<'_, Shared> {
@@ -51,22 +84,29 @@ pub struct Host {
 }
 
 impl Host {
-    /// `main` runs in place of `main.lua` in `scripts`.
-    pub fn new(mut engine: Engine, scripts: Vfs, main: Option<File>, level: Option<String>, seed: u64) -> Result<Self> {
+    pub fn new(mut engine: Engine, project: Project, level: Option<String>, seed: u64) -> Result<Self> {
         let budget = Arc::new(budget::Budget::default());
         let (lua, kit) = sandbox::create(&budget)?;
         let weak = lua.weak();
         engine.io.trace.locate = Box::new(move || diagnose::here(&weak.try_upgrade()?));
-        let (scripts, (tasks, saves)) = (scripts::Scripts::new(scripts, main, seed), Default::default());
+        let (mods, scripts) = (mods::Mods::new(&project, &mut engine), scripts::Scripts::new(project, seed));
+        let (tasks, accounts, reloads, saves, defined, volume_states) = Default::default();
         lua.set_app_data(Shared {
             engine,
             scripts,
             tasks,
             budget,
+            accounts,
             kit,
             level: None,
+            mods,
+            reloads,
+            staged: None,
             saves,
             ray_cast: None,
+            intercepting: false,
+            defined,
+            volume_states,
             quit: false,
         });
         Ok(Self { lua, opening: Some(level) })
@@ -84,9 +124,29 @@ impl Host {
         self.shared().quit = true;
     }
 
-    /// Whether any task or timer is waiting.
+    /// Whether any task or timer is waiting, or a reload is.
     pub fn has_tasks(&self) -> bool {
-        self.opening.is_some() || self.shared().tasks.has_work()
+        let host = self.shared();
+        self.opening.is_some() || host.tasks.has_work() || host.reloads.is_busy()
+    }
+
+    /// They take effect together, at the start of the next tick.
+    pub fn edit(&self, edits: Vec<Edit>) {
+        self.shared().reloads.edits.extend(edits);
+    }
+
+    pub fn counts(&self) -> Result<ScriptCounts> {
+        // Each collection only halves Luau's table of strings.
+        let mut held = usize::MAX;
+        while std::mem::replace(&mut held, self.lua.used_memory()) > held {
+            self.lua.gc_collect()?;
+        }
+        let host = self.shared();
+        Ok(ScriptCounts {
+            scripts: host.scripts.running.len(),
+            tasks: host.tasks.tally.total(),
+            bytes: self.lua.used_memory(),
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 -- The parts of the API that have to be Lua, because only Lua can suspend a task.
 
----@type fun(text: string), fun(err: userdata): string, userdata
-local write, describe, PARKED = ...
+---@type fun(text: string), fun(err: userdata): string, function, userdata
+local write, describe, call_bound, PARKED = ...
 
 local yield, resume, create = coroutine.yield, coroutine.resume, coroutine.create
 local protected, guarded = pcall, xpcall
@@ -51,7 +51,66 @@ local function unwrap(ok, ...)
   return ...
 end
 
+--- A plain search cannot be interrupted, and can take as long as the two lengths multiplied.
+---@param search function
+---@return function
+local function bounded(search)
+  return function(text, sought, ...)
+    if type(sought) == "string" and #sought > 16 and type(text) == "string" and #text * #sought > 2 ^ 32 then
+      error("the text and what is sought in it are too long", 2)
+    end
+    return search(text, sought, ...)
+  end
+end
+
 return {
+  find = bounded(string.find),
+  split = bounded(string.split),
+
+  ---@param owner integer
+  ---@param version integer
+  ---@param body function
+  bind = function(owner, version, body)
+    return function(...)
+      call_bound(owner, version, body, ...)
+    end
+  end,
+
+  ---@param question function
+  ---@param answer table
+  ask = function(question, answer, ...)
+    answer.value = question(...)
+    answer.done = true
+  end,
+
+  ---@param waiting table[]
+  ---@return function
+  copy_tables = function(waiting)
+    local copies, metatables = {}, {}
+    while #waiting > 0 do
+      local original = table.remove(waiting)
+      if not copies[original] and not table.isfrozen(original) then
+        local copy = {}
+        copies[original], metatables[original] = copy, getmetatable(original) or nil
+        for key, value in next, original do
+          copy[key] = value
+          waiting[#waiting + 1] = type(value) == "table" and value or nil
+        end
+      end
+    end
+    return function()
+      for original, copy in next, copies do
+        if not table.isfrozen(original) then
+          table.clear(original)
+          protected(setmetatable, original, metatables[original])
+          for key, value in next, copy do
+            rawset(original, key, value)
+          end
+        end
+      end
+    end
+  end,
+
   ---@param native function
   ---@return function
   blocking = function(native)
@@ -71,7 +130,7 @@ return {
   ---@param answers number[]
   cast_rays = function(cast, from, sources, answers)
     for index, to in ipairs(sources) do
-local blocked = cast(from, to)
+      local blocked = cast(from, to)
       answers[index] = blocked == true and 1 or blocked or 0
     end
   end,

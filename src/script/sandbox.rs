@@ -1,14 +1,11 @@
 //! The Lua state: what scripts can reach, and what they cannot.
 
 use super::budget::Budget;
-use super::{binding, diagnose, handle, shared};
+use super::{binding, compile, diagnose, handle, random, shared, staging};
 use crate::base::{Error, Event, Result};
-use mlua::chunk::{ChunkMode, Compiler};
-use mlua::{Function, LightUserData, Lua, LuaString, Table, Value};
-use std::sync::Arc;
 
-/// For all scripts together, garbage included.
-pub const MEMORY_MIB: usize = 1024;
+use mlua::{Function, LightUserData, Lua, LuaString, Table, Thread, Value};
+use std::sync::Arc;
 
 /// What a `wait` gives to say that its task must be suspended. No handle has this kind.
 pub const PARKED: Value = Value::LightUserData(LightUserData(std::ptr::without_provenance_mut(usize::MAX)));
@@ -19,27 +16,41 @@ pub struct Kit {
     pub precache: Function,
     /// Calls a ray cast for each of a list of rays, and writes its answers into another.
     pub cast_rays: Function,
+    /// Calls a function, and writes into a table whether it returned and what.
+    pub ask: Function,
+    /// Makes what `script.bind` gives.
+    pub bind: Function,
+    /// Copies a list of tables with all the tables in them, and gives a function that puts their entries back.
+    pub copy_tables: Function,
+    /// The state's main thread.
+    pub thread: Thread,
     /// Lets a position be read as `.x`, `.y` and `.z` too.
     pub vector: Table,
 }
 
 pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     let lua = Lua::new();
-    // Luau looks up `a.b` once, when a chunk loads, unless it is told that `a` can change.
-    lua.set_compiler(Compiler::new().set_mutable_globals(["state", "_G"]));
     let globals = lua.globals();
     for name in ["loadstring", "getfenv", "setfenv", "require", "_G"] {
         globals.raw_remove(name)?;
     }
 
     let write = lua.create_function(|lua, text: LuaString| {
-        shared(lua).engine.io.trace.say(Event::Print { text: &text.to_string_lossy() });
-        Ok(())
+        let text = text.to_string_lossy();
+        let say = move |lua: &Lua| {
+            shared(lua).engine.io.trace.say(Event::Print { text: &text });
+            Ok(())
+        };
+        staging::later(lua, say).map_err(mlua::Error::runtime)
     })?;
     let describe = lua.create_function(|_, value: Value| Ok(value.as_error().map(|error| diagnose::text(error).0)))?;
     let source = include_str!("prelude.lua");
-    let prelude: Table =
-        compile(&lua, &format!("{}prelude", diagnose::OWN_CHUNK), source, None)?.call((write, describe, PARKED))?;
+    let prelude: Table = compile::load(&lua, &format!("{}prelude", diagnose::OWN_CHUNK), source, None)?.call((
+        write,
+        describe,
+        lua.create_function(super::api::call_bound)?,
+        PARKED,
+    ))?;
 
     let (hark, methods) = (lua.create_table()?, lua.create_table()?);
     binding::install(&lua, &hark, &methods, &prelude.get("blocking")?)?;
@@ -51,7 +62,10 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     for name in ["resume", "wrap"] {
         globals.get::<Table>("coroutine")?.raw_set(name, prelude.get::<Function>(name)?)?;
     }
-    super::scripts::install_random(&lua, &globals.get("math")?)?;
+    for name in ["find", "split"] {
+        globals.get::<Table>("string")?.raw_set(name, prelude.get::<Function>(name)?)?;
+    }
+    random::install(&lua, &globals.get("math")?)?;
 
     let name = lua.create_function(|_, value: Value| {
         Ok(handle::classify(&value)
@@ -62,11 +76,15 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     let kit = Kit {
         precache: prelude.get("precache")?,
         cast_rays: prelude.get("cast_rays")?,
+        ask: prelude.get("ask")?,
+        bind: prelude.get("bind")?,
+        copy_tables: prelude.get("copy_tables")?,
+        thread: lua.current_thread(),
         vector: locked(&lua, [("__index", prelude.get("axis")?)])?,
     };
 
     lua.sandbox(true)?;
-    lua.set_memory_limit(MEMORY_MIB << 20)?;
+
     let budget = budget.clone();
     lua.set_interrupt(move |lua| budget.step(lua));
     Ok((lua, kit))
@@ -97,14 +115,4 @@ pub fn environment(lua: &Lua, state: &Table) -> mlua::Result<Table> {
         .set_metatable(Some(locked(lua, [("__index", Value::Table(own)), ("__newindex", Value::Function(assign))])?))?;
     environment.set_safeenv(true);
     Ok(environment)
-}
-
-pub fn compile(lua: &Lua, name: &str, source: &str, environment: Option<Table>) -> mlua::Result<Function> {
-    // Luau compiles a call of the global `pcall` into one of its own, which would bypass the prelude's.
-    let source = format!("local pcall, xpcall = pcall, xpcall; {source}");
-    let chunk = lua.load(source).set_name(format!("={name}")).set_mode(ChunkMode::Text);
-    match environment {
-        Some(environment) => chunk.set_environment(environment).into_function(),
-        None => chunk.into_function(),
-    }
 }

@@ -2,12 +2,12 @@
 //!
 //! A save is one line, `hark-save VERSION CRC`, and then JSON. The CRC-32, in hexadecimal, is that of the JSON.
 
-use super::scheduler::{Action, Job, TaskId, Trigger, place_of};
-use super::{Data, Host, Shared, levels, scripts, shared, tasks};
-use crate::base::{AssetPath, AtomicFile, Error, Owner, Place, RATE, Result, Seconds, bail, ensure};
+use super::scheduler::{Action, Job, TaskId, place_of};
+use super::{Data, Host, Shared, levels, mods, scripts, shared, staging, tasks};
+use crate::base::{AssetPath, AtomicFile, Error, Frame, Owner, Place, RATE, Result, Seconds, bail, ensure};
 use crate::engine::{Save, SavedOwner};
-use crate::vfs::{File, find_child};
-use mlua::{Lua, MultiValue, Value};
+use crate::vfs::{File, find_child, mod_prefix};
+use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Value};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -33,18 +33,28 @@ pub struct Game {
     timers: Vec<SavedTimer>,
     /// The named timers that bodies declared, by script, whether they have fired or not.
     declared_timers: Vec<(usize, Arc<str>)>,
+    /// The table of each of the world's volumes.
+    #[serde(default)]
+    volume_states: Vec<Data<usize>>,
+    /// `game.time()`, in frames.
+    #[serde(default)]
+    time: Frame,
 }
 
 #[derive(Default)]
 pub struct Saves {
     /// A load takes effect when the tick's scripts have run.
     pending: Option<Box<Game>>,
+    /// What the bodies defer during a load waits until the world is as it was saved.
+    pub deferred: Vec<(Owner, Function)>,
+    /// How far `game.time()` is ahead of the clock.
+    lead: i64,
     /// The named timers that bodies declared before their first wait.
     pub timers: Vec<(Owner, Arc<str>)>,
     /// While bodies run for a load: those that they declared before the save.
-    known_timers: Vec<(u32, Arc<str>)>,
+    pub known_timers: Vec<(u32, Arc<str>)>,
     /// Restored timers that a body has yet to adopt.
-    restored: Vec<(u32, Arc<str>, TaskId)>,
+    pub restored: Vec<(u32, Arc<str>, TaskId)>,
 }
 
 impl Host {
@@ -61,11 +71,21 @@ impl Host {
 }
 
 impl Shared {
+    /// Frames of play, which a load puts back.
+    pub(super) fn game_time(&self) -> Frame {
+        self.engine.io.trace.now.saturating_add_signed(self.saves.lead)
+    }
+
     fn save(&self) -> Result<(Vec<u8>, Vec<Place>)> {
         let (world, actors) = self.engine.save();
         let states = self.scripts.running.iter().map(|(name, script)| {
             let state = Data::from_lua(&Value::Table(script.state.clone()), &|id| actors.get(&id).copied());
             Ok((name.clone(), state.map_err(|error| Error::new(format!("in {name}, state{}", error.message)))?))
+        });
+        let volume_states = self.engine.saved_volumes().into_iter().map(|id| {
+            let state = self.volume_states.get(&id).cloned().map_or(Value::Nil, Value::Table);
+            Data::from_lua(&state, &|id| actors.get(&id).copied())
+                .map_err(|error| Error::new(format!("a volume's state{}", error.message)))
         });
         let (mut timers, mut lost) = (Vec::new(), Vec::new());
         let seconds = |frames: f64| Seconds::nearest(frames / f64::from(RATE));
@@ -87,6 +107,8 @@ impl Shared {
             world,
             level: self.level.as_ref().map(|level| (level.name.to_string(), level.mode.clone())),
             states: states.collect::<Result<_>>()?,
+            volume_states: volume_states.collect::<Result<_>>()?,
+            time: self.game_time(),
             timers,
             declared_timers: self
                 .saves
@@ -129,33 +151,6 @@ impl Shared {
         }
         Ok(lost)
     }
-
-    /// Starts a timer. After a load, a body's named timer goes on from where it was, or stays fired.
-    pub(super) fn add_timer(&mut self, time: Seconds, repeats: bool, action: Action) -> Result<TaskId> {
-        let owner = self.engine.acting;
-        if let (Action::Emit(event), 1..) = (&action, owner.body) {
-            let Saves { timers, known_timers, restored, .. } = &mut self.saves;
-            timers.extend(self.engine.is_opening().then(|| (owner, event.clone())));
-            let known = known_timers.iter().position(|timer| (timer.0, &timer.1) == (owner.script, event));
-            let known = known.map(|index| known_timers.remove(index));
-            match restored.iter().position(|timer| (timer.0, &timer.1) == (owner.script, event)) {
-                Some(index) if known.is_some() || self.tasks.get(restored[index].2).is_some() => {
-                    return Ok(restored.remove(index).2);
-                }
-                _ if known.is_some() => return Ok(TaskId::default()),
-                _ => {}
-            }
-        }
-        self.start_timer(owner, time, repeats.then_some(time), action)
-    }
-
-    fn start_timer(&mut self, owner: Owner, left: Seconds, period: Option<Seconds>, action: Action) -> Result<TaskId> {
-        let frames = |time: Seconds| time.get() * f64::from(RATE);
-        let due = self.engine.io.trace.now as f64 + frames(left);
-        let id = self.tasks.add(owner, Job::Timer { action, due, period: period.map(frames) })?;
-        self.tasks.park(id, Trigger::Time(self.after(left)), None);
-        Ok(id)
-    }
 }
 
 pub fn load_named(lua: &Lua, name: &str) -> Result<()> {
@@ -164,8 +159,11 @@ pub fn load_named(lua: &Lua, name: &str) -> Result<()> {
     let game = File::loose(&shown, &path)
         .bytes(MAX_BYTES as u64)
         .and_then(|bytes| parse(lua, &bytes).map_err(|e| e.in_file(&shown)));
-    shared(lua).saves.pending = Some(game.map_err(Error::new)?);
-    Ok(())
+    let game = game.map_err(Error::new)?;
+    staging::later(lua, |lua| {
+        shared(lua).saves.pending = Some(game);
+        Ok(())
+    })
 }
 
 fn parse(lua: &Lua, bytes: &[u8]) -> Result<Box<Game>> {
@@ -192,13 +190,21 @@ fn parse(lua: &Lua, bytes: &[u8]) -> Result<Box<Game>> {
             let state = state.to_lua(lua, &|&number| (number < game.world.actors.len()).then_some(someone))?;
             ensure!(state.is_table(), "the state of {name} is not a table");
         }
+        let any_actor = |&number: &usize| (number < game.world.actors.len()).then_some(someone);
+        game.volume_states.iter().try_for_each(|state| state.to_lua(lua, &any_actor).map(drop))?;
+        ensure!(game.time < 1 << 53, "its time is out of range");
         Ok(game)
     };
     checked().map_err(|error: Error| error.about("the save is damaged"))
 }
 
 pub fn load_pending(lua: &Lua) -> Result<()> {
-    let Some(game) = shared(lua).saves.pending.take() else { return Ok(()) };
+    let Some(mut game) = shared(lua).saves.pending.take() else { return Ok(()) };
+    // A mod that is no longer on may have taken its sounds with it.
+    let is_on = |name: &str| mod_prefix(name).is_empty() || shared(lua).mods.rank(name) > 0;
+    let Save { scripts, loops, actors, .. } = &mut game.world;
+    loops.retain(|saved| is_on(&scripts[saved.owner.0]));
+    actors.iter_mut().filter(|saved| !is_on(&scripts[saved.owner.0])).for_each(|saved| saved.options.ambient = None);
     shared(lua).engine.io.cache.begin_level_change();
     let result = restore(lua, &game);
     let mut host = shared(lua);
@@ -212,6 +218,9 @@ fn restore(lua: &Lua, game: &Game) -> Result<()> {
     let mut host = shared(lua);
     host.tasks.remove_all(|task| task.owner != Owner::RUN);
     (host.level, host.scripts.running, host.scripts.modules, host.saves, host.ray_cast) = Default::default();
+    (host.defined, host.volume_states) = Default::default();
+    host.saves.lead = game.time as i64 - host.engine.io.trace.now as i64;
+    host.mods.unstarted = !host.mods.active.is_empty();
     for (name, _) in &game.states {
         host.script(lua, name)?;
     }
@@ -225,6 +234,10 @@ fn restore(lua: &Lua, game: &Game) -> Result<()> {
             script.state = state;
         }
     }
+    for (&id, state) in restored.volumes.iter().zip(&game.volume_states) {
+        let state = state.to_lua(lua, &|&n| restored.actors.get(n).copied())?;
+        host.volume_states.extend(state.as_table().map(|state| (id, state.clone())));
+    }
     for SavedTimer { owner, event, left, period } in &game.timers {
         let owner = restored.owner(*owner);
         let id = host.start_timer(owner, *left, *period, Action::Emit(event.clone()))?;
@@ -237,7 +250,30 @@ fn restore(lua: &Lua, game: &Game) -> Result<()> {
 
     let level =
         game.level.as_ref().map(|(name, mode)| levels::open(lua, AssetPath::new(name)?, mode.clone())).transpose()?;
-    scripts::run_main(lua);
+    scripts::run(lua, scripts::MAIN);
+    mods::start(lua);
+    game.states.iter().try_for_each(|(name, _)| revive_module(lua, name))?;
     shared(lua).engine.finish_restoring(&game.world, &restored)?;
+    shared(lua).close_absent_mods();
+    let deferred = std::mem::take(&mut shared(lua).saves.deferred);
+    deferred.into_iter().for_each(|(owner, function)| tasks::start_body(lua, owner, function, MultiValue::new()));
     level.into_iter().try_for_each(|owner| levels::announce(lua, owner, false))
+}
+
+/// Runs the body of a saved module that only a handler or an earlier level had required.
+fn revive_module(lua: &Lua, name: &str) -> Result<()> {
+    let (host, (prefix, rest)) = (shared(lua), scripts::split(name));
+    let (Some(module), Some(script)) = (rest.strip_prefix("lib/"), host.scripts.running.get(name)) else {
+        return Ok(());
+    };
+    let exists = host.scripts.file(name).is_some() || super::LIBRARIES.iter().any(|library| library.0 == module);
+    let (owner, wanted) = (
+        script.owner.handlers(),
+        exists && (prefix.is_empty() || host.mods.rank(name) > 0) && !host.scripts.modules.contains_key(name),
+    );
+    drop(host);
+    if wanted {
+        tasks::start(lua, owner, lua.globals().get("require")?, module.into_lua_multi(lua)?, None);
+    }
+    Ok(())
 }

@@ -1,13 +1,13 @@
 //! Every task, timer and handler, and what each is waiting for. A sleeper costs nothing until it is due.
 
-use crate::base::{AssetId, Frame, Owner, Place, Reason, Result, VoiceId, ensure};
+use crate::base::{AssetId, Frame, Owner, Place, Reason, Result, Tally, VoiceId, VolumeId, ensure};
 use crate::cache::Request;
 use mlua::{Function, Thread};
 use slotmap::{SlotMap, new_key_type};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-const MAX_TASKS: usize = 1 << 18;
+const MAX_TASKS: usize = 1 << 19;
 
 new_key_type! { pub struct TaskId; }
 
@@ -18,6 +18,9 @@ pub enum Trigger {
     Load,
     Voice(VoiceId),
     Event(Arc<str>),
+    Volume(VolumeId),
+    /// A sound is about to play.
+    Play,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +61,10 @@ pub struct Task {
     pub load: Option<Load>,
     /// It waits on a voice that had already ended for this reason.
     pub answer: Option<Reason>,
+    /// It is a body that has waited on nothing but loads.
+    pub opening: bool,
+    /// To start when it next waits, or ends.
+    pub deferred: Vec<(Owner, Function)>,
     /// Its places in the line: what it waits for, and its timeout.
     waits: [Option<(Trigger, u64)>; 2],
 }
@@ -69,6 +76,7 @@ pub struct Scheduler {
     line: BTreeMap<(Trigger, u64), TaskId>,
     arrivals: u64,
     handlers: usize,
+    pub tally: Tally,
     /// The tasks that are running, the innermost last.
     pub chain: Vec<TaskId>,
     /// Scripts that ended while one of their tasks was running. What that task goes on to make must go too.
@@ -79,7 +87,16 @@ impl Scheduler {
     pub fn add(&mut self, owner: Owner, job: Job) -> Result<TaskId> {
         ensure!(self.tasks.len() < MAX_TASKS, "there can be {MAX_TASKS} tasks, timers and handlers at most");
         self.handlers += usize::from(matches!(job, Job::Handler(_)));
-        Ok(self.tasks.insert(Task { owner, job, load: None, answer: None, waits: [None, None] }))
+        self.tally.add(owner, 1);
+        Ok(self.tasks.insert(Task {
+            owner,
+            job,
+            load: None,
+            answer: None,
+            opening: false,
+            deferred: Vec::new(),
+            waits: [None, None],
+        }))
     }
 
     pub fn get(&self, id: TaskId) -> Option<&Task> {
@@ -96,7 +113,10 @@ impl Scheduler {
 
     pub fn remove(&mut self, id: TaskId) {
         self.unpark(id);
-        self.handlers -= usize::from(matches!(self.tasks.remove(id), Some(Task { job: Job::Handler(_), .. })));
+        if let Some(task) = self.tasks.remove(id) {
+            self.handlers -= usize::from(matches!(task.job, Job::Handler(_)));
+            self.tally.add(task.owner, -1);
+        }
     }
 
     pub fn remove_all(&mut self, doomed: impl Fn(&Task) -> bool) {
@@ -119,8 +139,8 @@ impl Scheduler {
         }
     }
 
-    pub fn is_parked(&self, id: TaskId) -> bool {
-        self.get(id).is_some_and(|task| task.waits[0].is_some())
+    pub fn parked_on(&self, id: TaskId) -> Option<&Trigger> {
+        Some(&self.get(id)?.waits[0].as_ref()?.0)
     }
 
     /// Who waits for `trigger` now. Each comes with a ticket for [`Scheduler::still_waits`].

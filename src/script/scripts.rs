@@ -1,44 +1,78 @@
-//! Scripts and modules: finding them, running their bodies, and removing all that they made.
+//! Scripts: running their bodies, and removing all that they made.
 
-use super::binding::Parameter;
-use super::{Shared, diagnose, sandbox, shared, tasks};
-use crate::base::{AssetPath, Error, Map, Number, Owner, Place, Result, bail, ensure, suggest};
-use crate::vfs::{File, Vfs};
+use super::{Shared, compile, diagnose, sandbox, shared, tasks};
+use crate::base::{Error, Map, Owner, Place, Result};
+use crate::vfs::{File, Project, mod_prefix};
 use mlua::{Function, Lua, MultiValue, Table, Value};
 use std::collections::BTreeMap;
 use std::hash::Hasher;
 
 pub const MAIN: &str = "main";
 
-/// The libraries that are built in. A project's own `scripts/lib` comes first.
-const LIBRARIES: &[(&str, &str)] = &[("precache", include_str!("../../scripts/lib/precache.lua"))];
-
+#[derive(Clone)]
 pub struct Script {
     /// Its body.
     pub owner: Owner,
     pub state: Table,
+    /// The paths whose change reloads it, and the modules that it requires, through others too. Each says whether the
+    /// body asked for it before its first wait.
+    pub uses: BTreeMap<String, bool>,
+    /// Its random stream as its body found it.
+    pub random: fastrand::Rng,
+    /// What is running is not what its files say.
+    pub stale: bool,
+    /// It went over a limit.
+    pub stopped: bool,
 }
 
 pub struct Scripts {
-    pub vfs: Vfs,
-    main: Option<File>,
-    /// Those that are running, by name: `main`, `levels/NAME` or `lib/NAME`.
+    pub project: Project,
+    /// By name: `main`, `levels/NAME` or `lib/NAME`, after `mods/NAME/` for a mod's.
     pub running: BTreeMap<String, Script>,
     /// What each module returned. None while its body runs.
     pub modules: Map<String, Option<Value>>,
-    /// The name of every chunk that a user wrote.
-    pub files: Vec<String>,
-    bodies: u32,
-    seed: u64,
+    /// The text of every chunk that a user wrote, by its name.
+    pub texts: BTreeMap<String, String>,
+    /// The scripts that have ended since `script_ended` was last emitted.
+    pub ended: Vec<String>,
+    pub bodies: u32,
+    pub seed: u64,
     /// Each script has its own stream, so that one's rolls do not shift another's.
-    random: Map<u32, fastrand::Rng>,
+    pub random: Map<u32, fastrand::Rng>,
+}
+
+/// A script's mod's prefix, and the rest of its name.
+pub fn split(name: &str) -> (&str, &str) {
+    name.split_at(mod_prefix(name).len())
+}
+
+pub fn is_module(name: &str) -> bool {
+    split(name).1.starts_with("lib/")
+}
+
+/// The paths at which a script may be, the first choice first.
+pub fn paths(name: &str) -> Vec<String> {
+    let (prefix, rest) = split(name);
+    if is_module(name) {
+        // A mod has its own copy of any of the game's modules that it requires.
+        return [prefix, ""]
+            .iter()
+            .flat_map(|prefix| [".lua", "/init.lua"].map(|end| format!("{prefix}scripts/{rest}{end}")))
+            .collect();
+    }
+    let short = rest.strip_prefix("levels/").and_then(|level| level.trim_end_matches(".cry").rsplit('/').next());
+    let short = short.map(|short| format!("{prefix}scripts/levels/{short}.lua"));
+    [format!("{prefix}scripts/{rest}.lua")].into_iter().chain(short).collect()
 }
 
 impl Scripts {
-    pub fn new(vfs: Vfs, main: Option<File>, seed: u64) -> Self {
-        let main = main.or_else(|| vfs.get("main.lua").cloned());
-        let (running, modules, files, random) = Default::default();
-        Self { vfs, main, running, modules, files, bodies: 0, seed, random }
+    pub fn new(project: Project, seed: u64) -> Self {
+        let (running, modules, texts, ended, random) = Default::default();
+        Self { project, running, modules, texts, ended, bodies: 0, seed, random }
+    }
+
+    pub fn file(&self, name: &str) -> Option<File> {
+        paths(name).iter().find_map(|path| self.project.get(path)).cloned()
     }
 }
 
@@ -46,29 +80,74 @@ impl Shared {
     /// The script called `name`, which is made if it is not running yet.
     pub(super) fn script(&mut self, lua: &Lua, name: &str) -> Result<&Script> {
         if !self.scripts.running.contains_key(name) {
-            self.scripts.bodies += 1;
-            let owner = Owner { script: self.engine.script_number(name), body: self.scripts.bodies };
+            let number = self.engine.script_number(name, self.mods.rank(name));
             let mut seed = fnv::FnvHasher::default();
             seed.write(&[&self.scripts.seed.to_le_bytes(), name.as_bytes()].concat());
-            self.scripts.random.entry(owner.script).or_insert_with(|| fastrand::Rng::with_seed(seed.finish()));
-            self.scripts.running.insert(name.into(), Script { owner, state: lua.create_table()? });
+            let random =
+                self.scripts.random.entry(number).or_insert_with(|| fastrand::Rng::with_seed(seed.finish())).clone();
+            self.new_body(name, number, lua.create_table()?, random);
         }
         Ok(&self.scripts.running[name])
     }
 
-    /// Ends a script, and removes all that it made.
-    pub(super) fn close(&mut self, name: &str) {
-        let Some(script) = self.scripts.running.remove(name) else { return };
-        let owner = script.owner.handlers();
-        self.tasks.outlived.extend((!self.tasks.chain.is_empty()).then_some(script.owner));
-        self.remove_things_of(owner);
+    /// Gives a script a body that has not run yet, in place of any that it has.
+    pub(super) fn new_body(&mut self, name: &str, script: u32, state: Table, random: fastrand::Rng) {
+        self.scripts.bodies += 1;
+        let (owner, uses) =
+            (Owner { script, body: self.scripts.bodies }, paths(name).into_iter().map(|path| (path, true)).collect());
+        let old = self
+            .scripts
+            .running
+            .insert(name.into(), Script { owner, state, uses, random, stale: false, stopped: false });
+        self.note_new_body(name, owner, old);
     }
 
-    fn remove_things_of(&mut self, owner: Owner) {
+    pub(super) fn acting_name(&self) -> &str {
+        &self.engine.script_names()[self.engine.acting.script as usize]
+    }
+
+    /// Whether `owner` is a script that is running, or its present body.
+    pub(super) fn is_live(&self, owner: Owner) -> bool {
+        let script = self.scripts.running.get(&self.engine.script_names()[owner.script as usize]);
+        script.is_some_and(|script| !script.stopped && owner.covers(script.owner))
+    }
+
+    /// Has the acting script reloaded when one of `uses` changes.
+    pub(super) fn depend_on(&mut self, uses: impl IntoIterator<Item = (String, bool)>) {
+        let opening = self.engine.is_opening() && self.engine.acting.body != 0;
+        if let Some(script) =
+            self.scripts.running.get_mut(&self.engine.script_names()[self.engine.acting.script as usize])
+        {
+            uses.into_iter().for_each(|(used, early)| *script.uses.entry(used).or_default() |= early && opening);
+        }
+    }
+
+    /// Ends a script, and removes all that it made.
+    pub(super) fn close(&mut self, name: &str) {
+        self.empty(name, false);
+        self.scripts.running.remove(name);
+    }
+
+    /// Removes all that a script made. It stays known, so that an edit starts it again.
+    pub(super) fn empty(&mut self, name: &str, with_state: bool) {
+        let Some(Script { owner, state, .. }) = self.scripts.running.get(name) else { return };
+        let (owner, _) = (*owner, with_state.then(|| state.clear()));
+        self.tasks.outlived.extend((!self.tasks.chain.is_empty()).then_some(owner));
+        self.scripts.modules.remove(name);
+        self.scripts.ended.push(name.into());
+        // The level stays loaded, whatever becomes of its script.
+        let level = self.level.as_ref().filter(|level| super::levels::script_name(&level.name) == name);
+        level.into_iter().for_each(|level| _ = self.engine.io.cache.load_level(Owner::RUN, &level.name));
+        self.remove_things_of(owner.handlers());
+    }
+
+    pub(super) fn remove_things_of(&mut self, owner: Owner) {
         self.tasks.remove_all(|task| owner.covers(task.owner));
         self.saves.timers.retain(|timer| !owner.covers(timer.0));
         self.ray_cast.take_if(|(other, _)| owner.covers(*other));
+        self.defined.release(owner);
         self.engine.release(owner);
+        self.volume_states.retain(|&id, _| self.engine.volumes.get(id).is_some());
     }
 
     pub(super) fn sweep_outlived(&mut self) {
@@ -78,33 +157,42 @@ impl Shared {
         }
     }
 
-    fn compile(&mut self, lua: &Lua, name: &str, chunk: &str, source: &str) -> Result<(Owner, Function)> {
-        if !chunk.starts_with(diagnose::OWN_CHUNK) && !self.scripts.files.iter().any(|file| file == chunk) {
-            self.scripts.files.push(chunk.into());
-        }
+    pub(super) fn compile(&mut self, lua: &Lua, name: &str, chunk: &str, source: String) -> Result<(Owner, Function)> {
         let script = self.script(lua, name)?;
         let (owner, environment) = (script.owner, sandbox::environment(lua, &script.state)?);
-        // A `#!` line is for the shell.
-        let source = source.strip_prefix("#!").map_or(source.into(), |rest| format!("--{rest}"));
-        let function = sandbox::compile(lua, chunk, &source, Some(environment));
+        let function = compile::load(lua, chunk, &source, Some(environment));
+        if !chunk.starts_with(diagnose::OWN_CHUNK) {
+            self.scripts.texts.insert(chunk.into(), source);
+        }
         Ok((
             owner,
-            function.map_err(|error| diagnose::explain(&error, &self.scripts.files, Some(Place::new(chunk, None))))?,
+            function.map_err(|error| diagnose::explain(&error, &self.scripts.texts, Some(Place::new(chunk, None))))?,
         ))
+    }
+
+    /// Reports a script's error with its source line. It fails a reload that is being tried.
+    pub(super) fn report(&mut self, mut error: Error) {
+        let line =
+            |place: &Place| self.scripts.texts.get(&*place.file)?.lines().nth(place.line?.checked_sub(1)? as usize);
+        error.source = error.place.as_ref().and_then(line).map(|line| line.trim().chars().take(200).collect());
+        match &mut self.staged {
+            Some(staged) => _ = staged.error.get_or_insert(error),
+            None => self.engine.io.trace.script_error(&error),
+        }
     }
 }
 
-pub fn run_main(lua: &Lua) {
-    let main = shared(lua).scripts.main.clone();
-    main.iter().for_each(|file| run(lua, MAIN, file));
-}
-
-/// Runs `file` as the body of the script called `name`, up to its first wait.
-pub fn run(lua: &Lua, name: &str, file: &File) {
-    let compiled = file.text().and_then(|source| shared(lua).compile(lua, name, file.name(), &source));
-    match compiled {
-        Ok((owner, body)) => opening(lua, || tasks::start(lua, owner, body, MultiValue::new(), None)),
-        Err(error) => shared(lua).engine.io.trace.script_error(&error),
+/// Runs the body of the script called `name` up to its first wait. With no file, it is watched for one.
+pub fn run(lua: &Lua, name: &str) {
+    let mut host = shared(lua);
+    let known = host.script(lua, name).map(drop);
+    let Some(file) = host.scripts.file(name) else { return };
+    match known.and(file.text()).and_then(|source| host.compile(lua, name, file.name(), source)) {
+        Ok((owner, body)) => {
+            drop(host);
+            tasks::start_body(lua, owner, body, MultiValue::new());
+        }
+        Err(error) => host.report(error),
     }
 }
 
@@ -114,74 +202,4 @@ pub fn opening<T>(lua: &Lua, work: impl FnOnce() -> T) -> T {
     let result = work();
     shared(lua).engine.set_opening(before);
     result
-}
-
-/// A module's body runs once, as a script of its own. Its functions then act for whoever calls them.
-pub fn require(lua: &Lua, name: &str) -> Result<Value> {
-    let path = AssetPath::new(&name.strip_suffix(".lua").unwrap_or(name).replace('.', "/"))?;
-    let key = format!("lib/{path}");
-    let mut host = shared(lua);
-    match host.scripts.modules.get(&key) {
-        Some(Some(value)) => return Ok(value.clone()),
-        Some(None) => bail!("'{name}' requires itself, directly or through other modules"),
-        None => {}
-    }
-    let file = host.scripts.vfs.get(&format!("{key}.lua")).or_else(|| host.scripts.vfs.get(&format!("{key}/init.lua")));
-    let (chunk, source) = match (file, LIBRARIES.iter().find(|library| library.0 == path.as_str())) {
-        (Some(file), _) => (file.name().to_string(), file.text()?),
-        (None, Some((name, source))) => (format!("{}{name}", diagnose::OWN_CHUNK), source.to_string()),
-        (None, None) => {
-            let own = host.scripts.vfs.list("lib/").filter_map(|path| path.as_str()[4..].strip_suffix(".lua"));
-            bail!(
-                "there is no '{path}' in scripts/lib{}",
-                suggest(path.as_str(), own.chain(LIBRARIES.iter().map(|l| l.0)))
-            );
-        }
-    };
-    let (owner, body) = host.compile(lua, &key, &chunk, &source)?;
-    host.scripts.modules.insert(key.clone(), None);
-    let caller = std::mem::replace(&mut host.engine.acting, owner);
-    drop(host);
-
-    let result = opening(lua, || body.call::<Value>(name));
-
-    let mut host = shared(lua);
-    host.engine.acting = caller;
-    host.scripts.modules.remove(&key);
-    let value = result.map_err(|error| {
-        host.close(&key);
-        diagnose::explain(&error, &host.scripts.files, None)
-    })?;
-    let value = if value.is_nil() { Value::Boolean(true) } else { value };
-    host.scripts.modules.insert(key, Some(value.clone()));
-    Ok(value)
-}
-
-/// Replaces `math.random` and `math.randomseed` with ones that use the acting script's stream.
-pub fn install_random(lua: &Lua, math: &Table) -> mlua::Result<()> {
-    fn with_stream<T>(lua: &Lua, roll: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
-        let mut host = shared(lua);
-        let (script, seed) = (host.engine.acting.script, host.scripts.seed);
-        roll(host.scripts.random.entry(script).or_insert_with(|| fastrand::Rng::with_seed(seed)))
-    }
-    let random = |lua: &Lua, mut arguments: MultiValue| -> Result<f64> {
-        let mut bound =
-            || Ok::<_, Error>(<Option<Number> as Parameter>::take(&mut arguments)?.map(|bound| bound.get() as i64));
-        let (low, high) = match (bound()?, bound()?) {
-            (None, _) => return Ok(with_stream(lua, fastrand::Rng::f64)),
-            (Some(high), None) => (1, high),
-            (Some(low), Some(high)) => (low, high),
-        };
-        ensure!(low <= high, "the interval is empty");
-        Ok(with_stream(lua, |stream| stream.i64(low..=high)) as f64)
-    };
-    let random = move |lua: &Lua, arguments| {
-        random(lua, arguments).map_err(|error| diagnose::raise(lua, error.about("math.random")))
-    };
-    math.raw_set("random", lua.create_function(random)?)?;
-    let reseed = |lua: &Lua, seed: f64| {
-        with_stream(lua, |stream| stream.seed(seed.to_bits()));
-        Ok(())
-    };
-    math.raw_set("randomseed", lua.create_function(reseed)?)
 }

@@ -2,32 +2,35 @@
 
 use super::handle::Handle;
 use super::scheduler::{Action, Job, Load, TaskId, Trigger, place_of};
-use super::{Data, Host, levels, saves, scripts, shared, tasks};
-use crate::base::{Error, Owner, Result, TICK_FRAMES, Word, to_seconds};
+use super::{Data, Host, intercept, levels, mods, reload, saves, scripts, shared, tasks};
+use crate::base::{Error, Result, TICK_FRAMES, Word, to_seconds};
 use crate::cache::RequestStatus;
 use crate::engine::{Notice, Ray};
 use crate::voices;
 use mlua::{IntoLuaMulti, Lua, MultiValue};
 
 impl Host {
-    /// Voices first, then loads, then timers, and last the `tick` event.
+    /// Reloads first, then voices, loads, timers and the `tick` event, and last the volumes.
     pub fn tick(&mut self) {
         let notices = self.shared().engine.begin_tick();
         if !self.has_quit()
             && let Err(error) = self.run_scripts(notices)
         {
-            self.shared().engine.io.trace.script_error(&error);
+            self.shared().report(error);
         }
         let mut host = self.shared();
         if host.quit {
             host.engine.silence();
         }
         host.engine.gather_voices();
+        drop(host);
+        intercept::settle_offers(&self.lua).unwrap_or_else(|error| self.shared().report(error));
+        let mut host = self.shared();
         let scripted = host.ray_cast.is_some();
         let mut rays = host.engine.plan_rays(scripted);
         drop(host);
         if let Err(error) = ask_ray_cast(&self.lua, &mut rays) {
-            self.shared().engine.io.trace.script_error(&error);
+            self.shared().report(error);
         }
         self.shared().engine.end_tick(&rays);
     }
@@ -36,10 +39,12 @@ impl Host {
         let lua = &self.lua;
         if let Some(level) = self.opening.take() {
             // The main script's handlers hear of the first level too, though it is loaded before them.
-            let level = level.map(|name| levels::enter(lua, &name, None)).transpose()?;
-            scripts::run_main(lua);
+            let level = level.map(|name| levels::enter(lua, &name)).transpose()?;
+            scripts::run(lua, scripts::MAIN);
+            mods::start(lua);
             level.into_iter().try_for_each(|owner| levels::announce(lua, owner, true))?;
         }
+        reload::tend(lua)?;
         notices.into_iter().try_for_each(|notice| deliver(lua, notice))?;
         let loading = shared(lua).tasks.waiting_for(&Trigger::Load);
         loading.into_iter().try_for_each(|(ticket, id)| check_load(lua, ticket, id))?;
@@ -48,6 +53,8 @@ impl Host {
             wake(lua, id)?;
         }
         tasks::emit(lua, "tick", &to_seconds(TICK_FRAMES).into_lua_multi(lua)?);
+        sweep_volumes(lua)?;
+        tasks::announce_ends(lua)?;
         saves::load_pending(lua)
     }
 
@@ -63,11 +70,17 @@ impl Host {
             handler(&values.iter().map(|value| Data::from_lua(value, &Some).unwrap_or(Data::Nil)).collect::<Vec<_>>());
             Ok(())
         })?;
-        let mut host = self.shared();
-        let id = host.tasks.add(Owner::RUN, Job::Handler(function))?;
-        host.tasks.park(id, Trigger::Event(name.into()), None);
-        Ok(())
+        self.shared().add_handler(Trigger::Event(name.into()), function).map(drop)
     }
+}
+
+fn sweep_volumes(lua: &Lua) -> Result<()> {
+    let reports = shared(lua).engine.sweep_volumes();
+    for (volume, actor, crossing) in reports {
+        let waiting = shared(lua).tasks.waiting_for(&Trigger::Volume(volume));
+        tasks::deliver(lua, waiting, &(Handle(actor), crossing.as_str()).into_lua_multi(lua)?);
+    }
+    Ok(())
 }
 
 fn ask_ray_cast(lua: &Lua, rays: &mut [Ray]) -> Result<()> {

@@ -3,6 +3,7 @@ use crate::base::{Error, Result, bail, byte_size, ensure};
 use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 /// The limit for scripts, XML and settings.
 const MAX_TYPED_BYTES: u64 = 64 << 20;
@@ -11,8 +12,12 @@ pub trait Reader: Read + Seek + Send + Sync {}
 
 impl<T: Read + Seek + Send + Sync> Reader for T {}
 
+/// A length, a time of change, and on Unix an inode. An edit changes at least one.
+type Stamp = (u64, Option<SystemTime>, u64);
+
 enum Store {
-    Loose(PathBuf),
+    /// With what its metadata said when it was listed.
+    Loose(PathBuf, Option<Stamp>),
     Packed(Member),
     Memory(Arc<[u8]>),
     Refused(String),
@@ -24,7 +29,14 @@ pub struct File(Arc<(Box<str>, Store)>);
 
 impl File {
     pub fn loose(name: &str, path: &Path) -> Self {
-        Self::new(name, Store::Loose(path.into()))
+        let stamp = path.metadata().ok().map(|metadata| {
+            #[cfg(unix)]
+            let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+            #[cfg(not(unix))]
+            let inode = 0;
+            (metadata.len(), metadata.modified().ok(), inode)
+        });
+        Self::new(name, Store::Loose(path.into(), stamp))
     }
 
     /// A file that the user named by its path.
@@ -53,10 +65,31 @@ impl File {
         &self.0.0
     }
 
+    /// Whether two listings have found the same content.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (&self.0.1, &other.0.1) {
+            (Store::Loose(path, stamp), Store::Loose(other_path, other_stamp)) => {
+                (path, stamp) == (other_path, other_stamp)
+            }
+            (Store::Packed(member), Store::Packed(other)) => member.pak.is_same(&other.pak),
+            (Store::Memory(bytes), Store::Memory(other)) => bytes == other,
+            (Store::Refused(cause), Store::Refused(other)) => cause == other,
+            _ => false,
+        }
+    }
+
+    /// A copy in memory of a file that people type, which later edits leave as it is.
+    pub fn snapshot(&self) -> Self {
+        match self.typed_bytes() {
+            Ok(bytes) => Self::memory(self.name(), bytes.into()),
+            Err(error) => Self::refused(self.name(), error.message),
+        }
+    }
+
     /// The reader, and the file's length.
     pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
         Ok(match &self.0.1 {
-            Store::Loose(path) => {
+            Store::Loose(path, _) => {
                 let metadata = path.metadata()?;
                 ensure!(metadata.is_file(), "it is not a file");
                 (Box::new(std::fs::File::open(path)?), metadata.len())

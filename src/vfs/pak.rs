@@ -7,7 +7,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use zip::CompressionMethod;
 
 pub(super) struct Member {
-    pak: File,
+    pub pak: File,
     offset: u64,
     length: u64,
     deflated: bool,

@@ -3,7 +3,7 @@
 use super::voice::{Feed, Shape};
 use super::{Control, Io, Params, PlayOptions, Voice, Voices};
 use crate::base::{Cursor, Frame, Gain, Number, Pitch, Reason, Seconds, Step, TICK, Vector, VoiceId};
-use crate::base::{options, to_seconds};
+use crate::base::{decibels, options, to_seconds};
 use crate::cache::Cache;
 
 options! {
@@ -141,6 +141,17 @@ impl Voice {
         self.running = false;
     }
 
+    /// Its file has changed. A loop or a stream goes on in the new one from where it is, and the rest finish as they were.
+    pub fn renew(&mut self, io: &mut Io) {
+        if self.shape.is_some() && (self.looping || !self.started || !matches!(self.feed, Feed::Sample(_))) {
+            let position = Seconds::nearest(self.position());
+            self.seek(io, position);
+            let extra = self.extra_mut();
+            (extra.seek, extra.since) = (Some(position), None);
+            (self.shape, self.feed) = (None, Feed::None);
+        }
+    }
+
     /// Lets a held voice start at `frame`, with an equal-power fade in of `fade` frames if that is not 0.
     pub fn release(&mut self, frame: Frame, fade: Frame) {
         (self.held, self.start_at) = (false, self.start_at.max(frame));
@@ -205,8 +216,7 @@ impl Voice {
             position: self.motion.filter(|_| self.actor.is_none()).map(|motion| Vector(motion.position)),
             priority: Some(Number::nearest(self.priority.into())),
             id: self.name().map(String::from),
-            loudness: (self.loudness > 0.0)
-                .then(|| Number::nearest(super::decibels(self.loudness).clamp(0.0, 250.0).into())),
+            loudness: (self.loudness > 0.0).then(|| Number::nearest(decibels(self.loudness).clamp(0.0, 250.0).into())),
             start: Some(Seconds::nearest(self.position())),
             rolloff: shaped.0,
             min_distance: self.falloff.min_distance,

@@ -1,7 +1,7 @@
 //! One handle for all the voices of a play of a patch. It ends when the last of them does.
 
-use super::{PlayOptions, Record, Voice, Voices};
-use crate::base::VoiceId;
+use super::{Io, PlayOptions, Record, Voice, Voices};
+use crate::base::{Reason, VoiceId};
 use crate::cache::SoundId;
 
 /// The patch and the options of a play that has an `id`, which a save needs.
@@ -22,6 +22,23 @@ impl Voices {
         let id = self.records.insert(Record::Group(Box::new(Group { members, played })));
         self.each(id, |voice| voice.group = Some(id));
         id
+    }
+
+    /// Ends `id`, whose handle then stands for `successor`.
+    pub fn supersede(&mut self, io: &mut Io, id: VoiceId, successor: VoiceId) {
+        let notices = self.notices.len();
+        self.end(io, id, Reason::Replaced);
+        if self.get(successor).is_some() && self.records.contains_key(id) {
+            self.notices.truncate(notices);
+            self.remembered.pop_back_if(|last| *last == id);
+            let (members, played) =
+                (self.members(successor).collect(), self.patch_of(successor).cloned().map(Box::new));
+            self.records[id] = Record::Group(Box::new(Group { members, played }));
+            self.each(id, |voice| voice.group = Some(id));
+            if let Some(Record::Group(_)) = self.records.get(successor) {
+                self.records.remove(successor);
+            }
+        }
     }
 
     /// The voices that a handle stands for.

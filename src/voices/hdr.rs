@@ -2,7 +2,9 @@
 
 use super::voice::Feed;
 use super::{Io, Voice, Voices};
-use crate::base::{Number, Reason, Result, Sample, Seconds, TICK_FRAMES, ensure, options, to_seconds, words};
+use crate::base::{
+    Number, Reason, Result, Sample, Seconds, TICK_FRAMES, decibels, ensure, gain_of, options, to_seconds, words,
+};
 
 /// A sound counts as at its loudest until it is this many decibels under its peak, so that noise does not shake the top.
 const PLATEAU: f32 = 3.0;
@@ -45,14 +47,6 @@ impl Default for Hdr {
     fn default() -> Self {
         Self { window: 40.0, min_top: 80.0, attack: Seconds::ZERO, release: Seconds::nearest(0.5), top: 80.0 }
     }
-}
-
-pub fn decibels(gain: f32) -> f32 {
-    20.0 * gain.log10()
-}
-
-pub fn gain_of(decibels: f32) -> f32 {
-    (decibels * (std::f32::consts::LN_10 / 20.0)).exp()
 }
 
 impl Hdr {

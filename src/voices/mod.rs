@@ -17,14 +17,14 @@ mod voice;
 
 pub use blend::{Blend, Control, Feeling, Rumble, Shake, Trim};
 pub use control::{Stop, VoiceChange};
-pub use hdr::{HdrOptions, HdrPreset, decibels, gain_of};
+pub use hdr::{HdrOptions, HdrPreset};
 pub use occlusion::Occlusion;
 pub use options::{Cone, Param, Params, PlayOptions, Rolloff, RolloffKind};
 pub use spatial::{Falloff, Listener, Motion};
 pub use voice::{Launch, Voice};
 
-use crate::base::{ActorId, Event, Frame, Place, Reason, Status, Trace, VoiceId};
-use crate::cache::Cache;
+use crate::base::{ActorId, Event, Frame, Owner, Place, Reason, Status, Tally, Trace, VoiceId};
+use crate::cache::{Cache, FileId};
 use crate::mixer::Link;
 use slotmap::SlotMap;
 use std::collections::VecDeque;
@@ -72,6 +72,7 @@ pub struct Voices {
     contenders: Vec<choose::Contender>,
     pub notices: Vec<Notice>,
     pub hdr: hdr::Hdr,
+    pub tally: Tally,
 }
 
 /// The world as the voices need it for one tick.
@@ -114,6 +115,7 @@ impl Voices {
             // If its sample turns out not to exist, the error should still name the line that asked for it.
             voice.extra_mut().place = (io.trace.locate)().map(Box::<Place>::new);
         }
+        self.tally.add(voice.owner, 1);
         self.live.push(voice);
         refusal.into_iter().for_each(|reason| self.end(io, id, reason));
         id
@@ -151,6 +153,7 @@ impl Voices {
                 self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
             }
         }
+        self.tally.add(voice.owner, -1);
         voice.detach(&mut io.link);
         voice.let_go(&mut io.cache);
         io.cache.unpin(voice.sound);
@@ -178,6 +181,23 @@ impl Voices {
 
     pub fn live(&self) -> &[Voice] {
         &self.live
+    }
+
+    /// Gives `heir` the one-shots that `owner` has started.
+    pub fn bequeath(&mut self, owner: Owner, heir: Owner) {
+        for voice in self.live.iter_mut().filter(|voice| owner.covers(voice.owner) && !voice.looping && voice.started) {
+            self.tally.add(std::mem::replace(&mut voice.owner, heir), -1);
+            self.tally.add(heir, 1);
+        }
+    }
+
+    /// Moves the voices of a file that has changed to its new content.
+    pub fn renew(&mut self, io: &mut Io, file: FileId) {
+        for voice in &mut self.live {
+            if io.cache.file_of(voice.sound) == file {
+                voice.renew(io);
+            }
+        }
     }
 
     pub fn status(&self, id: VoiceId) -> Status {

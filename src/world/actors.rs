@@ -1,7 +1,7 @@
 //! Actors, and the players among them.
 
 use super::AmbientChoice;
-use crate::base::{ActorId, Frame, Map, Owner, Result, Slot, TICK_FRAMES, Vector, VoiceId};
+use crate::base::{ActorId, Frame, Map, Owner, Result, Slot, TICK_FRAMES, Tally, Vector, VoiceId};
 use crate::base::{ensure, fold, options, to_seconds};
 use crate::voices::{Listener, Motion};
 use glam::DVec3;
@@ -19,7 +19,7 @@ options! {
         class: String,
         /// Words to find it by.
         tags: Vec<String>,
-        /// Setting it teleports the actor, with no Doppler shift, and ends a `move_to`.
+        /// Setting it ends a `move_to`. An actor with no velocity is teleported, past any triggers on the way.
         position: Vector,
         /// World units a second. It shifts the pitch of sounds, but does not move the actor.
         velocity: Vector,
@@ -59,6 +59,24 @@ pub struct Actor {
     pub tags: Vec<String>,
     pub slots: [VoiceId; Slot::COUNT],
     pub has_ambient: bool,
+    /// Where its way since the volumes last looked begins, if it has moved or changed.
+    stirred_from: Option<DVec3>,
+}
+
+impl Actor {
+    pub fn fits(&self, class: &Option<String>, tag: &Option<String>) -> bool {
+        let same = |a: &str, b: &str| fold(a) == fold(b);
+        class.as_ref().is_none_or(|class| self.class.as_ref().is_some_and(|own| same(own, class)))
+            && tag.as_ref().is_none_or(|tag| self.tags.iter().any(|own| same(own, tag)))
+    }
+
+    #[inline]
+    fn stir(&mut self, id: ActorId, stirred: &mut Option<Vec<ActorId>>) {
+        if let (Some(stirred), None) = (stirred, self.stirred_from) {
+            self.stirred_from = Some(self.motion.position);
+            stirred.push(id);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -69,6 +87,9 @@ pub struct Actors {
     /// Each player, and the actor that it listens from if not from itself.
     players: Vec<(ActorId, Option<ActorId>)>,
     spawned: u64,
+    pub tally: Tally,
+    /// Those that have moved, changed or gone since the volumes last looked. None while there are no volumes.
+    stirred: Option<Vec<ActorId>>,
 }
 
 impl Actors {
@@ -76,10 +97,21 @@ impl Actors {
         ensure!(self.actors.len() < MAX_ACTORS, "there can be {MAX_ACTORS} actors at most");
         self.spawned += 1;
         let (motion, name, class, tags, slots) = Default::default();
-        let actor =
-            Actor { motion, up: DVec3::Z, owner, order: self.spawned, name, class, tags, slots, has_ambient: false };
+        let actor = Actor {
+            motion,
+            up: DVec3::Z,
+            owner,
+            order: self.spawned,
+            name,
+            class,
+            tags,
+            slots,
+            has_ambient: false,
+            stirred_from: None,
+        };
         let id = self.actors.insert(actor);
-        self.set(id, options).map(|()| id).inspect_err(|_| drop(self.actors.remove(id)))
+        self.tally.add(owner, 1);
+        self.set(id, options).map(|()| id).inspect_err(|_| drop(self.remove(id)))
     }
 
     /// Sets all but the ambient. On an error nothing changes.
@@ -97,13 +129,20 @@ impl Actors {
         options.tags.iter().for_each(|tags| actor.tags.clone_from(tags));
         actor.motion.forward = forward.flatten().unwrap_or(actor.motion.forward);
         actor.up = up.flatten().unwrap_or(actor.up);
+        let own = if self.journeys.contains_key(&id) { DVec3::ZERO } else { actor.motion.velocity };
+        let travels = options.velocity.map_or(own, |velocity| velocity.0) != DVec3::ZERO;
         self.place(id, options.position, options.velocity);
+        if let Some(position) = options.position.filter(|_| !travels) {
+            self.actors[id].stirred_from.iter_mut().for_each(|from| *from = position.0);
+        }
         Ok(())
     }
 
     #[inline]
     pub fn place(&mut self, id: ActorId, position: Option<Vector>, velocity: Option<Vector>) {
-        let Some(Actor { motion, .. }) = self.actors.get_mut(id) else { return };
+        let Some(actor) = self.actors.get_mut(id) else { return };
+        actor.stir(id, &mut self.stirred);
+        let motion = &mut actor.motion;
         if position.is_some() && !self.journeys.is_empty() && self.journeys.remove(&id).is_some() {
             motion.velocity = DVec3::ZERO;
         }
@@ -127,7 +166,9 @@ impl Actors {
     /// Moves each actor that is on a journey by a tick, and tells `moved` of those that have an ambient.
     pub fn advance(&mut self, mut moved: impl FnMut(ActorId, DVec3)) {
         self.journeys.retain(|&id, journey| {
-            let Some(Actor { motion, has_ambient, .. }) = self.actors.get_mut(id) else { return false };
+            let Some(actor) = self.actors.get_mut(id) else { return false };
+            actor.stir(id, &mut self.stirred);
+            let Actor { motion, has_ambient, .. } = actor;
             journey.frames_left = journey.frames_left.saturating_sub(TICK_FRAMES);
             let rest = motion.velocity * to_seconds(journey.frames_left);
             motion.position = journey.to.0 - rest;
@@ -140,10 +181,12 @@ impl Actors {
     }
 
     pub fn remove(&mut self, id: ActorId) -> Option<Actor> {
-        let actor = self.actors.remove(id)?;
-        actor.name.as_ref().map(|name| self.names.remove(&*fold(name)));
+        self.unname(id);
+        let mut actor = self.actors.remove(id)?;
+        self.tally.add(actor.owner, -1);
+        actor.stir(id, &mut self.stirred);
         self.journeys.remove(&id);
-        self.players.retain(|player| player.0 != id);
+        self.take_ears(id);
         Some(actor)
     }
 
@@ -157,14 +200,41 @@ impl Actors {
         self.actors.get_mut(id)
     }
 
+    /// Frees its name for another actor.
+    pub fn unname(&mut self, id: ActorId) {
+        self.actors.get_mut(id).and_then(|actor| self.names.remove(&*fold(&actor.name.take()?)));
+    }
+
+    /// Gives each actor that has moved, changed or gone since the last call, with where it came from. Unless `watched`,
+    /// the next call has none.
+    pub fn take_stirred(&mut self, watched: bool) -> Vec<(ActorId, Option<DVec3>)> {
+        let stirred = std::mem::replace(&mut self.stirred, watched.then(Vec::new)).unwrap_or_default();
+        stirred
+            .into_iter()
+            .map(|id| (id, self.actors.get_mut(id).and_then(|actor| actor.stirred_from.take())))
+            .collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ActorId, &Actor)> {
+        self.actors.iter()
+    }
+
+    pub fn has_journeys(&self) -> bool {
+        !self.journeys.is_empty()
+    }
+
     pub fn count(&self) -> usize {
         self.actors.len()
     }
 
     /// Clears what [`Actors::set`] would leave as it is, for an actor that is being restored.
     pub fn reset(&mut self, id: ActorId, owner: Owner) {
-        self.actors.get_mut(id).into_iter().for_each(|actor| (actor.owner, actor.class) = (owner, None));
-        self.players.retain(|player| player.0 != id);
+        if let Some(actor) = self.actors.get_mut(id) {
+            self.tally.add(std::mem::replace(&mut actor.owner, owner), -1);
+            self.tally.add(owner, 1);
+            actor.class = None;
+        }
+        self.take_ears(id);
     }
 
     pub fn find(&self, name: &str) -> Option<ActorId> {
@@ -173,13 +243,12 @@ impl Actors {
 
     /// In the order that they were spawned.
     pub fn all(&self, filter: &ActorFilter) -> Vec<ActorId> {
-        let same = |a: &str, b: &str| fold(a) == fold(b);
-        let fits = |actor: &Actor| {
-            filter.class.as_ref().is_none_or(|class| actor.class.as_ref().is_some_and(|own| same(own, class)))
-                && filter.tag.as_ref().is_none_or(|tag| actor.tags.iter().any(|own| same(own, tag)))
-        };
-        let mut found: Vec<_> =
-            self.actors.iter().filter(|(_, actor)| fits(actor)).map(|(id, a)| (a.order, id)).collect();
+        let mut found: Vec<_> = self
+            .actors
+            .iter()
+            .filter(|(_, actor)| actor.fits(&filter.class, &filter.tag))
+            .map(|(id, a)| (a.order, id))
+            .collect();
         found.sort_unstable();
         found.into_iter().map(|(_, id)| id).collect()
     }
@@ -198,6 +267,10 @@ impl Actors {
             Some(player) => player.1 = camera,
             None => self.players.push((id, camera)),
         }
+    }
+
+    pub fn take_ears(&mut self, id: ActorId) {
+        self.players.retain(|player| player.0 != id);
     }
 
     /// A player whose camera is gone listens from itself again.

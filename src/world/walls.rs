@@ -2,9 +2,9 @@
 
 use super::index::Index;
 use super::{BoxOptions, PolygonOptions, Shape, SphereOptions};
-use crate::base::{Number, Owner, Result, WallId, check_range, ensure, options};
+use crate::base::{Number, Owner, Result, WallId, check_range, ensure, gain_of, options};
 use crate::dsp::OPEN_HERTZ;
-use crate::voices::{Occlusion, gain_of};
+use crate::voices::Occlusion;
 use glam::DVec3;
 use slotmap::SlotMap;
 
@@ -71,6 +71,10 @@ impl Walls {
 
     pub fn contains(&self, id: WallId) -> bool {
         self.walls.contains_key(id)
+    }
+
+    pub fn get_mut(&mut self, id: WallId) -> Option<&mut Wall> {
+        self.walls.get_mut(id)
     }
 
     pub fn is_empty(&self) -> bool {

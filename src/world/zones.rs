@@ -2,7 +2,7 @@
 
 use super::index::Index;
 use super::{BoxOptions, PolygonOptions, ReverbChoice, Shape, SphereOptions};
-use crate::base::{Map, Number, Owner, Result, ZoneId, fold, options};
+use crate::base::{Author, Map, Number, Owner, Result, Stack, ZoneId, fold, options};
 use crate::dsp::Reverb;
 use glam::DVec3;
 use slotmap::SlotMap;
@@ -29,7 +29,7 @@ pub struct Zone {
     pub options: ZoneOptions,
     /// Counts the zones added, to settle equal priorities.
     pub order: u64,
-    shape: Shape,
+    pub shape: Shape,
     reverb: Option<Reverb>,
 }
 
@@ -39,48 +39,58 @@ pub struct Zones {
     names: Map<String, ZoneId>,
     index: Index<ZoneId>,
     added: u64,
-    /// The reverb outside every zone. The last one counts.
-    level: Vec<(Owner, ReverbChoice, Option<Reverb>)>,
+    /// The reverb outside every zone.
+    level: Stack<(ReverbChoice, Option<Reverb>)>,
+    /// Goes up with each change.
+    pub revision: u64,
 }
 
 impl Zones {
+    /// It takes the name of any other zone, which the caller then removes.
     pub fn add(&mut self, owner: Owner, options: ZoneOptions) -> Result<ZoneId> {
         let shape = Shape::new(&options.cuboid, &options.sphere, &options.polygon)?;
         let reverb = options.reverb.as_ref().map(ReverbChoice::resolve).transpose()?.flatten();
-        let (name, bounds) = (options.name.as_deref().map(|name| fold(name).into_owned()), shape.bounds());
+        let bounds = shape.bounds();
         self.added += 1;
         let id = self.zones.insert(Zone { owner, options, order: self.added, shape, reverb });
         self.index.insert(id, bounds);
-        if let Some(name) = name {
-            self.names.get(&name).copied().map(|old| self.remove(old));
-            self.names.insert(name, id);
-        }
+        self.claim_name(id);
         Ok(id)
+    }
+
+    pub fn claim_name(&mut self, id: ZoneId) {
+        self.revision += 1;
+        self.names.extend(self.zones.get(id).and_then(|zone| Some((fold(zone.options.name.as_ref()?).into(), id))));
     }
 
     pub fn remove(&mut self, id: ZoneId) -> Option<Zone> {
         let zone = self.zones.remove(id)?;
+        self.revision += 1;
         self.index.remove(id, zone.shape.bounds());
-        zone.options.name.as_ref().map(|name| self.names.remove(&*fold(name)));
+        let name = zone.options.name.as_ref().filter(|name| self.find(name) == Some(id));
+        name.map(|name| self.names.remove(&*fold(name)));
         Some(zone)
     }
 
-    pub fn set_level(&mut self, owner: Owner, choice: Option<ReverbChoice>) -> Result<()> {
+    pub fn set_level(&mut self, author: Author, choice: Option<ReverbChoice>) -> Result<()> {
         let choice = choice.unwrap_or_else(|| ReverbChoice::Preset("none".into()));
         let reverb = choice.resolve()?;
-        self.level.retain(|(other, ..)| other.script != owner.script);
-        self.level.push((owner, choice, reverb));
+        self.level.put(author, (choice, reverb));
         Ok(())
     }
 
     pub fn levels(&self) -> impl Iterator<Item = (Owner, &ReverbChoice)> {
-        self.level.iter().map(|(owner, choice, _)| (*owner, choice))
+        self.level.layers().iter().map(|(owner, (choice, _))| (*owner, choice))
+    }
+
+    pub fn get_mut(&mut self, id: ZoneId) -> Option<&mut Zone> {
+        self.zones.get_mut(id)
     }
 
     pub fn release(&mut self, owner: Owner) {
         let owned: Vec<_> = self.iter().filter(|(_, zone)| owner.covers(zone.owner)).map(|(id, _)| id).collect();
         owned.into_iter().for_each(|id| drop(self.remove(id)));
-        self.level.retain(|(other, ..)| !owner.covers(*other));
+        self.level.release(owner);
     }
 
     /// Removes every zone. Old handles stay harmless.
@@ -115,7 +125,7 @@ impl Zones {
     pub fn reverb(&self, zone: Option<ZoneId>) -> Option<(&ReverbChoice, &Reverb)> {
         let own =
             zone.and_then(|id| self.zones.get(id)).and_then(|zone| Some((zone.options.reverb.as_ref()?, &zone.reverb)));
-        let (choice, reverb) = own.or_else(|| self.level.last().map(|(_, choice, reverb)| (choice, reverb)))?;
+        let (choice, reverb) = own.or_else(|| self.level.top().map(|(choice, reverb)| (choice, reverb)))?;
         Some((choice, reverb.as_ref()?))
     }
 }

@@ -30,8 +30,9 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }
 
+#[derive(Clone)]
 pub struct Project {
-    folder: tempfile::TempDir,
+    folder: Arc<tempfile::TempDir>,
     settings: Vec<(String, String)>,
 }
 
@@ -43,7 +44,7 @@ impl Project {
     }
 
     pub fn empty() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), settings: Vec::new() }
+        Self { folder: tempfile::tempdir().unwrap().into(), settings: Vec::new() }
     }
 
     pub fn root(&self) -> &Path {

@@ -92,7 +92,7 @@ fn state_keeps_every_kind_of_plain_data() {
 
 #[test]
 fn what_cannot_be_saved_is_named() {
-    let script = "events.on('x', function()\n wait(9) end) events.emit('x') print(unpack(game.save('a')))
+    let script = "events.on('x', function()\n wait(9) end) wait() events.emit('x') print(unpack(game.save('a')))
         state.a = { f = print } print(pcall(game.save, 'b')) state.a.f = state.a print((pcall(game.save, 'b')))";
     let project = Project::new();
     assert_eq!(

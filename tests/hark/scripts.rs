@@ -60,7 +60,10 @@ fn all_that_a_level_made_goes_with_it() {
     assert_eq!(Sound::render(&mut offline, 1.0).extent().end, frames(0.11) - 1);
     assert_eq!(
         (log.lines().printed().as_str(), offline.engine().counts()),
-        ("body one 1, start one, end one, start two, two 0", before)
+        (
+            "body one 1, start one, end one, start two, two 0",
+            hark::Counts { references: before.references + 1, ..before }
+        )
     );
 }
 

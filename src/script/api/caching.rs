@@ -102,6 +102,7 @@ bindings! {
 
     /// Drops every reference of a group, or of `"all"`, whoever holds it. What that leaves unreferenced goes at once.
     fn "cache.clear"(lua, group: BorrowedStr) {
+        shared(lua).refuse_mods()?;
         let group = (!group.eq_ignore_ascii_case("all")).then(|| Group::parse(&group)).transpose()?;
         with(lua, |engine| engine.clear_cache(group))
     }

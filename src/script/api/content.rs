@@ -2,6 +2,7 @@ use super::with;
 use crate::base::{AssetPath, Result};
 use crate::formats::xml::Element;
 use crate::script::binding::bindings;
+use crate::script::shared;
 use mlua::{Lua, Table};
 
 fn tree(lua: &Lua, element: &Element) -> Result<Table> {
@@ -30,8 +31,14 @@ bindings! {
     }
 
     /// The root of an XML file, or nil if there is no such file. Attributes' names are in lower case.
+    /// A body that reads one as it opens is reloaded when the file changes.
     fn "content.xml"(lua, path: AssetPath) -> "Element?" {
-        let file = with(lua, |engine| engine.io.cache.vfs.get(path.as_str()).cloned());
+        let mut host = shared(lua);
+        if host.engine.is_opening() {
+            host.depend_on([(format!("content/{path}"), true)]);
+        }
+        let file = host.engine.io.cache.vfs.get(path.as_str()).cloned();
+        drop(host);
         file.map(|file| tree(lua, &Element::read(&file)?)).transpose()?
     }
 }

@@ -1,9 +1,9 @@
 use super::{plain, with};
-use crate::base::{FromValue, options};
+use crate::base::{FromValue, options, to_seconds};
 use crate::engine::PauseOptions;
 use crate::script::arguments::expected;
 use crate::script::binding::bindings;
-use crate::script::{levels, saves, shared};
+use crate::script::{levels, saves, shared, staging};
 use mlua::{BorrowedStr, Value};
 
 options! {
@@ -31,11 +31,18 @@ bindings! {
 
     /// Writes `saves/NAME.save`. Gives the `file:line` of each waiting handler that a load would lose.
     fn "game.save"(lua, name: BorrowedStr) -> "string[]" {
-        shared(lua).save_as(&name)?
+        shared(lua).refuse_mods()?;
+        if shared(lua).staged.is_some() {
+            let name = name.to_string();
+            staging::later(lua, move |lua| shared(lua).save_as(&name).map(drop)).map(|()| Vec::new())?
+        } else {
+            shared(lua).save_as(&name)?
+        }
     }
 
     /// Goes back to a save once this tick's scripts have run. A damaged save is an error, and changes nothing.
     fn "game.load"(lua, name: BorrowedStr) {
+        shared(lua).refuse_mods()?;
         saves::load_named(lua, &name)?
     }
 
@@ -49,6 +56,21 @@ bindings! {
         with(lua, |engine| engine.resume_game())
     }
 
+    /// Whether `game.pause` is in force.
+    fn "game.paused"(lua) -> "boolean" {
+        with(lua, |engine| engine.is_paused())
+    }
+
+    /// As `now()`, but a load puts it back to what it was at the save. Use it for times that are kept in `state`.
+    fn "game.time"(lua) -> "number" {
+        to_seconds(shared(lua).game_time())
+    }
+
+    /// The names of the mods that are on, in load order.
+    fn "game.mods"(lua) -> "string[]" {
+        shared(lua).mods.names().map(String::from).collect::<Vec<_>>()
+    }
+
     /// A setting's value. A switch is 0 or 1.
     fn "settings.get"(lua, name: BorrowedStr) -> "any" {
         plain(lua, &with(lua, |engine| engine.settings().get(&name))?)?
@@ -56,6 +78,7 @@ bindings! {
 
     /// Changes a setting, with immediate effect.
     fn "settings.set"(lua, name: BorrowedStr, value: Value) {
+        shared(lua).refuse_mods()?;
         let text = match value {
             Value::String(_) => String::read(value)?,
             Value::Boolean(_) | Value::Integer(_) | Value::Number(_) => value.to_string()?,

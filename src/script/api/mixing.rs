@@ -4,7 +4,7 @@ use crate::engine::{BusOptions, DuckOptions, SnapshotOptions};
 use crate::patches::PatchOptions;
 use crate::script::binding::bindings;
 use crate::script::handle::Handle;
-use crate::script::shared;
+use crate::script::{intercept, shared};
 use crate::voices::{HdrOptions, Param};
 use crate::world::WallOptions;
 use mlua::{BorrowedStr, Function};
@@ -13,6 +13,18 @@ bindings! {
     /// Defines a patch, such as `"weapons:rifle:fire"`, for as long as this script runs. Play it by that name.
     fn "sound.define"(lua, name: BorrowedStr, options: PatchOptions) {
         with(lua, |engine| engine.define_patch(&name, &options))?
+    }
+
+    /// Plays `new` wherever `old` is asked for, for as long as this script runs. Each is a file, a bank's sample or a
+    /// patch.
+    fn "sound.replace"(lua, old: BorrowedStr, new: BorrowedStr) {
+        with(lua, |engine| engine.replace_sound(&old, &new))?
+    }
+
+    /// Calls `see(name, options, actor)` before each sound but music. It may change `options`, and return another name
+    /// or `false` for a veto. It cannot wait, and is removed at its first error.
+    fn "sound.intercept"(lua, see: Function) -> "Task" {
+        Handle(intercept::add(lua, see)?)
     }
 
     /// The files that a patch can play. The start of a name, such as `"weapons:"`, stands for all patches under it.

@@ -3,11 +3,14 @@
 mod caching;
 mod content;
 mod game;
+mod libraries;
 mod mixing;
 mod music;
 mod playing;
 mod time;
 mod world;
+
+pub use libraries::call_bound;
 
 use super::binding::Binding;
 use super::shared;
@@ -17,7 +20,7 @@ use mlua::serde::SerializeOptions;
 use mlua::{Lua, LuaSerdeExt, Table, Value};
 use serde::Serialize;
 
-pub const AREAS: [(&str, &[Binding]); 8] = [
+pub const AREAS: [(&str, &[Binding]); 9] = [
     ("Time, tasks and events", time::BINDINGS),
     ("Levels, saves and settings", game::BINDINGS),
     ("Playing", playing::BINDINGS),
@@ -26,6 +29,7 @@ pub const AREAS: [(&str, &[Binding]); 8] = [
     ("Music", music::BINDINGS),
     ("The cache", caching::BINDINGS),
     ("Content", content::BINDINGS),
+    ("For writing libraries", libraries::BINDINGS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Binding> {

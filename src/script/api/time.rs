@@ -3,8 +3,8 @@ use crate::base::{Classes, FromValue, Result, Seconds};
 use crate::script::arguments::expected;
 use crate::script::binding::{Rest, bindings};
 use crate::script::handle::Handle;
-use crate::script::scheduler::{Action, Job, TaskId, Trigger};
-use crate::script::{scripts, shared, tasks};
+use crate::script::scheduler::{Action, TaskId, Trigger};
+use crate::script::{modules, shared, staging, tasks};
 use mlua::{BorrowedStr, Function, Value};
 
 impl FromValue<Value> for Action {
@@ -34,14 +34,18 @@ bindings! {
         with(lua, |engine| engine.now())
     }
 
-    /// Ends the run at this tick.
+    /// Ends the run at this tick. From a mod it does nothing.
     fn "quit"(lua) {
-        shared(lua).quit = true;
+        let mut host = shared(lua);
+        match host.refuse_mods() {
+            Ok(()) => host.quit = true,
+            Err(error) => host.engine.io.trace.warn_here(error.about("quit").message),
+        }
     }
 
     /// Gives a module from `scripts/lib`. Its body runs once, and cannot wait.
     fn "require"(lua, name: BorrowedStr) -> "any" {
-        scripts::require(lua, &name)?
+        modules::require(lua, &name)?
     }
 
     /// Shows a warning with this line, once.
@@ -53,6 +57,21 @@ bindings! {
     fn "tasks.spawn"(lua, body: Function, values: Rest) -> "Task" {
         let owner = with(lua, |engine| engine.acting);
         Handle(tasks::spawn(lua, owner, body, values.0, None)?)
+    }
+
+    /// As `tasks.spawn`, but the task counts as a handler's, so it finishes across a reload.
+    fn "tasks.detach"(lua, body: Function, values: Rest) -> "Task" {
+        let host = shared(lua);
+        let owner = host.handlers_of(host.engine.acting);
+        drop(host);
+        Handle(tasks::spawn(lua, owner, body, values.0, None)?)
+    }
+
+    /// Runs `body` as a new task as soon as this one waits or ends.
+    fn "tasks.defer"(lua, body: Function) {
+        let mut host = shared(lua);
+        let owner = host.engine.acting;
+        host.running_task().into_iter().for_each(|task| task.deferred.push((owner, body.clone())));
     }
 
     /// Runs a function, or emits an event, after `seconds`. A save keeps only a timer that has an event's name.
@@ -67,16 +86,21 @@ bindings! {
 
     /// Ends a task, a timer or a handler. A task that is running goes on as far as its next wait.
     fn "Task:cancel"(lua, task: TaskId) {
-        shared(lua).tasks.remove(task)
+        let mut host = shared(lua);
+        if host.staged.is_some() && host.tasks.get(task).is_some_and(|task| !host.engine.is_new_body(task.owner)) {
+            drop(host);
+            staging::later(lua, move |lua| {
+                shared(lua).tasks.remove(task);
+                Ok(())
+            })?;
+        } else {
+            host.tasks.remove(task);
+        }
     }
 
     /// Runs `handler` as a new task each time that the event is emitted.
     fn "events.on"(lua, name: String, handler: Function) -> "Task" {
-        let mut host = shared(lua);
-        let owner = host.engine.acting;
-        let id = host.tasks.add(owner, Job::Handler(handler))?;
-        host.tasks.park(id, Trigger::Event(name.into()), None);
-        Handle(id)
+        Handle(shared(lua).add_handler(Trigger::Event(name.into()), handler)?)
     }
 
     /// Runs the event's handlers, and wakes the tasks that wait for it, before it returns.

@@ -2,6 +2,7 @@ use super::{plain, vector, with};
 use crate::base::{ActorId, Seconds, Vector, ZoneId, options, words};
 use crate::script::binding::bindings;
 use crate::script::handle::Handle;
+use crate::script::tasks;
 use crate::world::{ActorFilter, ActorOptions, ReverbChoice, ZoneOptions};
 use mlua::{BorrowedStr, IntoLua};
 
@@ -73,7 +74,8 @@ bindings! {
 
     /// Removes it. Its loops stop, and its one-shots finish where it was.
     fn "Actor:destroy"(lua, actor: ActorId) {
-        with(lua, |engine| engine.destroy(actor))?
+        with(lua, |engine| engine.destroy(actor))?;
+        tasks::announce_ends(lua)?
     }
 
     /// The player of that name. With no name, the one called `local`, who exists from the start.

@@ -1,0 +1,75 @@
+-- Checks what Hark's libraries are given, with the same errors as the native calls.
+
+local check = {}
+
+--- The keys of a table, in order.
+---@param map table<string, any>
+---@return string[]
+function check.keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = tostring(key)
+  end
+  table.sort(keys)
+  return keys
+end
+
+--- `kinds` are Lua's types, with bars between. "seconds" is a number from 0 up, and "actor" an actor's handle.
+---@param what string
+---@param value any
+---@param kinds string
+function check.value(what, value, kinds)
+  local kind = type(value)
+  if kind == "userdata" then
+    kind = tostring(value):match("^(%a+): %d+%.%d+$") or kind
+  elseif kind == "number" and value - value ~= 0 then
+    script.fail(("%s: expected a finite number, got %s"):format(what, tostring(value)))
+  elseif kind == "number" and kinds == "seconds" then
+    return value >= 0 or script.fail(("%s: expected seconds from 0 up, got %s"):format(what, value))
+  end
+  if kinds ~= "any" and not kinds:find(kind, 1, true) then
+    script.fail(("%s: expected %s, got %s"):format(what, (kinds:gsub("|", " or ")), kind))
+  end
+end
+
+---@param what string
+---@param options any
+---@param kinds table<string, string> Each key's types, as for `check.value`.
+function check.options(what, options, kinds)
+  check.value(what, options, "table")
+  for key, value in pairs(options) do
+    if not kinds[key] then
+      local name = tostring(key)
+      script.fail(("%s: unknown option '%s'%s"):format(what, name, script.suggest(name, check.keys(kinds))))
+    end
+    check.value(what .. ": " .. key, value, kinds[key])
+  end
+end
+
+--- Calls a function, and raises its error as one of `what`.
+---@param what string
+---@param body function
+---@return any
+function check.call(what, body, ...)
+  local ok, result = pcall(body, ...)
+  if not ok then
+    script.fail(what .. ": " .. tostring(result):gsub("^.-%.lua:%d+: ", ""):gsub("^%l+[.:]%l+: ", ""))
+  end
+  return result
+end
+
+--- The metatable of objects with these methods. Scripts can neither see nor change it.
+---@param noun string
+---@param methods table<string, function>
+---@return table
+function check.class(noun, methods)
+  return {
+    __metatable = false,
+    __index = function(_, name)
+      return methods[name]
+        or script.fail(("%s has no '%s'%s"):format(noun, tostring(name), script.suggest(tostring(name), check.keys(methods))))
+    end,
+  }
+end
+
+return check

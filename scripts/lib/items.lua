@@ -1,0 +1,305 @@
+-- Holds the hints of the items that actors carry: `CLASS_fp` for the local player's, `CLASS_3p` for anyone else's,
+-- and `att_` before those of an accessory. A hint that the project does not define is passed over.
+
+local check = require("hark.check")
+
+local items = {}
+
+---@class ItemRecord
+---@field class string
+---@field owner? Actor Nil while it lies on the ground.
+---@field accessories string[]
+---@field script string The script that picked it up.
+---@field declared? { by: Actor, version: integer } If a body picked it up.
+
+---@type table<integer, ItemRecord>
+state.items = state.items or {}
+---@type table<Actor, { view: string?, inactive: boolean?, items: table<integer, true> }>
+state.owners = state.owners or {}
+
+---@type table<integer, table<string, Request>> The references that each item holds, by hint.
+local held = {}
+
+---@param actor Actor
+local function owner_of(actor)
+  state.owners[actor] = state.owners[actor] or { items = {} }
+  return state.owners[actor]
+end
+
+---@param set table<integer, any>
+---@return integer[]
+local function in_order(set)
+  local ids = {}
+  for id in pairs(set) do
+    ids[#ids + 1] = id
+  end
+  table.sort(ids)
+  return ids
+end
+
+---@param record ItemRecord?
+---@return string[]
+local function hints_of(record)
+  local names, owner = {}, record and record.owner and state.owners[record.owner]
+  if record and owner and not owner.inactive then
+    local view = "_" .. (owner.view or record.owner == players.get() and "fp" or "3p")
+    names[1] = record.class .. view
+    for _, accessory in ipairs(record.accessories) do
+      names[#names + 1] = "att_" .. accessory .. view
+    end
+  end
+  return names
+end
+
+--- Brings an item's references in line with its record. This library holds them, so any script may drop any item.
+---@type fun(id: integer)
+local settle = script.bind(function(id)
+  local wanted, holding = hints_of(state.items[id]), held[id] or {}
+  -- Releasing first lets the new banks have the old ones' room.
+  for _, name in ipairs(check.keys(holding)) do
+    if not table.find(wanted, name) then
+      holding[name] = nil
+      hints.unload(name)
+    end
+  end
+  for _, name in ipairs(wanted) do
+    holding[name] = holding[name] or hints.exists(name) and hints.load(name) or nil
+  end
+  held[id] = next(holding) and holding or nil
+end)
+
+---@param id integer
+---@param to Actor?
+local function move(id, to)
+  local record = state.items[id]
+  if not record then
+    return
+  end
+  if record.owner then
+    owner_of(record.owner).items[id] = nil
+  end
+  record.owner = to and to:position() and to or nil
+  if record.owner then
+    owner_of(record.owner).items[id] = true
+  elseif not record.declared then
+    state.items[id] = nil
+  end
+  settle(id)
+end
+
+---@class Item
+---@field package id integer
+local Item = {}
+local class = check.class("an item", Item)
+
+---@param a Item
+---@param b Item
+class.__eq = function(a, b)
+  return a.id == b.id
+end
+
+---@param id integer
+---@return Item
+local function item(id)
+  return setmetatable({ id = id }, class)
+end
+
+--- Its banks stay until their room is needed.
+function Item:drop()
+  move(self.id, nil)
+end
+
+---@param to Actor
+function Item:give(to)
+  check.value("item:give", to, "actor")
+  move(self.id, self:owner() and to)
+end
+
+---@param self Item
+---@param accessory string
+---@param attached boolean
+local function fit(self, accessory, attached)
+  check.value("the accessory", accessory, "string")
+  local list = self:owner() and state.items[self.id].accessories or {}
+  local place = table.find(list, accessory:lower())
+  if attached and not place then
+    list[#list + 1] = accessory:lower()
+  elseif place and not attached then
+    table.remove(list, place)
+  end
+  settle(self.id)
+end
+
+---@param accessory string
+function Item:attach(accessory)
+  fit(self, accessory, true)
+end
+
+---@param accessory string
+function Item:detach(accessory)
+  fit(self, accessory, false)
+end
+
+--- Nil once it is dropped.
+---@return Actor?
+function Item:owner()
+  return state.items[self.id] and state.items[self.id].owner
+end
+
+---@return string?
+function Item:class()
+  return state.items[self.id] and state.items[self.id].class
+end
+
+--- Waits for its banks. Gives true, or false and the reason.
+---@return boolean, string?
+function Item:wait()
+  for _, name in ipairs(hints_of(state.items[self.id])) do
+    if hints.exists(name) then
+      -- While a reload is being tried, the item has no references yet.
+      local request = held[self.id] and held[self.id][name]
+      local ok, reason = (request or hints.load(name)):wait()
+      if not request then
+        hints.unload(name)
+      end
+      if ok == false then
+        return false, reason
+      end
+    end
+  end
+  return true
+end
+
+--- The item that the same line picked up before a reload or a load.
+---@param owner Actor
+---@param class_name string
+---@return integer?
+local function declared_before(owner, class_name)
+  for _, id in ipairs(in_order(owner_of(owner).declared or {})) do
+    local record = state.items[id]
+    if record.declared.version ~= script.version() and record.class == class_name and record.script == script.name() then
+      return id
+    end
+  end
+  return nil
+end
+
+---@param owner Actor
+---@param class_name string
+---@return Item
+function items.pickup(owner, class_name)
+  check.value("items.pickup: owner", owner, "actor")
+  check.value("items.pickup: class", class_name, "string")
+  class_name = class_name:lower()
+  local version = owner:position() and script.version()
+  local id = version and declared_before(owner, class_name)
+  if not id then
+    state.count = (state.count or 0) + 1
+    id = state.count
+    state.items[id] = { class = class_name, accessories = {}, script = script.name() }
+    move(id, owner)
+  end
+  if version then
+    state.items[id].declared = { by = owner, version = version }
+    owner_of(owner).declared = owner_of(owner).declared or {}
+    owner_of(owner).declared[id] = true
+  end
+  return item(id)
+end
+
+--- What an actor carries, in the order that it was first picked up.
+---@param owner Actor
+---@param class_name? string
+---@return Item[]
+function items.of(owner, class_name)
+  check.value("items.of: owner", owner, "actor")
+  local found = {}
+  for _, id in ipairs(in_order(state.owners[owner] and state.owners[owner].items or {})) do
+    found[#found + 1] = (not class_name or state.items[id].class == class_name:lower()) and item(id) or nil
+  end
+  return found
+end
+
+---@param owner Actor
+---@param key "view"|"inactive"
+---@param value any
+local function set(owner, key, value)
+  check.value("the owner", owner, "actor")
+  if owner:position() then
+    owner_of(owner)[key] = value
+    for _, id in ipairs(in_order(owner_of(owner).items)) do
+      settle(id)
+    end
+  end
+end
+
+--- Swaps the hints of all that an actor carries, as when the camera leaves a vehicle. Nil gives the default again.
+---@param owner Actor
+---@param view? "fp"|"3p"
+function items.view(owner, view)
+  if view ~= nil and view ~= "fp" and view ~= "3p" then
+    script.fail(("items.view: expected \"fp\" or \"3p\", got %s"):format(tostring(view)))
+  end
+  set(owner, "view", view)
+end
+
+--- An owner who is dead or asleep keeps its items, and holds none of their hints.
+---@param owner Actor
+---@param active boolean
+function items.active(owner, active)
+  check.value("items.active", active, "boolean")
+  set(owner, "inactive", not active or nil)
+end
+
+---@param id integer
+local function forget(id)
+  local declared = state.items[id].declared
+  if declared and state.owners[declared.by] then
+    state.owners[declared.by].declared[id] = nil
+  end
+  state.items[id].declared = nil
+  move(id, nil)
+end
+
+---@param doomed fun(record: ItemRecord): boolean?
+local function forget_all(doomed)
+  for _, id in ipairs(in_order(state.items)) do
+    if doomed(state.items[id]) then
+      forget(id)
+    end
+  end
+end
+
+---@param actor Actor
+events.on("actor_destroyed", function(actor)
+  for _, id in ipairs(in_order(state.owners[actor] and state.owners[actor].items or {})) do
+    forget(id)
+  end
+  state.owners[actor] = nil
+end)
+
+---@param name string
+events.on("script_ended", function(name)
+  forget_all(function(record)
+    return record.script == name
+  end)
+end)
+
+--- What a body picked up goes once a new version of that body does not.
+---@param name string
+---@param version integer
+events.on("script_reloaded", function(name, version)
+  forget_all(function(record)
+    return record.script == name and record.declared and record.declared.version ~= version
+  end)
+end)
+
+-- After a load, no body has declared anything yet, and the references are taken again.
+for _, id in ipairs(in_order(state.items)) do
+  if state.items[id].declared then
+    state.items[id].declared.version = 0
+  end
+  settle(id)
+end
+
+return items

@@ -1,0 +1,26 @@
+//! Where a project's files come from.
+
+use crate::base::{AssetPath, Error};
+use crate::vfs::{Edit, File, Project};
+use std::path::PathBuf;
+
+#[derive(Clone, Default)]
+pub struct Source {
+    pub root: PathBuf,
+    /// Runs in place of `scripts/main.lua`.
+    pub main: Option<PathBuf>,
+    /// Files in memory, over those on the disk.
+    pub files: Vec<Edit>,
+}
+
+impl Source {
+    /// Lists `content` or `scripts`, of the game and of its mods.
+    pub fn scan(&self, part: &str, report: impl FnMut(Error)) -> Project {
+        let mut project = Project::scan(&self.root, part, report);
+        let main = self.main.as_ref().zip(AssetPath::new("scripts/main.lua").ok());
+        let main = main.map(|(file, path)| Edit { path, file: file.exists().then(|| File::at(file).snapshot()) });
+        let given = self.files.iter().chain(&main);
+        given.filter(|edit| edit.inside(part).is_some()).for_each(|edit| project.apply(edit));
+        project
+    }
+}

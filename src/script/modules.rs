@@ -1,0 +1,90 @@
+//! `require`. A module's body runs once, as a script of its own. Its functions then act for whoever calls them.
+
+use super::{diagnose, scripts, shared};
+use crate::base::{AssetPath, Result, bail, suggest};
+use crate::vfs::mod_prefix;
+use mlua::{Lua, Value};
+
+macro_rules! libraries {
+    ($($name:literal),+) => {
+        &[$(($name, include_str!(concat!("../../scripts/lib/", $name, ".lua")))),+]
+    };
+}
+
+/// The name and the source of each library that is built in. A project's own `scripts/lib` comes first.
+pub const LIBRARIES: &[(&str, &str)] = libraries!(
+    "flow",
+    "flow/graph",
+    "flow/logic",
+    "flow/sound",
+    "flow/time",
+    "flow/world",
+    "hark/check",
+    "hark/kept",
+    "items",
+    "precache",
+    "trackview",
+    "trackview/timeline",
+    "triggers"
+);
+
+pub fn require(lua: &Lua, name: &str) -> Result<Value> {
+    let path = AssetPath::new(&name.strip_suffix(".lua").unwrap_or(name).replace('.', "/"))?;
+    let key = format!("{}lib/{path}", mod_prefix(shared(lua).acting_name()));
+    let loaded = shared(lua).scripts.modules.get(&key).cloned();
+    let result = match loaded {
+        Some(Some(value)) => Ok(value),
+        Some(None) => bail!("'{name}' requires itself, directly or through other modules"),
+        None => load(lua, &key, path.as_str()),
+    };
+    let mut host = shared(lua);
+    let inherited = host.scripts.running.get(&key).map(|module| module.uses.clone()).unwrap_or_default();
+    let own = scripts::paths(&key).into_iter().chain([key.clone()]).map(|used| (used, true));
+    host.depend_on(own.chain(inherited));
+    match (&result, host.scripts.running.contains_key(&key)) {
+        (Err(error), true) if host.staged.is_some() => host.report(error.clone()),
+        (Err(_), true) => host.close(&key),
+        _ => {}
+    }
+    result
+}
+
+fn load(lua: &Lua, key: &str, name: &str) -> Result<Value> {
+    let mut host = shared(lua);
+    let library = LIBRARIES.iter().find(|library| library.0 == name).map(|library| library.1);
+    let file =
+        host.scripts.file(key).map(|file| file.text().map(|text| (file.name().to_string(), text))).transpose()?;
+    // An unchanged copy of a library is that library.
+    let (chunk, source) = match (file.filter(|file| Some(&*file.1) != library), library) {
+        (Some(file), _) => file,
+        (None, Some(source)) => (format!("{}{name}", diagnose::OWN_CHUNK), source.to_string()),
+        (None, None) => {
+            let files = [mod_prefix(key), ""]
+                .into_iter()
+                .flat_map(|prefix| host.scripts.project.list(&format!("{prefix}scripts/lib/")));
+            let own = files.filter_map(|(path, _)| path.as_str().split_once("scripts/lib/")?.1.strip_suffix(".lua"));
+            let built_in = LIBRARIES.iter().map(|library| library.0).filter(|name| !name.contains('/'));
+            bail!("there is no '{name}' in scripts/lib{}", suggest(name, own.chain(built_in)));
+        }
+    };
+    let (owner, body) = host.compile(lua, key, &chunk, source)?;
+    host.scripts.modules.insert(key.into(), None);
+    host.scripts.running.get_mut(key).into_iter().for_each(|module| module.stopped = false);
+    let caller = std::mem::replace(&mut host.engine.acting, owner);
+    drop(host);
+
+    let result = scripts::opening(lua, || body.call::<Value>(name));
+
+    let mut host = shared(lua);
+    host.engine.acting = caller;
+    host.scripts.modules.remove(key);
+    let value = result.map_err(|error| diagnose::explain(&error, &host.scripts.texts, None))?;
+    let value = if value.is_nil() { Value::Boolean(true) } else { value };
+    value
+        .as_table()
+        .filter(|_| chunk.starts_with(diagnose::OWN_CHUNK))
+        .into_iter()
+        .for_each(|table| table.set_readonly(true));
+    host.scripts.modules.insert(key.into(), Some(value.clone()));
+    Ok(value)
+}

@@ -1,0 +1,35 @@
+//! `math.random`, with a stream for each script.
+
+use super::binding::Parameter;
+use super::{diagnose, shared};
+use crate::base::{Error, Number, Result, ensure};
+use mlua::{Lua, MultiValue, Table};
+
+/// Replaces `math.random` and `math.randomseed` with ones that use the acting script's stream.
+pub fn install(lua: &Lua, math: &Table) -> mlua::Result<()> {
+    fn with_stream<T>(lua: &Lua, roll: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
+        let mut host = shared(lua);
+        let (script, seed) = (host.engine.acting.script, host.scripts.seed);
+        roll(host.scripts.random.entry(script).or_insert_with(|| fastrand::Rng::with_seed(seed)))
+    }
+    let random = |lua: &Lua, mut arguments: MultiValue| -> Result<f64> {
+        let mut bound =
+            || Ok::<_, Error>(<Option<Number> as Parameter>::take(&mut arguments)?.map(|bound| bound.get() as i64));
+        let (low, high) = match (bound()?, bound()?) {
+            (None, _) => return Ok(with_stream(lua, fastrand::Rng::f64)),
+            (Some(high), None) => (1, high),
+            (Some(low), Some(high)) => (low, high),
+        };
+        ensure!(low <= high, "the interval is empty");
+        Ok(with_stream(lua, |stream| stream.i64(low..=high)) as f64)
+    };
+    let random = move |lua: &Lua, arguments| {
+        random(lua, arguments).map_err(|error| diagnose::raise(lua, error.about("math.random")))
+    };
+    math.raw_set("random", lua.create_function(random)?)?;
+    let reseed = |lua: &Lua, seed: f64| {
+        with_stream(lua, |stream| stream.seed(seed.to_bits()));
+        Ok(())
+    };
+    math.raw_set("randomseed", lua.create_function(reseed)?)
+}

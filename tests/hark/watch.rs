@@ -1,0 +1,93 @@
+//! Editing files under a live `hark play`.
+
+use crate::project::*;
+use std::fs::{create_dir_all, remove_dir_all, remove_file, rename, write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+/// `hark play` with no device, and its two outputs as one.
+struct Playing(Child, Receiver<String>);
+
+impl Playing {
+    fn new(project: &Project, arguments: &[&str]) -> Self {
+        let mut command = project.command(&[&["play", "--seconds", "120"], arguments].concat());
+        command.env("PULSE_SERVER", format!("unix:{}", project.root().join("none").display()));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (sender, lines) = channel();
+        let outputs: [Box<dyn Read + Send>; 2] =
+            [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
+        for (output, sender) in outputs.into_iter().zip([sender.clone(), sender]) {
+            std::thread::spawn(move || {
+                BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            });
+        }
+        Self(child, lines)
+    }
+
+    /// Waits for a line with `part` in it. No error may come before it.
+    #[track_caller]
+    fn expect(&self, part: &str) {
+        loop {
+            let line = self.1.recv_timeout(Duration::from_secs(30)).unwrap_or_else(|_| panic!("no '{part}'"));
+            if line.contains(part) {
+                return;
+            }
+            assert!(!line.starts_with("error"), "{line}");
+        }
+    }
+}
+
+impl Drop for Playing {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn edits_are_seen_however_an_editor_saves() {
+    let script = "state.n = (state.n or 0) + 1 print('version ' .. state.n) -- ";
+    let project = Project::new().file("scripts/main.lua", script);
+    let (playing, main) = (Playing::new(&project, &[]), project.path("scripts/main.lua"));
+    playing.expect("version 1");
+    write(&main, format!("{script}in place")).unwrap();
+    playing.expect("version 2");
+    write(project.path("scripts/.main.lua.tmp"), format!("{script}by rename")).unwrap();
+    rename(project.path("scripts/.main.lua.tmp"), &main).unwrap();
+    playing.expect("version 3");
+    rename(&main, project.path("scripts/main.lua~")).unwrap();
+    write(&main, format!("{script}with a backup")).unwrap();
+    playing.expect("version 4");
+    remove_file(&main).unwrap();
+    let mut file = std::fs::File::create(&main).unwrap();
+    format!("{script}bit by bit").bytes().for_each(|byte| file.write_all(&[byte]).unwrap());
+    drop(file);
+    playing.expect("version 5");
+    write(&main, "\nprint(1 +)").unwrap();
+    playing.expect("error: scripts/main.lua:2:");
+    playing.expect("    2 | print(1 +)");
+    write(&main, script).unwrap();
+    playing.expect("version 6");
+}
+
+#[test]
+fn mods_sounds_and_new_folders_are_seen() {
+    let script = "events.on('script_ended', print)
+        repeat wait() until content.exists('new/a.wav')
+        repeat local voice = sound.play('new/a.wav') voice:wait() print('lasts', voice:duration()) until false";
+    let (project, files) = (Project::empty().file("other.lua", ""), Project::new().wav("short.wav", &[0.0; 4800]));
+    let playing = Playing::new(&project, &["other.lua"]);
+    playing.expect("device");
+    write(project.path("other.lua"), script).unwrap();
+    playing.expect("reloaded other.lua");
+    std::fs::copy(files.path("content/short.wav"), project.path("content/new/a.wav")).unwrap();
+    playing.expect("lasts\t0.1");
+    std::fs::copy(files.path("content/dc.wav"), project.path("content/new/a.wav")).unwrap();
+    playing.expect("lasts\t1");
+    create_dir_all(project.root().join("mods/m/scripts")).unwrap();
+    write(project.path("mods/m/scripts/main.lua"), "print('the mod is in')").unwrap();
+    playing.expect("the mod is in");
+    remove_dir_all(project.root().join("mods")).unwrap();
+    playing.expect("mods/m/main");
+}

@@ -140,6 +140,105 @@ fn walls(count: usize) -> f64 {
     tick(demo(&format!("{} {walls}", ambients(1000))))
 }
 
+/// `count` triggers on a grid 10 m apart, and a tenth as many actors who run across it at 10 m/s.
+fn triggers(count: usize) -> f64 {
+    tick(demo(&format!(
+        "local triggers, side = require('triggers'), math.floor(math.sqrt({count}))
+         for i = 0, {count} - 1 do
+           triggers.volume{{ sphere = {{ center = {{ i % side * 10, i // side * 10, 0 }}, radius = 4 }}, enter = function() end, leave = function() end }}
+         end
+         for i = 1, {count} / 10 do
+           local x, y, turn = math.random(10 * side), math.random(10 * side), i
+           actors.spawn{{ position = {{ x, y, 0 }} }}:move_to({{ x + 200 * math.cos(turn), y + 200 * math.sin(turn), 0 }}, 20)
+         end"
+    )).set("script_budget", 200))
+}
+
+/// A project in a folder of its own, with the demo's content and scripts.
+fn demo_copy() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for entry in
+        ["content", "scripts"].into_iter().flat_map(|part| walkdir::WalkDir::new(Path::new(DEMO).join(part))).flatten()
+    {
+        let copy = folder.path().join(entry.path().strip_prefix(DEMO).unwrap());
+        if entry.path().is_dir() {
+            std::fs::create_dir(copy).unwrap()
+        } else {
+            _ = std::fs::copy(entry.path(), copy).unwrap()
+        }
+    }
+    folder
+}
+
+/// The median seconds from saving a level's script, in a live run, to its new version's `print`.
+fn save_to_running(level: &str) -> f64 {
+    let (folder, (sender, printed)) = (demo_copy(), std::sync::mpsc::channel());
+    let builder = Runtime::builder(folder.path()).level(level).watch().messages(move |record| {
+        if let hark::Event::Print { text: "new" } = record.event {
+            sender.send(Instant::now()).unwrap();
+        }
+    });
+    let (live, mut mixer) = builder.live().unwrap();
+    let path = folder.path().join(format!("scripts/levels/{level}.lua"));
+    let (source, began, mut times) = (std::fs::read_to_string(&path).unwrap(), Instant::now(), Vec::new());
+    std::thread::scope(|scope| {
+        let editor = scope.spawn(move || {
+            for round in 0..21 {
+                std::thread::sleep(std::time::Duration::from_millis(53));
+                let saved = Instant::now();
+                std::fs::write(&path, format!("print('new') -- {round}\n{source}")).unwrap();
+                times.push((printed.recv().unwrap() - saved).as_secs_f64());
+            }
+            times.sort_by(f64::total_cmp);
+            times[10]
+        });
+        while !editor.is_finished() {
+            mixer.fill(&mut [0.0; 2 * TICK]);
+            std::thread::sleep(std::time::Duration::from_secs_f64(
+                (live.played() - began.elapsed().as_secs_f64()).max(0.0),
+            ));
+        }
+        editor.join().unwrap()
+    })
+}
+
+/// Seconds for the tick that reloads `script`.
+fn reload(script: &str) -> f64 {
+    let mut offline = demo(script).offline().unwrap();
+    run(&mut offline, 5);
+    best(|| {
+        offline.edit("scripts/main.lua", Some(script.as_bytes())).unwrap();
+        seconds(|| run(&mut offline, 1))
+    })
+}
+
+/// A graph that is one chain of `count` nodes.
+fn chain(count: usize) -> String {
+    format!(
+        "local nodes, edges = {{ n0 = {{ 'Logic:Any' }} }}, {{}}
+         for i = 1, {count} do
+           nodes['n' .. i] = {{ 'Logic:Any' }} edges[i] = ('n%d.out -> n%d.in1'):format(i - 1, i)
+         end
+         local g = require('flow').graph('g', {{ nodes = nodes, edges = edges }})"
+    )
+}
+
+/// Seconds for `count` scenarios of ten seconds each on the demo's walk, on every core. One in `listening` measures the sound.
+fn scenarios(count: usize, listening: usize) -> f64 {
+    let (folder, source) = (
+        demo_copy(),
+        format!(
+            "for i = 1, {count} do it('case ' .. i, {{ seed = i }}, function()
+           wait(10) expect.sound('sounds/player/steps.fsb'):to_play() expect.cache():to_peak_below(9)
+           if i % {listening} == 0 then expect.audio():not_to_be_silent() end
+         end) end"
+        ),
+    );
+    let path = folder.path().join("a.test.lua");
+    std::fs::write(&path, source).unwrap();
+    seconds(|| assert_eq!(hark::Scenarios::new(Runtime::builder(folder.path())).path(path).assert(), count))
+}
+
 fn main() {
     let step = "'sounds/player/steps.fsb#grass_1'";
     let lines: [(&str, &str, &dyn Fn() -> f64); _] = [
@@ -169,6 +268,17 @@ fn main() {
         ("a tick with 1,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(1000)))),
         ("a tick with 100,000 ambients, 64 heard", "µs", &|| tick(demo(&ambients(100_000)))),
         ("a tick with those 1,000 and 10,000 walls", "µs", &|| walls(10_000)),
+        ("a tick with 10,000 triggers, 1,000 moving", "µs", &|| triggers(10_000)),
+        ("a tick with 100,000 triggers, 10,000 moving", "µs", &|| triggers(100_000)),
+        ("a value through a flow node", "ns", &|| lua_call(&chain(1000), "g:send('n0.in1')", 100) / 1000.0),
+        ("from a save to the new script running", "ms", &|| save_to_running("tunnel")),
+        ("reload of 1,000 ambients", "ms", &|| reload(&ambients(1000))),
+        ("reload of 10,000 ambients", "ms", &|| reload(&ambients(10_000))),
+        ("reload of 1,000 flow nodes", "ms", &|| reload(&chain(1000))),
+        ("reload of 10,000 flow nodes", "ms", &|| reload(&chain(10_000))),
+        ("1,000 scenarios, a tenth with sound", "s", &|| scenarios(1000, 10)),
+        ("1,000 scenarios, all with sound", "s", &|| scenarios(1000, 1)),
+        ("check of the demo", "ms", &|| seconds(|| hark::check(Runtime::builder(DEMO), 60.0).unwrap())),
         ("the battle at 1,000 triggers a second", "x real time", &battle),
         ("a 3D voice and frame from a PCM bank", "ns", &|| voices("sounds/weapons/pistol.fsb#fire_1")),
         ("a 3D voice and frame from an IMA bank", "ns", &|| voices("sounds/battle/guns.fsb#rifle_near_1")),

@@ -90,6 +90,15 @@ function tasks.every(seconds, action) end
 --- Ends a task, a timer or a handler. A task that is running goes on as far as its next wait.
 function Task:cancel() end
 
+--- Whether it has yet to end.
+---@return boolean
+function Task:running() end
+
+--- Waits until it has ended, however it does, and gives true. Gives nil after `timeout` seconds.
+---@param timeout? number
+---@return boolean?
+function Task:wait(timeout) end
+
 events = {}
 
 --- Runs `handler` as a new task each time that the event is emitted.
@@ -162,7 +171,7 @@ function settings.get(name) end
 
 --- Changes a setting, with immediate effect.
 ---@param name string
----@param value any
+---@param value number|string|boolean
 function settings.set(name, value) end
 
 sound = {}

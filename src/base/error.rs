@@ -52,6 +52,18 @@ impl Error {
         self.at(Place::new(file.to_string(), None))
     }
 
+    /// Adds the text of its line in `script`.
+    pub(crate) fn with_line_of(self, script: &str) -> Self {
+        let line = self.place.as_ref().and_then(|place| script.lines().nth(place.line?.checked_sub(1)? as usize));
+        Self { source: line.map(|line| line.trim().chars().take(200).collect()), ..self }
+    }
+
+    /// The error, and under it the line of script if that is known.
+    pub fn lines(&self) -> Vec<String> {
+        let source = self.place.as_ref().and_then(|place| place.line).zip(self.source.as_ref());
+        [self.to_string()].into_iter().chain(source.map(|(line, text)| format!("{line:>5} | {text}"))).collect()
+    }
+
     /// Puts `subject` in front of the message.
     pub fn about(self, subject: impl fmt::Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }

@@ -15,7 +15,7 @@ words! {
 }
 
 /// A setting's value. Switches are the numbers 0 and 1.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[serde(untagged)]
 pub enum SettingValue {
     Number(f64),

@@ -24,3 +24,15 @@ pub fn printable(text: &str) -> String {
 pub fn byte_size(bytes: u64) -> String {
     indicatif::HumanBytes(bytes).to_string()
 }
+
+/// `text` as a string in Lua's source.
+pub fn lua_string(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() || c == char::REPLACEMENT_CHARACTER => {
+            c.to_string().bytes().map(|byte| format!("\\{byte:03}")).collect()
+        }
+        _ => c.to_string(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}

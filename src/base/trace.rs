@@ -16,6 +16,11 @@ pub enum Event<'a> {
     Play {
         voice: u64,
         sound: &'a str,
+        /// The patch, or the replaced sound, that was asked for.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        asked: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        position: Option<[f64; 3]>,
         #[serde(flatten)]
         place: Option<Place>,
     },
@@ -57,6 +62,8 @@ pub enum Event<'a> {
     HintLoad {
         hint: &'a str,
         refs: u32,
+        #[serde(flatten)]
+        place: Option<Place>,
     },
     HintUnload {
         hint: &'a str,
@@ -123,9 +130,7 @@ impl Record<'_> {
             Event::Error(error) | Event::ScriptError(error) => ("error", error),
             _ => return None,
         };
-        let line = error.place.as_ref().and_then(|place| place.line).zip(error.source.as_ref());
-        let source = line.map(|(line, text)| format!("\n{line:>5} | {}", printable(text))).unwrap_or_default();
-        Some(format!("{kind}: {}{source}", printable(&error.to_string())))
+        Some(format!("{kind}: {}", error.lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))
     }
 }
 
@@ -161,6 +166,14 @@ impl Default for Trace {
 }
 
 impl Trace {
+    pub fn add_recorder(&mut self, mut observer: Observer) {
+        let mut earlier = self.recorder.take();
+        self.recorder = Some(Box::new(move |record| {
+            earlier.iter_mut().for_each(|earlier| earlier(record));
+            observer(record);
+        }));
+    }
+
     #[inline]
     pub fn record<'a>(&mut self, event: impl FnOnce() -> Event<'a>) {
         if let Some(recorder) = &mut self.recorder {

@@ -69,6 +69,7 @@ impl Cache {
         if self.ledger.used() + bytes > self.settings.budget() {
             Room::Soon
         } else {
+            self.peak = self.peak.max(self.ledger.used() + bytes);
             Room::Reserved(self.ledger.charge(bytes))
         }
     }

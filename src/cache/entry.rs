@@ -170,6 +170,11 @@ impl Cache {
         Stats { budget: self.settings.budget().max(used), used, groups, streams }
     }
 
+    /// The most bytes that have been in use at once.
+    pub fn peak(&self) -> u64 {
+        self.peak
+    }
+
     pub(super) fn asked_parts(&self) -> impl Iterator<Item = PartId> {
         (0..self.files.len() as u32).map(FileId).flat_map(PartId::all_of).filter(|&id| self.was_asked_for(id))
     }

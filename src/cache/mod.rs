@@ -47,8 +47,9 @@ pub enum Done {
 pub struct Cache {
     pub vfs: Vfs,
     settings: Settings,
-    loader: Loader<Done>,
+    pub loader: Loader<Done>,
     ledger: Arc<Ledger>,
+    peak: u64,
 
     files: Vec<Record>,
     file_ids: Map<AssetPath, FileId>,
@@ -56,9 +57,9 @@ pub struct Cache {
     /// By the name as it was written.
     sound_ids: Map<Box<str>, SoundId>,
 
-    preloads: Preloads,
+    pub preloads: Preloads,
     /// Hints that scripts define, over those of the preload file.
-    defined: Definitions<String, Vec<Item>>,
+    pub defined: Definitions<String, Vec<Item>>,
     sets: Vec<sets::Set>,
     set_ids: Map<sets::Key, Request>,
     /// By the name as it was written.
@@ -103,6 +104,7 @@ impl Cache {
             settings: settings.clone(),
             loader,
             ledger: Arc::default(),
+            peak: 0,
             files: Vec::new(),
             file_ids: Map::default(),
             sounds: Vec::new(),

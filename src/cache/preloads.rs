@@ -107,7 +107,7 @@ impl Cache {
         self.warnings.push(warning.at(place));
     }
 
-    fn paths_of(&self, item: &Item) -> Vec<AssetPath> {
+    pub fn paths_of(&self, item: &Item) -> Vec<AssetPath> {
         let (language, line) = (&self.settings.language, item.path.as_str());
         match item.kind {
             ItemKind::File => vec![item.path.clone()],

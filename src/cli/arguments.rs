@@ -1,3 +1,4 @@
+use super::audition;
 use clap::{Args, Parser, Subcommand};
 use hark::formats::Bits;
 use hark::formats::fsb::BankCodec;
@@ -29,10 +30,28 @@ pub struct Common {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Plays the project on the speakers
-    Play(Run),
+    /// Plays the project on the speakers, and reloads what is edited
+    Play(Play),
     /// Renders the project to a WAV file, as fast as it can
     Render(Render),
+    /// Runs the scenarios in tests/
+    Test(Test),
+    /// Looks for mistakes in content, budgets and scripts
+    Check {
+        /// Writes JSON
+        #[arg(long)]
+        json: bool,
+        /// Runs each level for up to this long
+        #[arg(long, value_name = "N", default_value = "60", value_parser = seconds)]
+        seconds: Seconds,
+    },
+    /// Makes a small project that plays, with a scenario and completion for editors
+    New {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Writes the project's files for completion again, after an upgrade of Hark
+    Types,
     /// Describes a sound, bank, module or XML file
     Inspect {
         file: PathBuf,
@@ -73,7 +92,7 @@ pub enum BankCommand {
 
 #[derive(Args)]
 pub struct Run {
-    /// Runs this file in place of scripts/main.lua
+    /// Runs this file in place of scripts/main.lua, or plays this sound, BANK.fsb#SAMPLE or module
     pub script: Option<PathBuf>,
     /// Loads this level before the script runs
     #[arg(long, value_name = "NAME")]
@@ -82,11 +101,48 @@ pub struct Run {
     #[arg(long, value_name = "N", value_parser = seconds)]
     pub seconds: Option<Seconds>,
     /// Mixes what this player hears
-    #[arg(long, value_name = "NAME", default_value = hark::LOCAL_PLAYER)]
-    pub player: String,
+    #[arg(long, value_name = "NAME")]
+    pub player: Option<String>,
+    /// Plays a sound that is given in place of a script through this reverb
+    #[arg(long, value_name = "PRESET", requires = "script", value_parser = preset)]
+    pub reverb: Option<String>,
     /// Writes every event as JSON Lines
     #[arg(long, value_name = "OUT.jsonl")]
     pub trace: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Play {
+    #[command(flatten)]
+    pub run: Run,
+    /// Stores the run's inputs, for render --replay
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Prints plain lines on a terminal too, in place of the dashboard
+    #[arg(long)]
+    pub plain: bool,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Files or folders to look in, in place of tests/
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Runs only scenarios with this in their name or their file's
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub filter: String,
+    /// Writes the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Runs only share I of N, counted from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
+    pub shard: (usize, usize),
+    /// Runs them again whenever a file changes
+    #[arg(long)]
+    pub watch: bool,
+    /// Writes the baselines that are missing or differ
+    #[arg(long)]
+    pub update: bool,
 }
 
 #[derive(Args)]
@@ -96,6 +152,12 @@ pub struct Render {
     /// The file to write
     #[arg(short, long, value_name = "OUT.wav")]
     pub output: PathBuf,
+    /// Writes a page that shows the run, and why each sound was not heard
+    #[arg(long, value_name = "OUT.html")]
+    pub report: Option<PathBuf>,
+    /// Repeats a run that play --record stored
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
     /// 16, 24, or 32 for floating point
     #[arg(long, default_value = "32", value_parser = Bits::parse)]
     pub bits: Bits,
@@ -115,6 +177,17 @@ fn quality(text: &str) -> anyhow::Result<(Option<String>, u8)> {
     }
 }
 
+fn shard(text: &str) -> anyhow::Result<(usize, usize)> {
+    match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
+        Some((Ok(index), Ok(count))) if (1..=count).contains(&index) => Ok((index, count)),
+        _ => anyhow::bail!("expected I/N, with I from 1 to N"),
+    }
+}
+
+fn preset(name: &str) -> hark::Result<String> {
+    hark::DenseSettings::preset(name).map(|_| name.into())
+}
+
 fn seconds(text: &str) -> anyhow::Result<Seconds> {
     Ok(Seconds::new(text.parse()?)?)
 }
@@ -127,8 +200,15 @@ impl Common {
 }
 
 impl Run {
-    pub fn builder(&self, common: &Common) -> Builder {
-        let builder = self.script.iter().fold(common.builder().player(&self.player), Builder::script);
-        self.level.iter().fold(builder, |builder, level| builder.level(level))
+    pub fn builder(&self, common: &Common) -> anyhow::Result<Builder> {
+        let builder = self.player.iter().fold(common.builder(), |builder, player| builder.player(player));
+        let builder = self.level.iter().fold(builder, |builder, level| builder.level(level));
+        match &self.script {
+            Some(sound) if audition::is_sound(sound) => {
+                audition::builder(builder, &common.project, sound, self.reverb.as_deref())
+            }
+            Some(_) if self.reverb.is_some() => anyhow::bail!("--reverb is for a sound; a script has zones.level"),
+            script => Ok(script.iter().fold(builder, Builder::script)),
+        }
     }
 }

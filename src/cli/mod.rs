@@ -1,11 +1,16 @@
 //! The commands. They use only the library's public API.
 
 mod arguments;
+mod audition;
 mod bank;
+mod check;
+mod dashboard;
 mod inspect;
 mod lower_rate;
+mod new;
 mod play;
 mod render;
+mod test;
 mod trace_file;
 
 use arguments::{Arguments, BankCommand, Command};
@@ -19,7 +24,11 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 pub fn run() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     let result = match command {
-        Command::Play(run) => play::play(&common, &run),
+        Command::Play(play) => play::play(&common, &play),
+        Command::Test(test) => test::test(&common, &test),
+        Command::Check { json, seconds } => check::check(&common, seconds.get(), json),
+        Command::New { folder } => new::new(&folder),
+        Command::Types => new::write_types(&common.project),
         Command::Render(render) => render::render(&common, &render),
         Command::Inspect { file, json } => inspect::inspect(&common, &file, json),
         Command::Bank(BankCommand::Build { folder, output, codec, qualities }) => {
@@ -41,10 +50,21 @@ fn say(line: impl ToString) {
     let _ = writeln!(std::io::stderr(), "{}", hark::printable(&line.to_string()));
 }
 
+/// Writes a result to standard output, which may be closed.
+fn show(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// `count` with its noun.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Lets Ctrl-C end the command tidily. A second one ends it at once.
 fn catch_interrupts() -> anyhow::Result<()> {
     Ok(ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Relaxed) {
+            dashboard::restore_terminal();
             std::process::exit(130);
         }
     })?)
@@ -56,6 +76,6 @@ fn interrupted() -> bool {
 
 /// The errors have been shown as they happened. This makes the command fail.
 fn count_errors(errors: u64) -> anyhow::Result<()> {
-    anyhow::ensure!(errors == 0, "the run had {errors} error{}", if errors == 1 { "" } else { "s" });
+    anyhow::ensure!(errors == 0, "the run had {}", counted(errors as usize, "error"));
     Ok(())
 }

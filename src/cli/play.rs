@@ -1,9 +1,11 @@
 //! `hark play`.
 
-use super::arguments::{Common, Run};
+use super::arguments::{Common, Play};
+use super::dashboard::{Dashboard, Log};
 use super::trace_file::TraceFile;
-use super::{catch_interrupts, count_errors, interrupted, say};
-use hark::{BusOptions, Gain, Speakers};
+use super::{audition, catch_interrupts, count_errors, interrupted, say};
+use hark::{AtomicFile, BusOptions, Gain, Speakers};
+use std::io::{IsTerminal, Write, stdin, stdout};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -11,15 +13,24 @@ const POLL: Duration = Duration::from_millis(5);
 /// Seconds for the last fade to get through the mixer.
 const LAST_FADE: f64 = 0.03;
 
-pub fn play(common: &Common, run: &Run) -> anyhow::Result<()> {
+pub fn play(common: &Common, Play { run, record, plain }: &Play) -> anyhow::Result<()> {
     catch_interrupts()?;
-    let (builder, trace) = TraceFile::attach(run.builder(common).watch(), run.trace.as_deref())?;
-    let (live, mixer) = builder.live()?;
-    let buffer = live.lock().engine().settings().device_buffer;
-    let speakers = Speakers::open(mixer, Duration::from_secs_f64(buffer), say)?;
+    let recording = record.as_deref().map(AtomicFile::create).transpose()?;
+    let (mut builder, trace) = TraceFile::attach(run.builder(common)?.watch(), run.trace.as_deref())?;
+    builder = if recording.is_some() { builder.record() } else { builder };
+    let on_terminal = stdout().is_terminal() && stdin().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb");
+    let log = (on_terminal && !plain && !run.script.as_deref().is_some_and(audition::is_sound)).then(Log::default);
+    let (live, mixer) = log.iter().fold(builder, |builder, log| log.attach(builder)).live()?;
+    let (buffer, notices) = (live.lock().engine().settings().device_buffer, log.clone());
+    let speakers = Speakers::open(mixer, Duration::from_secs_f64(buffer), move |event| match &notices {
+        Some(log) => log.warn(&event.to_string()),
+        None => say(event),
+    })?;
 
     let time_is_up = || run.seconds.is_some_and(|seconds| live.lock().engine().now() >= seconds.get());
-    while !(interrupted() || time_is_up() || live.lock().has_quit()) {
+    let is_over = || interrupted() || time_is_up() || live.lock().has_quit();
+    let shown = log.map(|log| Dashboard::show(&live, log, &is_over));
+    while shown.is_none() && !is_over() {
         sleep(POLL);
     }
     let mut runtime = live.lock();
@@ -33,6 +44,10 @@ pub fn play(common: &Common, run: &Run) -> anyhow::Result<()> {
         sleep(POLL);
     }
     drop(speakers);
-    trace.finish()?;
+    if let (Some(mut file), Some(recorded)) = (recording, live.lock().recording()) {
+        file.write_all(&recorded.to_bytes()?)?;
+        file.commit()?;
+    }
+    trace.finish().and(shown.transpose())?;
     count_errors(live.lock().engine().errors())
 }

@@ -4,29 +4,45 @@ use super::arguments::{Common, Render};
 use super::trace_file::TraceFile;
 use super::{catch_interrupts, count_errors, interrupted, say};
 use anyhow::ensure;
-use ebur128::{Channel, EbuR128, Mode};
+
 use hark::formats::{SOUND_EXTENSIONS, WavWriter};
-use hark::{Frame, RATE, Seconds, TICK};
+use hark::{AtomicFile, Builder, Frame, RATE, Recording, Reporter, Seconds, TICK};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 /// Where a render with no `--seconds` gives up.
 const LONGEST: Frame = 10 * 60 * RATE as Frame;
 
-pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow::Result<()> {
+pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Render) -> anyhow::Result<()> {
     let started = Instant::now();
     catch_interrupts()?;
-    ensure!(run.trace.as_ref() != Some(output), "the trace and the sound cannot go to the same file");
+    let files: Vec<_> =
+        [Some(output), run.trace.as_ref(), report.as_ref(), replay.as_ref()].into_iter().flatten().collect();
+    ensure!(
+        files.iter().collect::<BTreeSet<_>>().len() == files.len(),
+        "the sound, the trace, the report and the recording cannot be the same file"
+    );
+    report.iter().try_for_each(|report| AtomicFile::create(report).map(drop))?;
+    let recording = replay.as_deref().map(Recording::open).transpose()?;
     ensure!(
         !SOUND_EXTENSIONS.iter().any(|&end| end != "wav" && output.extension().is_some_and(|own| own == end)),
         "render writes WAV only"
     );
-    let length = run.seconds.map(Seconds::frames);
+    let length = run.seconds.map(Seconds::frames).or(recording.as_ref().map(Recording::frames));
     let template = if length.is_some() { "{wide_bar} {pos} of {len} s" } else { "{spinner} {pos} s" };
     let bar = ProgressBar::new(length.unwrap_or(LONGEST) / Frame::from(RATE))
         .with_style(ProgressStyle::with_template(template)?);
     let messages = bar.clone();
-    let builder = run.builder(common).messages(move |record| messages.suspend(|| hark::console(record)));
+    let builder = run.builder(common)?.messages(move |record| messages.suspend(|| hark::console(record)));
+    let builder = recording.into_iter().fold(builder, Builder::replay);
+    let (builder, mut reporter) = match report {
+        Some(path) => {
+            let (builder, reporter) = Reporter::attach(builder);
+            (builder, Some((reporter, path)))
+        }
+        None => (builder, None),
+    };
     let (builder, trace) = TraceFile::attach(builder, run.trace.as_deref())?;
     let mut offline = builder.offline()?;
     offline.stop_at(length.unwrap_or(LONGEST));
@@ -34,10 +50,7 @@ pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow:
     let channels = offline.layout().channels();
     let mut wav = WavWriter::create(output, RATE, channels, *bits)?;
     wav.check_room(length.unwrap_or(0))?;
-    let mut meter = EbuR128::new(channels as u32, RATE, Mode::I)?;
-    if channels == 8 {
-        meter.set_channel(6, Channel::Mp090).and(meter.set_channel(7, Channel::Mm090))?;
-    }
+    let mut meter = hark::loudness_meter(channels)?;
     let (mut samples, mut written, mut peak) = (vec![0.0; TICK * channels], 0, 0f32);
     loop {
         ensure!(!interrupted(), "interrupted; nothing was written");
@@ -47,6 +60,7 @@ pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow:
         offline.render(samples);
         wav.write(samples)?;
         meter.add_frames_f32(samples)?;
+        reporter.iter_mut().try_for_each(|(reporter, _)| reporter.add(&mut offline, samples))?;
         peak = samples.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
         written += (samples.len() / channels) as Frame;
         bar.set_position(written / Frame::from(RATE));
@@ -58,6 +72,9 @@ pub fn render(common: &Common, Render { run, output, bits }: &Render) -> anyhow:
     offline.finish();
     wav.finish(None)?;
     trace.finish()?;
+    let title =
+        run.level.clone().or(offline.level()).or(run.script.as_ref().map(|script| script.display().to_string()));
+    reporter.iter().try_for_each(|(reporter, path)| reporter.save(title.as_deref().unwrap_or("main"), path))?;
 
     if length.is_none() && written == LONGEST {
         say("stopped at ten minutes: call quit(), or give --seconds");

@@ -1,4 +1,4 @@
-//! Signal processing with no policy in it. Imports `base`. All of Hark's `unsafe` is in here.
+//! Signal processing with no policy in it. Imports `base`.
 
 mod biquad;
 mod block;

@@ -29,8 +29,8 @@ impl Engine {
             self.declare(&*fold(name), Thing::Hint(request));
         }
         if self.io.trace.recorder.is_some() {
-            let (hint, refs) = (fold(name), self.hint_refs(name));
-            self.io.trace.record(|| Event::HintLoad { hint: &hint, refs });
+            let (hint, refs, place) = (fold(name), self.hint_refs(name), (self.io.trace.locate)());
+            self.io.trace.record(|| Event::HintLoad { hint: &hint, refs, place });
         }
         request
     }

@@ -9,6 +9,7 @@ mod declared;
 mod dialog;
 mod music;
 mod offers;
+mod overview;
 mod patches;
 mod paths;
 mod playing;
@@ -26,6 +27,7 @@ pub use caching::UnloadOptions;
 pub(crate) use declared::Setter;
 pub use music::NowPlaying;
 pub(crate) use offers::Verdict;
+pub use overview::{Mark, VoiceView};
 pub(crate) use paths::Ray;
 pub use paths::RayCast;
 pub use relay::Message;
@@ -76,6 +78,8 @@ pub struct Engine {
     pub(crate) io: Io,
     pub(crate) acting: Owner,
     pub(crate) root: PathBuf,
+    /// It writes no file.
+    pub(crate) isolated: bool,
     settings: Settings,
     /// The name of each script, by its number.
     scripts: Vec<String>,
@@ -150,6 +154,7 @@ impl Engine {
             io,
             acting: Owner::RUN,
             root,
+            isolated: false,
             settings,
             scripts: vec![String::new()],
             ranks: vec![0],
@@ -262,6 +267,7 @@ impl Engine {
             self.io.trace.say(Event::CacheInfo { text: &text });
         }
         if !info_log.is_empty()
+            && !self.isolated
             && let Err(error) = AtomicFile::save(&self.root.join(info_log), text.as_bytes())
         {
             self.io.trace.error(&error);

@@ -30,6 +30,12 @@ impl Engine {
         Ok(())
     }
 
+    /// The error for a name that is known to be no file, sample or patch.
+    pub(crate) fn lacks(&mut self, name: &str) -> Result<Option<Error>> {
+        let id = self.io.cache.sound_id(name)?;
+        Ok(self.io.cache.missing(id).filter(|_| !self.patches.has_rules_for(id)))
+    }
+
     /// Sets a parameter for every play that does not give its own. None unsets it.
     pub fn set_param(&mut self, name: &str, value: Option<Param>) -> Result<()> {
         if self.repeats(Setter::Named("param", fold(name).into()), &value) {
@@ -50,7 +56,16 @@ impl Engine {
         let under = |own: &str| {
             own.strip_prefix(name.trim_end_matches(':')).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
         };
-        let leaves = self.patches.leaves(self.patches.names().filter(|&id| under(self.io.cache.sound_name(id))));
+        self.files_of(under)
+    }
+
+    pub(crate) fn patch_names(&self) -> impl Iterator<Item = &str> {
+        self.patches.names().map(|id| self.io.cache.sound_name(id))
+    }
+
+    /// The files that the patches whose names are `chosen` can play.
+    pub(crate) fn files_of(&self, chosen: impl Fn(&str) -> bool) -> Vec<AssetPath> {
+        let leaves = self.patches.leaves(self.patches.names().filter(|&id| chosen(self.io.cache.sound_name(id))));
         leaves
             .into_iter()
             .map(|sound| self.io.cache.path_of(sound).clone())
@@ -61,7 +76,7 @@ impl Engine {
 
     /// The patches as the report's left column has them: projects, at 12 their groups, and at 13 their events.
     pub(super) fn patch_tree(&self, level: u32) -> Vec<Loaded> {
-        let mut names: Vec<_> = self.patches.names().map(|id| self.io.cache.sound_name(id)).collect();
+        let mut names: Vec<_> = self.patch_names().collect();
         names.sort_unstable_by_key(|name| name.split(':').collect::<Vec<_>>());
         let mut projects = Vec::<Loaded>::new();
         for name in names {
@@ -128,6 +143,7 @@ impl Engine {
                 bus: bus.unwrap_or(launch.bus),
                 patience,
                 trim: Some(Box::new(trim)),
+                asked: Some(launch.sound),
                 ..launch.clone()
             };
             self.voices.launch(&mut self.io, member, &options, None)
@@ -146,7 +162,7 @@ impl Engine {
         if !name.contains(':') || name.contains('#') || cache.missing(sound).is_none() {
             return None;
         }
-        let advice = suggest(name, self.patches.names().map(|id| cache.sound_name(id)));
+        let advice = suggest(name, self.patch_names());
         let error = Error::new(format!("no patch or file is called '{name}'{advice}"));
         self.io.trace.error(&error.at((self.io.trace.locate)()));
         Some(Reason::NotFound)

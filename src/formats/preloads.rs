@@ -28,6 +28,8 @@ pub struct Preloads {
     pub stages: BTreeMap<u32, Vec<Item>>,
     pub levels: BTreeMap<String, Vec<Item>>,
     pub hints: BTreeMap<String, Vec<Item>>,
+    /// The platforms that some section is for.
+    pub platforms: BTreeSet<String>,
     /// Entries that are wrong. They are left out, and the rest still counts.
     pub errors: Vec<Error>,
     pub warnings: Vec<Error>,
@@ -44,6 +46,7 @@ impl Preloads {
         other.stages.into_iter().for_each(|(stage, items)| self.stages.entry(stage).or_default().extend(items));
         other.levels.into_iter().for_each(|(level, items)| self.levels.entry(level).or_default().extend(items));
         self.hints.extend(other.hints);
+        self.platforms.extend(other.platforms);
         self.errors.extend(other.errors);
         self.warnings.extend(other.warnings);
     }
@@ -58,7 +61,7 @@ impl Preloads {
             let advice = suggest(platform, reader.served.iter().map(String::as_str));
             reader.preloads.warnings.push(reader.problem(root, format!("no <Platform> is for '{platform}'{advice}")));
         }
-        Ok(reader.preloads)
+        Ok(Self { platforms: reader.served, ..reader.preloads })
     }
 }
 

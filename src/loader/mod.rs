@@ -4,13 +4,16 @@
 //! Offline, a job runs when the simulated disk reaches it, and is charged for the bytes that it really read.
 
 mod handle;
+mod replayed;
 mod simulated;
 mod workers;
 
 pub use handle::{Handle, Memory};
 
 use crate::base::DiskModel;
+use replayed::Replayed;
 use simulated::Simulated;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use workers::Workers;
@@ -30,11 +33,15 @@ pub struct Disk {
     gives_way_to: Option<Arc<AtomicUsize>>,
 }
 
+/// By [`Lane`]: how many ticks each job took, in order.
+pub type Delays = [VecDeque<u32>; 2];
+
 type Job<T> = Box<dyn FnOnce(&Disk) -> T + Send>;
 
 enum Backend<T> {
     Workers(Workers<T>),
     Simulated(Simulated<T>),
+    Replayed(Replayed<T>),
 }
 
 pub struct Loader<T> {
@@ -43,8 +50,17 @@ pub struct Loader<T> {
 }
 
 impl<T: Send + 'static> Loader<T> {
-    pub fn live() -> std::io::Result<Self> {
-        Ok(Self { backend: Backend::Workers(Workers::spawn()?), in_flight: 0 })
+    pub fn live(recording: bool) -> std::io::Result<Self> {
+        Ok(Self { backend: Backend::Workers(Workers::spawn(recording)?), in_flight: 0 })
+    }
+
+    pub fn replayed(delays: Delays) -> Self {
+        Self { backend: Backend::Replayed(Replayed::new(delays)), in_flight: 0 }
+    }
+
+    /// What a recording needs. A job that is not done counts as taking for ever.
+    pub fn delays(&self) -> Delays {
+        if let Backend::Workers(workers) = &self.backend { workers.delays() } else { Delays::default() }
     }
 
     pub fn simulated(model: DiskModel) -> Self {
@@ -71,6 +87,7 @@ impl<T: Send + 'static> Loader<T> {
         match &mut self.backend {
             Backend::Workers(workers) => workers.submit(lane, job),
             Backend::Simulated(disk) => disk.submit(lane, sequel, job),
+            Backend::Replayed(disk) => disk.submit(lane, job),
         }
     }
 
@@ -79,6 +96,7 @@ impl<T: Send + 'static> Loader<T> {
         match &mut self.backend {
             Backend::Workers(workers) => workers.collect(),
             Backend::Simulated(disk) => disk.advance(),
+            Backend::Replayed(disk) => disk.advance(),
         }
     }
 
@@ -96,6 +114,7 @@ impl<T: Send + 'static> Loader<T> {
         let done = match &mut self.backend {
             Backend::Workers(workers) => workers.take(wait && self.in_flight > 0),
             Backend::Simulated(disk) => disk.take(wait),
+            Backend::Replayed(disk) => disk.take(wait),
         };
         self.in_flight -= usize::from(done.is_some());
         done

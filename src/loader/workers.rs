@@ -1,6 +1,6 @@
 //! The threads of live runs: one for streams and one for bulk loads.
 
-use super::{Disk, Job, Lane};
+use super::{Delays, Disk, Job, Lane};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
@@ -8,15 +8,19 @@ use std::sync::{Arc, mpsc};
 pub struct Workers<T> {
     /// By [`Lane`].
     queues: Vec<mpsc::Sender<Job<T>>>,
-    results: mpsc::Receiver<T>,
-    /// What had finished when this tick began.
-    finished: VecDeque<T>,
+    results: mpsc::Receiver<(Lane, T)>,
+    /// By lane: what had finished when this tick began.
+    finished: [VecDeque<T>; 2],
+    tick: u32,
+    /// By lane: the tick at which each job that is not done was submitted.
+    submitted: [VecDeque<u32>; 2],
+    delays: Option<Delays>,
     stream_jobs: Arc<AtomicUsize>,
     closed: Arc<AtomicBool>,
 }
 
 impl<T: Send + 'static> Workers<T> {
-    pub fn spawn() -> std::io::Result<Self> {
+    pub fn spawn(recording: bool) -> std::io::Result<Self> {
         let (report, results) = mpsc::channel();
         let (stream_jobs, closed) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
         let mut queues = Vec::new();
@@ -26,7 +30,7 @@ impl<T: Send + 'static> Workers<T> {
             let disk = Disk { gives_way_to: (lane == Lane::Bulk).then(|| stream_jobs.clone()), ..Disk::default() };
             std::thread::Builder::new().name(name.into()).spawn(move || {
                 for job in jobs {
-                    if closed.load(Relaxed) || report.send(job(&disk)).is_err() {
+                    if closed.load(Relaxed) || report.send((lane, job(&disk))).is_err() {
                         break;
                     }
                     stream_jobs.fetch_sub(usize::from(lane == Lane::Stream), Relaxed);
@@ -34,21 +38,44 @@ impl<T: Send + 'static> Workers<T> {
             })?;
             queues.push(queue);
         }
-        Ok(Self { queues, results, finished: VecDeque::new(), stream_jobs, closed })
+        let ((finished, submitted), delays) = (Default::default(), recording.then(Delays::default));
+        Ok(Self { queues, results, finished, tick: 0, submitted, delays, stream_jobs, closed })
     }
 
     pub fn submit(&mut self, lane: Lane, job: Job<T>) {
         self.stream_jobs.fetch_add(usize::from(lane == Lane::Stream), Relaxed);
+        self.submitted[lane as usize].push_back(self.tick);
         // A worker stops only when this is dropped.
         let _ = self.queues[lane as usize].send(job);
     }
 
     pub fn collect(&mut self) {
-        self.finished.extend(self.results.try_iter());
+        self.tick = self.tick.wrapping_add(1);
+        while let Ok(result) = self.results.try_recv() {
+            self.finish(result);
+        }
+    }
+
+    fn finish(&mut self, (lane, done): (Lane, T)) {
+        let delay = self.submitted[lane as usize].pop_front().map(|tick| self.tick.wrapping_sub(tick));
+        self.delays.iter_mut().for_each(|delays| delays[lane as usize].extend(delay));
+        self.finished[lane as usize].push_back(done);
     }
 
     pub fn take(&mut self, wait: bool) -> Option<T> {
-        self.finished.pop_front().or_else(|| wait.then(|| self.results.recv().ok())?)
+        if wait && self.finished.iter().all(VecDeque::is_empty) {
+            self.finish(self.results.recv().ok()?);
+        }
+        self.finished.iter_mut().find_map(VecDeque::pop_front)
+    }
+
+    pub fn delays(&self) -> Delays {
+        let mut delays = self.delays.clone().unwrap_or_default();
+        delays
+            .iter_mut()
+            .zip(&self.submitted)
+            .for_each(|(delays, undone)| delays.extend(undone.iter().map(|_| u32::MAX)));
+        delays
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Bus {
     wanted: Route,
     /// The gain at the end of the last tick. None if the bus was silent then, so that a new gain needs no ramp.
     gain: Option<f32>,
+    /// The gain at the start of the last tick.
+    began: f32,
     /// `block` holds this tick's sound.
     fed: bool,
     effects: Chain,
@@ -59,6 +61,7 @@ impl Bus {
             wanted: route,
             muffle: route.muffle,
             gain,
+            began: 0.0,
             fed,
             effects,
             old_effects,
@@ -109,7 +112,8 @@ impl Bus {
         } else {
             filter(self.muffle, &mut self.block, &mut self.muffled);
         }
-        into.input().add(level, &self.block, from.unwrap_or(self.route.gain), self.route.gain);
+        self.began = from.unwrap_or(self.route.gain);
+        into.input().add(level, &self.block, self.began, self.route.gain);
         (self.gain, self.fed) = (Some(self.route.gain), false);
     }
 }
@@ -152,6 +156,12 @@ impl Buses {
     #[inline]
     pub fn input(&mut self, id: BusId) -> &mut Block {
         self.buses[id.index()].input()
+    }
+
+    /// What a bus gave in the last tick, and the gains that this began and ended at. None if it was silent.
+    pub fn output(&self, id: BusId) -> Option<(&Block, [f32; 2])> {
+        let bus = self.buses.get(id.index())?;
+        Some((&bus.block, [bus.began, bus.gain?]))
     }
 
     /// While a sounding bus fades out of its old parent, the whole tree keeps its old shape.

@@ -2,11 +2,14 @@
 
 use super::buses::{Bus, Route};
 use super::command::{Batch, Command};
+use super::meters::Meters;
 use super::rooms::Room;
 use super::track::Pool;
 use super::{Aim, BusId, Mixer, Source, Start, TrackId};
 use crate::base::{Event, Frame, Layout, Trace};
 use crate::dsp::{Chain, Reverb};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -19,8 +22,39 @@ pub fn connect(layout: Layout) -> (Link, Mixer) {
     let (mixer_returns, returns) = rtrb::RingBuffer::new(MAX_BATCHES);
     let mixer = Mixer::new(layout, mixer_batches, mixer_returns);
     let (commands, spare, free, fading) = Default::default();
-    let clock = mixer.clock.clone();
-    (Link { layout, batches, returns, clock, away: 0, commands, spare, tracks: 0, free, fading }, mixer)
+    let (clock, meters) = (mixer.clock.clone(), mixer.meters.clone());
+    (
+        Link {
+            layout,
+            batches,
+            returns,
+            clock,
+            meters,
+            pace: Pace::Free,
+            away: 0,
+            commands,
+            spare,
+            tracks: 0,
+            free,
+            fading,
+        },
+        mixer,
+    )
+}
+
+/// How the ticks of a live run fell against its mixer.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Timing {
+    /// How many batches each tick got back.
+    pub returned: VecDeque<u16>,
+    /// For each tick that was late, the frame at which it took effect.
+    pub late: BTreeMap<Frame, Frame>,
+}
+
+pub enum Pace {
+    Free,
+    Recording(Timing),
+    Replaying(Timing),
 }
 
 pub struct Link {
@@ -28,6 +62,8 @@ pub struct Link {
     batches: rtrb::Producer<Batch>,
     returns: rtrb::Consumer<Batch>,
     pub clock: Arc<AtomicU64>,
+    pub meters: Arc<Meters>,
+    pub pace: Pace,
     away: usize,
     commands: Vec<Command>,
     spare: Vec<Vec<Command>>,
@@ -45,6 +81,11 @@ impl Link {
     /// The first frame that the mixer has not mixed.
     pub fn mixed(&self) -> Frame {
         self.clock.load(Ordering::Acquire)
+    }
+
+    /// The frame before which the tick that starts at `due` must run, offline.
+    pub fn turn_of(&self, due: Frame) -> Frame {
+        if let Pace::Replaying(timing) = &self.pace { timing.late.get(&due).copied().unwrap_or(due) } else { due }
     }
 
     /// Whether another tick may run, once [`Link::collect`] has.
@@ -124,8 +165,22 @@ impl Link {
 
     /// Frees what the mixer has handed back.
     pub fn collect(&mut self, trace: &mut Trace) {
-        while let Ok(Batch { due, applied, mut commands }) = self.returns.pop() {
+        let mut count = self.returns.slots();
+        match &mut self.pace {
+            Pace::Free => {}
+            Pace::Recording(timing) => timing.returned.push_back(count as u16),
+            // The memory that a batch carries is freed when it was in the live run.
+            Pace::Replaying(timing) if self.away < MAX_BATCHES => {
+                count = timing.returned.pop_front().map_or(count, usize::from)
+            }
+            Pace::Replaying(timing) => _ = timing.returned.pop_front(),
+        }
+        for _ in 0..count {
+            let Ok(Batch { due, applied, mut commands }) = self.returns.pop() else { break };
             self.away -= 1;
+            if let (Pace::Recording(timing), true) = (&mut self.pace, applied > due) {
+                timing.late.insert(due, applied);
+            }
             if applied > due && !commands.is_empty() {
                 trace.record(|| Event::LateTick { due, frame: applied });
             }

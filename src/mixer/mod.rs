@@ -7,19 +7,21 @@
 mod buses;
 mod command;
 mod link;
+mod meters;
 mod rooms;
 mod source;
 mod track;
 
 pub use buses::{BusId, MAX_BUSES, Route};
 pub use command::{Aim, Cut, Source, Start, TrackId};
-pub use link::{Link, connect};
+pub use link::{Link, Pace, Timing, connect};
 pub use rooms::{MAX_DISTANT_ROOMS, MAX_ROOMS};
 
 use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
 use crate::dsp::{Limiter, MatrixEncoder};
 use buses::Buses;
 use command::{Batch, Command};
+use meters::Meters;
 use rooms::Rooms;
 use std::num::NonZero;
 use std::sync::Arc;
@@ -35,6 +37,7 @@ pub struct Mixer {
     returns: rtrb::Producer<Batch>,
     /// The first frame that is not mixed yet.
     clock: Arc<AtomicU64>,
+    meters: Arc<Meters>,
     pool: Pool,
     desk: Desk,
     buses: Buses,
@@ -54,6 +57,7 @@ impl Mixer {
             batches,
             returns,
             clock: Arc::default(),
+            meters: Arc::default(),
             pool: Pool::default(),
             desk: Desk::new(layout),
             buses: Buses::new(layout),
@@ -87,8 +91,26 @@ impl Mixer {
         self.out.len() - self.taken
     }
 
+    /// The first frame that is not mixed yet.
+    pub(crate) fn clock(&self) -> Frame {
+        self.clock.load(Ordering::Relaxed)
+    }
+
+    /// From now on it only keeps time, and gives silence.
+    pub(crate) fn deafen(&mut self) {
+        self.desk.deaf = true;
+    }
+
+    /// Adds to `out` the first two channels of what a bus gave in the last tick.
+    pub(crate) fn tap(&self, bus: BusId, out: &mut Vec<[f32; 2]>) {
+        let Some((block, [from, to])) = self.buses.output(bus) else { return out.extend([[0.0; 2]; TICK]) };
+        let [left, right] = [0, 1].map(|channel| block.planes().get(channel).unwrap_or(&block.planes()[0]));
+        let gain = |frame: usize| from + (to - from) * (frame + 1) as f32 / TICK as f32;
+        out.extend((0..TICK).map(|frame| [left[frame], right[frame]].map(|sample| sample * gain(frame))));
+    }
+
     pub(crate) fn mix(&mut self) {
-        let now = self.clock.load(Ordering::Relaxed);
+        let now = self.clock();
         while self.batches.peek().is_ok_and(|batch| batch.due <= now) {
             let Ok(mut batch) = self.batches.pop() else { break };
             batch.applied = now;
@@ -103,6 +125,7 @@ impl Mixer {
         let block = self.buses.sum(self.desk.level, &mut self.rooms);
         self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
         self.limiter.process(block, &mut self.out);
+        self.meters.measure(&self.buses);
 
         // Dropping the filters' delay from the very start makes output frame n the clock's frame n.
         let delay = Limiter::DELAY + if self.matrix.is_some() { MatrixEncoder::DELAY } else { 0 };

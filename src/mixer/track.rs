@@ -141,7 +141,7 @@ impl Track {
     fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms) {
         let offset = take(&mut self.offset);
         let frames = TICK - offset;
-        if !self.is_silent() {
+        if !self.is_silent() && !desk.deaf {
             let block = buses.input(self.bus);
             for channel in 0..self.channels {
                 desk.render(self, channel, frames);
@@ -175,6 +175,7 @@ struct Signal([f32; TICK + LANES]);
 /// What mixing a track needs besides the track.
 pub struct Desk {
     pub level: Level,
+    pub deaf: bool,
     filters: &'static Filters,
     windows: Windows,
     signal: Box<Signal>,
@@ -186,6 +187,7 @@ impl Desk {
     pub fn new(layout: Layout) -> Self {
         Self {
             level: Level::new(),
+            deaf: false,
             filters: Filters::get(),
             windows: Windows::default(),
             signal: Box::new(Signal([0.0; _])),

@@ -108,7 +108,9 @@ impl Deck {
             }
             return;
         }
-        io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
+        if song.is_some() || self.current.is_some() {
+            io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
+        }
         match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io, replaced))) {
             // A song that cannot be played leaves the old one playing.
             Some(None) => {}

@@ -1,77 +1,111 @@
 //! Opening a project.
 
+use super::recording::{Recording, Setup, Tape};
 use super::source::Source;
 use super::watch::Watch;
 use super::{Live, Offline, Runtime};
-use crate::base::{AssetPath, Record, Result, Settings, Trace, ensure};
-use crate::cache::Cache;
+use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
+use crate::cache::{Cache, Done};
 use crate::engine::{Engine, LOCAL_PLAYER};
 use crate::loader::Loader;
 use crate::mixer::{self, Mixer};
 use crate::script::Host;
-use crate::vfs::{Edit, File, Vfs, find_child};
+use crate::vfs::{Edit, File, Project, find_child};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// How to open a project. Errors come when it is opened.
 #[must_use]
 pub struct Builder {
-    root: PathBuf,
-    settings: Vec<(String, String)>,
-    files: Vec<(String, Arc<[u8]>)>,
-    main: Option<PathBuf>,
-    watch: bool,
-    level: Option<String>,
-    player: String,
-    seed: u64,
+    plan: Plan,
     trace: Trace,
+}
+
+#[derive(Clone, Default)]
+struct Plan {
+    root: PathBuf,
+    setup: Setup,
+    files: Vec<(String, File)>,
+    /// The files on the disk, if they have been listed already.
+    listing: Option<Project>,
+    watch: bool,
+    record: bool,
+    replay: Option<Recording>,
+    isolated: bool,
 }
 
 impl Builder {
     pub(super) fn new(root: PathBuf) -> Self {
-        let (settings, files, main, level, seed, trace) = Default::default();
-        Self { root, settings, files, main, watch: false, level, player: LOCAL_PLAYER.into(), seed, trace }
+        Self { plan: Plan { root, ..Plan::default() }, trace: Trace::default() }
     }
 
     /// Sets a setting, over what `hark.toml` says.
     pub fn set(mut self, name: &str, value: impl ToString) -> Self {
-        self.settings.push((name.into(), value.to_string()));
+        self.plan.setup.settings.push((name.into(), value.to_string()));
         self
     }
 
-    /// Adds a file from memory, as if it were at `path` in the project: under `content/` or `scripts/`, of the game or a mod.
-    pub fn file(mut self, path: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
-        self.files.push((path.into(), bytes.into()));
+    /// Adds a file from memory, as if it were at `path` in the project: under `content/` or `scripts/`, of the game or
+    /// of a mod.
+    pub fn file(self, path: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        self.mount(path, File::memory(path, bytes.into()))
+    }
+
+    /// As [`Builder::file`], for a file that lies anywhere.
+    pub fn mount(mut self, path: &str, file: File) -> Self {
+        self.plan.files.push((path.into(), file));
         self
     }
 
     /// Runs this file in place of `scripts/main.lua`.
     pub fn script(mut self, path: impl AsRef<Path>) -> Self {
-        self.main = Some(path.as_ref().into());
+        self.plan.setup.main = Some(path.as_ref().into());
         self
     }
 
     /// Reloads scripts, XML files, sounds and mods when their files change.
     pub fn watch(mut self) -> Self {
-        self.watch = true;
+        self.plan.watch = true;
+        self
+    }
+
+    /// Gathers a live run's inputs for [`Runtime::recording`]: its timing, edits and console lines. Calls that the
+    /// game makes on the [`Engine`], and its events, are not among them.
+    pub fn record(mut self) -> Self {
+        self.plan.record = true;
+        self
+    }
+
+    /// Has an offline run repeat a recorded one, with its seed, level, script and settings. What is set on this
+    /// builder wins. It writes no saves.
+    pub fn replay(mut self, recording: Recording) -> Self {
+        let (own, recorded) = (std::mem::take(&mut self.plan.setup), recording.setup.clone());
+        self.plan.setup = Setup {
+            settings: [recorded.settings, own.settings].concat(),
+            main: own.main.or(recorded.main),
+            level: own.level.or(recorded.level),
+            player: own.player.or(recorded.player),
+            seed: recorded.seed,
+        };
+        (self.plan.replay, self.plan.isolated) = (Some(recording), true);
         self
     }
 
     /// Loads this level before the main script runs.
     pub fn level(mut self, name: &str) -> Self {
-        self.level = Some(name.into());
+        self.plan.setup.level = Some(name.into());
         self
     }
 
     /// Mixes what this player hears, in place of the local one. There is silence until a script adds the player.
     pub fn player(mut self, name: &str) -> Self {
-        self.player = name.into();
+        self.plan.setup.player = Some(name.into());
         self
     }
 
     /// Seeds `math.random`.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
+        self.plan.setup.seed = seed;
         self
     }
 
@@ -81,58 +115,103 @@ impl Builder {
         self
     }
 
-    /// Gets every event of the trace.
+    /// Gets every event of the trace, as does each observer that was added before.
     pub fn trace(mut self, observer: impl FnMut(&Record) + Send + 'static) -> Self {
-        self.trace.recorder = Some(Box::new(observer));
+        self.trace.add_recorder(Box::new(observer));
         self
     }
 
     /// The settings that the project would start with.
     pub fn settings(&self) -> Result<Settings> {
-        ensure!(self.root.is_dir(), "{}: there is no such project folder", self.root.display());
+        let Plan { root, setup, .. } = &self.plan;
+        ensure!(root.is_dir(), "{}: there is no such project folder", root.display());
         let mut settings = Settings::default();
-        if let Some(path) = find_child(&self.root, "hark.toml") {
+        if let Some(path) = find_child(root, "hark.toml") {
             settings.apply_toml("hark.toml", &File::loose("hark.toml", &path).text()?)?;
         }
-        self.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        setup.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
         Ok(settings)
     }
 
     /// Runs the project on a virtual clock and a simulated disk, on the caller's thread.
     pub fn offline(self) -> Result<Offline> {
-        let (runtime, mixer) = self.open(|settings| Ok(Loader::simulated(settings.disk)))?;
+        let delays = self.plan.replay.as_ref().map(|recording| recording.delays.clone());
+        let (runtime, mixer) =
+            self.open(|settings| Ok(delays.map_or_else(|| Loader::simulated(settings.disk), Loader::replayed)))?;
         Ok(Offline::new(runtime, mixer))
     }
 
     /// Runs the project on a thread of its own, just ahead of whatever pulls samples from the [`Mixer`].
     /// The scripts' bodies have run by the time that this returns.
     pub fn live(self) -> Result<(Live, Mixer)> {
-        let (runtime, mixer) = self.open(|_| Ok(Loader::live()?))?;
+        let (recording, setup) = (self.plan.record, self.plan.setup.clone());
+        let (mut runtime, mixer) = self.open(|_| Ok(Loader::live(recording)?))?;
+        if recording {
+            runtime.start_recording(setup);
+        }
         Ok((Live::start(runtime)?, mixer))
     }
 
-    fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<crate::cache::Done>>) -> Result<(Runtime, Mixer)> {
-        let settings = self.settings()?;
-        let Self { root, files, main, watch, level, player, seed, mut trace, .. } = self;
-        let main_file = main.as_deref().map(File::at);
-        main_file.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
-        level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
-
-        let files = files.iter().map(|(path, bytes)| Edit::new(path, Some(bytes.clone()))).collect::<Result<_>>()?;
-        let (source, mut report) = (Source { root: root.clone(), main, files }, |error| trace.error(&error));
-        let (watch, project) = if watch {
-            Watch::start(source, report).map(|(watch, project)| (Some(watch), project))?
-        } else {
-            let mut project = source.scan("scripts", &mut report);
-            project.merge(source.scan("content", report));
-            (None, project)
+    fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<Done>>) -> Result<(Runtime, Mixer)> {
+        let (settings, source) = (self.settings()?, self.plan.source()?);
+        let Self { plan: Plan { root, setup, listing, watch, replay, isolated, .. }, mut trace } = self;
+        setup.level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
+        let report = |error| trace.error(&error);
+        let (watch, mut project) = match listing {
+            Some(listing) => (None, source.over(listing, "")),
+            None if watch => Watch::start(source, report).map(|(watch, project)| (Some(watch), project))?,
+            None => (None, source.scan_all(report)),
         };
-        let (mut content, mods) = (Vfs::default(), project.mods(&settings.mods).0);
-        let paths = mods.iter().map(String::as_str).chain([""]).flat_map(|prefix| project.content_of(prefix));
-        project.overlay(&mut content, &mods, paths.collect());
-        let cache = Cache::new(content, &settings, loader(&settings)?);
-        let (link, mixer) = mixer::connect(settings.output);
-        let engine = Engine::new(root, settings, cache, link, trace, &player, seed)?;
-        Ok((Runtime { host: Host::new(engine, project, level, seed)?, watch }, mixer))
+        replay.iter().try_for_each(|recording| {
+            recording.originals().map(|edits| edits.iter().for_each(|edit| project.apply(edit)))
+        })?;
+
+        let cache = Cache::new(project.content(&settings.mods), &settings, loader(&settings)?);
+        let ((link, mixer), player) =
+            (mixer::connect(settings.output), setup.player.as_deref().unwrap_or(LOCAL_PLAYER));
+        let mut engine = Engine::new(root, settings, cache, link, trace, player, setup.seed)?;
+        engine.isolated = isolated;
+        let mut runtime =
+            Runtime { host: Host::new(engine, project, setup.level, setup.seed)?, watch, tape: Tape::None };
+        replay.into_iter().for_each(|recording| runtime.start_replay(recording));
+        Ok((runtime, mixer))
+    }
+
+    /// For many runs of one project: lists its files once, and has no run write any.
+    pub(crate) fn template(self, report: impl FnMut(Error)) -> Result<Template> {
+        self.settings()?;
+        let listing = Some(self.plan.source()?.scan_all(report));
+        Ok(Template(Plan { listing, isolated: true, ..self.plan }))
+    }
+}
+
+impl Plan {
+    fn source(&self) -> Result<Source> {
+        // A recording has the text of a main script that was edited, which need not be on the disk any more.
+        let main =
+            self.setup.main.as_deref().map(File::at).filter(|_| !self.replay.as_ref().is_some_and(Recording::has_main));
+        main.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
+        let files =
+            self.files.iter().map(|(path, file)| Ok(Edit { file: Some(file.clone()), ..Edit::new(path, None)? }));
+        Ok(Source { root: self.root.clone(), main: self.setup.main.clone(), files: files.collect::<Result<_>>()? })
+    }
+}
+
+pub(crate) struct Template(Plan);
+
+impl Template {
+    /// It shows no messages, and `defaults` lie under the settings that were given but over `hark.toml`.
+    pub fn builder(&self, defaults: &[(&str, &str)]) -> Builder {
+        let mut plan = self.0.clone();
+        plan.setup.settings.splice(..0, defaults.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        Builder { plan, trace: Trace::default() }.messages(|_| {})
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0.root
+    }
+
+    pub fn project(&self) -> Project {
+        self.0.listing.clone().unwrap_or_default()
     }
 }

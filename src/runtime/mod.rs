@@ -3,24 +3,29 @@
 mod builder;
 mod live;
 mod offline;
+mod recording;
 mod source;
 mod watch;
 
 pub use builder::Builder;
+pub(crate) use builder::Template;
 pub use live::Live;
 pub use offline::Offline;
+pub use recording::{RECORDING_VERSION, Recording};
 
 use crate::base::{Frame, Place, Result};
 use crate::engine::Engine;
 use crate::script::{Data, Host, ScriptCounts, Shared};
 use crate::vfs::Edit;
+use recording::{Input, Tape};
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 
 /// A project's engine and scripts. [`Builder::live`] and [`Builder::offline`] each make one and drive it.
 pub struct Runtime {
-    host: Host,
+    pub(crate) host: Host,
     watch: Option<watch::Watch>,
+    tape: Tape,
 }
 
 /// The engine, for as long as this is held. Hold it across many calls.
@@ -82,7 +87,32 @@ impl Runtime {
     /// Puts `bytes` at `path` in the project, in memory, or with none takes that file away. The next tick reloads
     /// whatever that reaches.
     pub fn edit(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<()> {
-        Edit::new(path, bytes.map(Into::into)).map(|edit| self.host.edit(vec![edit]))
+        Edit::new(path, bytes.map(Into::into)).map(|edit| self.take_edits(vec![edit]))
+    }
+
+    fn take_edits(&mut self, edits: Vec<Edit>) {
+        edits.iter().for_each(|edit| self.note_edit(edit));
+        self.host.shared().edit(edits);
+    }
+
+    /// Runs a line of Lua in the next tick, for the game itself. If it is an expression, its values are printed.
+    pub fn console(&mut self, line: &str) -> Result<()> {
+        self.host.console(line).map(|()| self.note(Input::Console(line.into())))
+    }
+
+    /// The level that is loaded.
+    pub fn level(&self) -> Option<String> {
+        self.host.level()
+    }
+
+    /// How long the scripts took in the last tick.
+    pub fn script_time(&self) -> std::time::Duration {
+        self.host.shared().took
+    }
+
+    /// The path of every file of the content.
+    pub fn content(&self) -> Vec<String> {
+        self.host.shared().engine.io.cache.vfs.list("").map(ToString::to_string).collect()
     }
 
     /// It collects Lua's garbage first.
@@ -97,6 +127,7 @@ impl Runtime {
 
     /// Fades everything out and runs no more scripts, as `quit()` does.
     pub fn quit(&mut self) {
+        self.note(Input::Quit);
         self.host.quit();
     }
 
@@ -106,9 +137,10 @@ impl Runtime {
     }
 
     fn tick(&mut self) {
-        for (edits, problems) in self.watch.iter().flat_map(|watch| watch.batches.try_iter()) {
+        self.replay_inputs();
+        while let Some((edits, problems)) = self.watch.as_ref().and_then(|watch| watch.batches.try_recv().ok()) {
             problems.iter().for_each(|problem| self.host.shared().engine.io.trace.error(problem));
-            self.host.edit(edits);
+            self.take_edits(edits);
         }
         self.host.tick();
     }

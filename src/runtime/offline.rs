@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 /// A [`Runtime`] on a virtual clock. The same project, seed and build give the same samples and trace every time.
 pub struct Offline {
     runtime: Runtime,
-    mixer: Mixer,
+    pub(crate) mixer: Mixer,
     /// No tick runs from this frame on.
     end: Frame,
     /// Once nothing is left to do: the frame at which the last tail is over.
@@ -38,9 +38,13 @@ impl Offline {
     /// Runs the next tick, unless its samples are mixed already, and gives how many samples are ready.
     pub fn prepare(&mut self) -> usize {
         if self.mixer.buffered() == 0 {
-            let now = self.runtime.next_tick();
-            if now < self.end {
-                self.tick(now);
+            // In a replay, a tick that was late is late again.
+            let turn = |runtime: &Runtime| {
+                let io = &runtime.host.shared().engine.io;
+                io.link.turn_of(io.trace.now)
+            };
+            while self.runtime.next_tick() < self.end && turn(&self.runtime) <= self.mixer.clock() {
+                self.tick(self.runtime.next_tick());
             }
             self.mixer.mix();
         }
@@ -58,6 +62,13 @@ impl Offline {
             None => Some(engine.tails_end().max(now + if engine.is_fading() { TICK_FRAMES } else { 0 })),
             known => known,
         };
+    }
+
+    /// Runs a tick, and gives its samples.
+    pub(crate) fn step<'a>(&mut self, samples: &'a mut Vec<f32>) -> &'a [f32] {
+        samples.resize(self.prepare(), 0.0);
+        self.mixer.fill(samples);
+        samples
     }
 
     /// Runs no tick that starts at `frame` or later.

@@ -1,7 +1,7 @@
 //! Reading Lua values as checked Rust ones. Nothing is coerced, and no metamethod runs.
 
 use crate::base::{AssetPath, Classes, Distance, Error, FromValue, Gain, Number, OptionTable, Pitch, Result, Seconds};
-use crate::base::{Slot, Vector, bail, ensure, suggest};
+use crate::base::{SettingValue, Slot, Vector, bail, ensure, suggest};
 use crate::music::{LayerChoice, LayerOptions, Section, SectionChoice, SectionOptions};
 use crate::patches::{Case, PatchChoice, PatchOptions, Spread};
 use crate::voices::{Param, Rolloff, RolloffKind};
@@ -143,6 +143,11 @@ readers! {
         Value::String(_) => read(value).map(Param::Word),
         Value::Boolean(flag) => Ok(Param::Word(flag.to_string())),
         _ => read(value).map(Param::Amount),
+    };
+    SettingValue as "number|string|boolean": |value| match value {
+        Value::String(_) => read(value).map(SettingValue::Text),
+        Value::Boolean(flag) => Ok(SettingValue::Number(flag.into())),
+        _ => read(value).map(SettingValue::Number),
     };
     Case as "number|string": |value| Ok(Case(read::<Param>(value)?.word().into()));
     PatchChoice as "string|PatchOptions": |value| Ok(PatchChoice(Box::new(match value {

@@ -65,7 +65,7 @@ macro_rules! bindings {
     };
 }
 
-pub(super) use bindings;
+pub(crate) use bindings;
 
 /// An error in a table of options names its key already.
 pub fn blame(parameter: &str, error: Error) -> Error {
@@ -79,7 +79,7 @@ impl Binding {
     }
 
     #[inline]
-    fn call(&self, lua: &Lua, arguments: MultiValue) -> mlua::Result<MultiValue> {
+    pub fn call(&self, lua: &Lua, arguments: MultiValue) -> mlua::Result<MultiValue> {
         (self.run)(lua, arguments).map_err(|error| {
             let name = self
                 .name

@@ -24,6 +24,13 @@ pub fn play(
     actor: Option<ActorId>,
     start: impl Fn(&mut Engine, &str, &PlayOptions) -> Result<VoiceId>,
 ) -> Result<VoiceId> {
+    // A scenario or the console acts as the game does, and must not be asked about twice.
+    let start = |engine: &mut Engine, name: &str, options: &PlayOptions| {
+        let offers = engine.offers.take();
+        let voice = start(engine, name, options);
+        engine.offers = offers;
+        voice
+    };
     let mut host = shared(lua);
     if host.intercepting || (host.engine.offers.is_none() && !host.mods.unstarted) {
         return start(&mut host.engine, name, options);

@@ -16,6 +16,15 @@ pub fn charge(thread: &Thread, account: usize) {
 
 /// Garbage included.
 pub fn held(any: &Thread, account: usize) -> usize {
-    // SAFETY: as above, and the call only reads a counter.
-    unsafe { ffi::lua_totalbytes(any.state(), category(account)) }
+    bytes(any, category(account))
+}
+
+/// What all objects take, without the slack in the pages that they lie in.
+pub fn total(any: &Thread) -> usize {
+    bytes(any, -1)
+}
+
+fn bytes(any: &Thread, category: i32) -> usize {
+    // SAFETY: as above, and the call only reads a counter. A negative category stands for all.
+    unsafe { ffi::lua_totalbytes(any.state(), category) }
 }

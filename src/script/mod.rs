@@ -3,13 +3,14 @@
 //! Everything runs as a *task*, a coroutine that acts for one owner. The bindings in `api` only convert arguments.
 
 mod accounts;
-mod api;
+pub mod api;
 mod arguments;
-mod binding;
+pub mod binding;
 mod budget;
 mod compile;
 mod data;
-mod diagnose;
+pub mod diagnose;
+mod guest;
 mod handle;
 mod intercept;
 mod levels;
@@ -32,12 +33,15 @@ pub use compile::bytecode;
 pub use data::Data;
 pub use modules::LIBRARIES;
 pub use saves::SAVE_VERSION;
+pub use staging::EDIT_REFUSED;
 
 use crate::base::{Definitions, Error, Map, Owner, Result, VolumeId};
 use crate::engine::Engine;
 use crate::vfs::{Edit, Project};
 use mlua::{AppDataRefMut, Function, Lua, Table, Value};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// What the host keeps beside the Lua state. It must not be borrowed while Lua runs.
 pub struct Shared {
@@ -59,6 +63,15 @@ pub struct Shared {
     /// What `script.define` was given, by the mod's prefix and the name.
     defined: Definitions<String, Value>,
     volume_states: Map<VolumeId, Table>,
+    guests: guest::Guests,
+    /// The saves that an isolated run has made, or a recording holds, by the file's name.
+    pub saved: BTreeMap<String, Vec<u8>>,
+    /// While recording: each save as it was on the disk when it was first loaded.
+    pub loaded: Option<BTreeMap<String, Vec<u8>>>,
+    /// `quit()` only emits the event `quit`.
+    pub endless: bool,
+    /// How long the scripts took in the last tick.
+    pub took: Duration,
     quit: bool,
 }
 
@@ -73,7 +86,7 @@ pub struct ScriptCounts {
     pub bytes: usize,
 }
 
-fn shared(lua: &Lua) -> AppDataRefMut<'_, Shared> {
+pub fn shared(lua: &Lua) -> AppDataRefMut<'_, Shared> {
     lua.app_data_mut().expect("the host sets its data before any script runs")
 }
 
@@ -83,6 +96,21 @@ pub struct Host {
     opening: Option<Option<String>>,
 }
 
+impl Shared {
+    /// They take effect together, at the start of the next tick.
+    pub fn edit(&mut self, edits: impl IntoIterator<Item = Edit>) {
+        self.reloads.edits.extend(edits);
+    }
+
+    pub fn is_reloading(&self) -> bool {
+        self.reloads.is_busy()
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.scripts.project
+    }
+}
+
 impl Host {
     pub fn new(mut engine: Engine, project: Project, level: Option<String>, seed: u64) -> Result<Self> {
         let budget = Arc::new(budget::Budget::default());
@@ -90,7 +118,7 @@ impl Host {
         let weak = lua.weak();
         engine.io.trace.locate = Box::new(move || diagnose::here(&weak.try_upgrade()?));
         let (mods, scripts) = (mods::Mods::new(&project, &mut engine), scripts::Scripts::new(project, seed));
-        let (tasks, accounts, reloads, saves, defined, volume_states) = Default::default();
+        let (tasks, accounts, reloads, saves, defined, volume_states, guests, saved) = Default::default();
         lua.set_app_data(Shared {
             engine,
             scripts,
@@ -107,6 +135,11 @@ impl Host {
             intercepting: false,
             defined,
             volume_states,
+            guests,
+            saved,
+            loaded: None,
+            endless: false,
+            took: Duration::ZERO,
             quit: false,
         });
         Ok(Self { lua, opening: Some(level) })
@@ -130,22 +163,17 @@ impl Host {
         self.opening.is_some() || host.tasks.has_work() || host.reloads.is_busy()
     }
 
-    /// They take effect together, at the start of the next tick.
-    pub fn edit(&self, edits: Vec<Edit>) {
-        self.shared().reloads.edits.extend(edits);
+    pub fn level(&self) -> Option<String> {
+        self.shared().level.as_ref().map(|level| level.name.to_string())
     }
 
     pub fn counts(&self) -> Result<ScriptCounts> {
-        // Each collection only halves Luau's table of strings.
-        let mut held = usize::MAX;
-        while std::mem::replace(&mut held, self.lua.used_memory()) > held {
-            self.lua.gc_collect()?;
-        }
+        self.lua.gc_collect()?;
         let host = self.shared();
         Ok(ScriptCounts {
             scripts: host.scripts.running.len(),
             tasks: host.tasks.tally.total(),
-            bytes: self.lua.used_memory(),
+            bytes: memory::total(&host.kit.thread),
         })
     }
 }

@@ -76,6 +76,17 @@ return {
     end
   end,
 
+  ---@param line function
+  show = function(line)
+    local values = table.pack(line())
+    for index = 1, values.n do
+      values[index] = require("hark.check").show(values[index])
+    end
+    if values.n > 0 then
+      write(table.concat(values, "\t"))
+    end
+  end,
+
   ---@param question function
   ---@param answer table
   ask = function(question, answer, ...)

@@ -50,6 +50,18 @@ fn parameters(binding: &Binding, classes: &mut Classes) -> Vec<(&'static str, St
     own.map(|(name, kind)| if kind == "..." { ("...", "any".into()) } else { (name, kind) }).collect()
 }
 
+/// The name of every call, such as `wait`, `sound.play` or `Voice:stop`.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    super::api::all().map(|binding| binding.name)
+}
+
+/// The files that give an editor completion, by their paths from a project's `scripts` folder.
+pub fn editor_files() -> Vec<(String, String)> {
+    let libraries = super::LIBRARIES.iter().map(|(name, source)| (format!("lib/{name}.lua"), source.to_string()));
+    let scenario = include_str!("../../scripts/types/scenario.d.lua");
+    libraries.chain([("types/hark.d.lua".into(), stubs()), ("types/scenario.d.lua".into(), scenario.into())]).collect()
+}
+
 /// `hark.d.lua`, for LuaLS.
 pub fn stubs() -> String {
     let mut lines =

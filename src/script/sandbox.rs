@@ -20,6 +20,8 @@ pub struct Kit {
     pub ask: Function,
     /// Makes what `script.bind` gives.
     pub bind: Function,
+    /// Calls a function, and prints what it gives.
+    pub show: Function,
     /// Copies a list of tables with all the tables in them, and gives a function that puts their entries back.
     pub copy_tables: Function,
     /// The state's main thread.
@@ -78,6 +80,7 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
         cast_rays: prelude.get("cast_rays")?,
         ask: prelude.get("ask")?,
         bind: prelude.get("bind")?,
+        show: prelude.get("show")?,
         copy_tables: prelude.get("copy_tables")?,
         thread: lua.current_thread(),
         vector: locked(&lua, [("__index", prelude.get("axis")?)])?,

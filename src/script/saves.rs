@@ -1,10 +1,8 @@
 //! Saves: the engine's world, with the level, each script's `state` and the named timers.
-//!
-//! A save is one line, `hark-save VERSION CRC`, and then JSON. The CRC-32, in hexadecimal, is that of the JSON.
 
 use super::scheduler::{Action, Job, TaskId, place_of};
 use super::{Data, Host, Shared, levels, mods, scripts, shared, staging, tasks};
-use crate::base::{AssetPath, AtomicFile, Error, Frame, Owner, Place, RATE, Result, Seconds, bail, ensure};
+use crate::base::{AssetPath, AtomicFile, Error, Frame, Owner, Place, RATE, Result, Sealed, Seconds, ensure};
 use crate::engine::{Save, SavedOwner};
 use crate::vfs::{File, find_child, mod_prefix};
 use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Value};
@@ -13,8 +11,7 @@ use std::sync::Arc;
 
 /// The version of the save format that is written.
 pub const SAVE_VERSION: u32 = 1;
-const MAGIC: &str = "hark-save";
-const MAX_BYTES: usize = 256 << 20;
+const FORMAT: Sealed = Sealed { kind: "save", version: SAVE_VERSION };
 
 #[derive(Serialize, Deserialize)]
 struct SavedTimer {
@@ -117,10 +114,7 @@ impl Shared {
                 .map(|(owner, event)| (owner.script as usize, event.clone()))
                 .collect(),
         };
-        let json = serde_json::to_vec(&game).map_err(Error::new)?;
-        let bytes = [format!("{MAGIC} {SAVE_VERSION} {:08x}\n", crc32fast::hash(&json)).into_bytes(), json].concat();
-        ensure!(bytes.len() <= MAX_BYTES, "the save would be larger than the limit of {} MiB", MAX_BYTES >> 20);
-        Ok((bytes, lost))
+        Ok((FORMAT.write(&game)?, lost))
     }
 
     /// The file of the save called `name`, and how messages name it.
@@ -138,9 +132,14 @@ impl Shared {
     }
 
     pub(super) fn save_as(&mut self, name: &str) -> Result<Vec<String>> {
-        let ((path, _), (bytes, lost)) = (self.save_path(name)?, self.save()?);
-        std::fs::create_dir_all(self.engine.root.join("saves")).map_err(|error| Error::from(error).about("saves/"))?;
-        AtomicFile::save(&path, &bytes).map_err(Error::new)?;
+        let ((path, shown), (bytes, lost)) = (self.save_path(name)?, self.save()?);
+        if self.engine.isolated {
+            self.saved.insert(shown, bytes);
+        } else {
+            std::fs::create_dir_all(self.engine.root.join("saves"))
+                .map_err(|error| Error::from(error).about("saves/"))?;
+            AtomicFile::save(&path, &bytes).map_err(Error::new)?;
+        }
         let lost: Vec<_> = lost.iter().map(Place::to_string).collect();
         if !lost.is_empty() {
             let listed = lost[..lost.len().min(8)].join(", ");
@@ -155,11 +154,12 @@ impl Shared {
 
 pub fn load_named(lua: &Lua, name: &str) -> Result<()> {
     let (path, shown) = shared(lua).save_path(name)?;
-    ensure!(path.exists(), "there is no {shown}");
-    let game = File::loose(&shown, &path)
-        .bytes(MAX_BYTES as u64)
-        .and_then(|bytes| parse(lua, &bytes).map_err(|e| e.in_file(&shown)));
-    let game = game.map_err(Error::new)?;
+    let in_memory = shared(lua).saved.get(&shown).cloned();
+    ensure!(in_memory.is_some() || path.exists(), "there is no {shown}");
+    let bytes =
+        in_memory.map_or_else(|| File::loose(&shown, &path).bytes(Sealed::MAX_BYTES as u64), Ok).map_err(Error::new)?;
+    let game = parse(lua, &bytes).map_err(|error| Error::new(error.in_file(&shown)))?;
+    shared(lua).loaded.as_mut().map(|loaded| loaded.entry(shown).or_insert(bytes));
     staging::later(lua, |lua| {
         shared(lua).saves.pending = Some(game);
         Ok(())
@@ -167,19 +167,8 @@ pub fn load_named(lua: &Lua, name: &str) -> Result<()> {
 }
 
 fn parse(lua: &Lua, bytes: &[u8]) -> Result<Box<Game>> {
-    ensure!(bytes.len() <= MAX_BYTES, "it is larger than the limit of {} MiB", MAX_BYTES >> 20);
-    let (header, json) = bytes.split_at(bytes.iter().take(64).position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
-    let header = String::from_utf8_lossy(header);
-    let [MAGIC, version, crc] = header.split_whitespace().collect::<Vec<_>>()[..] else {
-        bail!("it is not a Hark save")
-    };
-    ensure!(
-        version.parse() == Ok(SAVE_VERSION),
-        "it is a save of version {version}, and this Hark reads version {SAVE_VERSION}"
-    );
-    ensure!(u32::from_str_radix(crc, 16) == Ok(crc32fast::hash(json)), "the save is damaged: its checksum is wrong");
+    let game: Box<Game> = FORMAT.read(bytes)?;
     let checked = || {
-        let game: Box<Game> = serde_json::from_slice(json).map_err(Error::new)?;
         game.world.check()?;
         game.level.iter().try_for_each(|(name, _)| AssetPath::new(name).map(drop))?;
         let mut scripts =

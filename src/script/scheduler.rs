@@ -19,6 +19,8 @@ pub enum Trigger {
     Voice(VoiceId),
     Event(Arc<str>),
     Volume(VolumeId),
+    /// Its end.
+    Task(TaskId),
     /// A sound is about to play.
     Play,
 }
@@ -65,6 +67,8 @@ pub struct Task {
     pub opening: bool,
     /// To start when it next waits, or ends.
     pub deferred: Vec<(Owner, Function)>,
+    /// Another task has waited for its end.
+    awaited: bool,
     /// Its places in the line: what it waits for, and its timeout.
     waits: [Option<(Trigger, u64)>; 2],
 }
@@ -77,6 +81,8 @@ pub struct Scheduler {
     arrivals: u64,
     handlers: usize,
     pub tally: Tally,
+    /// Those whose awaited task has just ended.
+    pub joined: Vec<(u64, TaskId)>,
     /// The tasks that are running, the innermost last.
     pub chain: Vec<TaskId>,
     /// Scripts that ended while one of their tasks was running. What that task goes on to make must go too.
@@ -95,6 +101,7 @@ impl Scheduler {
             answer: None,
             opening: false,
             deferred: Vec::new(),
+            awaited: false,
             waits: [None, None],
         }))
     }
@@ -116,6 +123,9 @@ impl Scheduler {
         if let Some(task) = self.tasks.remove(id) {
             self.handlers -= usize::from(matches!(task.job, Job::Handler(_)));
             self.tally.add(task.owner, -1);
+            if task.awaited {
+                self.joined.extend(self.waiting_for(&Trigger::Task(id)));
+            }
         }
     }
 
@@ -126,6 +136,9 @@ impl Scheduler {
 
     pub fn park(&mut self, id: TaskId, trigger: Trigger, timeout: Option<Frame>) {
         self.unpark(id);
+        if let Trigger::Task(other) = trigger {
+            self.tasks.get_mut(other).into_iter().for_each(|other| other.awaited = true);
+        }
         let Some(task) = self.tasks.get_mut(id) else { return };
         self.arrivals += 1;
         task.waits = [Some(trigger), timeout.map(Trigger::Time)].map(|trigger| Some((trigger?, self.arrivals)));

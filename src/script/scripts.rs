@@ -109,7 +109,7 @@ impl Shared {
     /// Whether `owner` is a script that is running, or its present body.
     pub(super) fn is_live(&self, owner: Owner) -> bool {
         let script = self.scripts.running.get(&self.engine.script_names()[owner.script as usize]);
-        script.is_some_and(|script| !script.stopped && owner.covers(script.owner))
+        owner == Owner::RUN || script.is_some_and(|script| !script.stopped && owner.covers(script.owner))
     }
 
     /// Has the acting script reloaded when one of `uses` changes.
@@ -171,14 +171,17 @@ impl Shared {
     }
 
     /// Reports a script's error with its source line. It fails a reload that is being tried.
-    pub(super) fn report(&mut self, mut error: Error) {
-        let line =
-            |place: &Place| self.scripts.texts.get(&*place.file)?.lines().nth(place.line?.checked_sub(1)? as usize);
-        error.source = error.place.as_ref().and_then(line).map(|line| line.trim().chars().take(200).collect());
+    pub(super) fn report(&mut self, error: Error) {
+        let error = self.with_source(error);
         match &mut self.staged {
             Some(staged) => _ = staged.error.get_or_insert(error),
             None => self.engine.io.trace.script_error(&error),
         }
+    }
+
+    pub fn with_source(&self, error: Error) -> Error {
+        let text = error.place.as_ref().and_then(|place| self.scripts.texts.get(&*place.file));
+        error.with_line_of(text.map_or("", String::as_str))
     }
 }
 

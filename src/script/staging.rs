@@ -11,6 +11,9 @@ use foldhash::HashSet;
 use mlua::{Function, Lua, Table, Value};
 use std::collections::BTreeSet;
 
+/// What the error of a reload that was taken back ends with, in brackets.
+pub const EDIT_REFUSED: &str = "the edit is not in use";
+
 type Effect = Box<dyn FnOnce(&Lua) -> Result<()> + Send>;
 
 #[derive(Default)]
@@ -88,7 +91,7 @@ pub fn attempt(lua: &Lua, group: &BTreeSet<String>, keeper: Option<Owner>) -> Re
         .engine
         .io
         .trace
-        .script_error(&Error { message: format!("{} (the edit is not in use)", error.message), ..error });
+        .script_error(&Error { message: format!("{} ({EDIT_REFUSED})", error.message), ..error });
     Ok(Outcome::Failed)
 }
 

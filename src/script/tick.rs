@@ -2,23 +2,26 @@
 
 use super::handle::Handle;
 use super::scheduler::{Action, Job, Load, TaskId, Trigger, place_of};
-use super::{Data, Host, intercept, levels, mods, reload, saves, scripts, shared, tasks};
+use super::{Data, Host, guest, intercept, levels, mods, reload, saves, scripts, shared, tasks};
 use crate::base::{Error, Result, TICK_FRAMES, Word, to_seconds};
 use crate::cache::RequestStatus;
 use crate::engine::{Notice, Ray};
 use crate::voices;
 use mlua::{IntoLuaMulti, Lua, MultiValue};
+use std::time::Instant;
 
 impl Host {
     /// Reloads first, then voices, loads, timers and the `tick` event, and last the volumes.
     pub fn tick(&mut self) {
         let notices = self.shared().engine.begin_tick();
+        let began = Instant::now();
         if !self.has_quit()
             && let Err(error) = self.run_scripts(notices)
         {
             self.shared().report(error);
         }
         let mut host = self.shared();
+        host.took = began.elapsed();
         if host.quit {
             host.engine.silence();
         }
@@ -45,6 +48,7 @@ impl Host {
             level.into_iter().try_for_each(|owner| levels::announce(lua, owner, true))?;
         }
         reload::tend(lua)?;
+        guest::start(lua);
         notices.into_iter().try_for_each(|notice| deliver(lua, notice))?;
         let loading = shared(lua).tasks.waiting_for(&Trigger::Load);
         loading.into_iter().try_for_each(|(ticket, id)| check_load(lua, ticket, id))?;
@@ -55,6 +59,9 @@ impl Host {
         tasks::emit(lua, "tick", &to_seconds(TICK_FRAMES).into_lua_multi(lua)?);
         sweep_volumes(lua)?;
         tasks::announce_ends(lua)?;
+        while let joined @ [_, ..] = &{ std::mem::take(&mut shared(lua).tasks.joined) }[..] {
+            tasks::deliver(lua, joined.to_vec(), &MultiValue::new());
+        }
         saves::load_pending(lua)
     }
 

@@ -115,6 +115,14 @@ impl Project {
         self.list(&folder).filter_map(|(path, _)| AssetPath::new(&path.as_str()[folder.len()..]).ok()).collect()
     }
 
+    /// The content of the game, under that of the mods that `choice` picks.
+    pub fn content(&self, choice: &str) -> Vfs {
+        let (mut content, mods) = (Vfs::default(), self.mods(choice).0);
+        let paths = mods.iter().map(String::as_str).chain([""]).flat_map(|prefix| self.content_of(prefix));
+        self.overlay(&mut content, &mods, paths.collect());
+        content
+    }
+
     /// Brings `paths` up to date in `content`, with `mods` over the game's own. Gives those that have changed.
     pub fn overlay(&self, content: &mut Vfs, mods: &[String], mut paths: Vec<AssetPath>) -> Vec<AssetPath> {
         paths.retain(|path| {

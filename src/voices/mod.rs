@@ -105,9 +105,16 @@ impl Voices {
     pub fn launch(&mut self, io: &mut Io, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
         self.plays += 1;
         let id = self.records.insert(Record::Live(self.live.len()));
+        let asked = launch.asked;
         let mut voice = Voice::new(id, self.plays, launch, options, io.trace.now);
         let place = io.trace.recorder.as_ref().and_then(|_| (io.trace.locate)());
-        io.trace.record(|| Event::Play { voice: voice.serial, sound: io.cache.sound_name(voice.sound), place });
+        io.trace.record(|| Event::Play {
+            voice: voice.serial,
+            sound: io.cache.sound_name(voice.sound),
+            asked: asked.map(|asked| io.cache.sound_name(asked)),
+            position: voice.motion.map(|motion| motion.position.into()),
+            place,
+        });
         io.cache.pin(voice.sound);
         let refusal = refusal.or((self.live.len() >= MAX_LIVE).then_some(Reason::VoiceLimit));
         let refusal = refusal.or_else(|| voice.fetch(io).err());

@@ -34,13 +34,15 @@ pub struct Launch {
     /// Plays only these seconds of the sound, or from the first to its end.
     pub region: Option<(Seconds, Option<Seconds>)>,
     pub trim: Option<Box<Trim>>,
+    /// The patch, or the replaced sound, that led to it.
+    pub asked: Option<SoundId>,
 }
 
 impl Launch {
     /// A 2D sound that starts as soon as it can.
     pub fn new(owner: Owner, sound: SoundId, bus: BusId) -> Self {
         let (actor, motion, only_for, music, held, patience, since, region, trim) = Default::default();
-        Self { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim }
+        Self { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim, asked: None }
     }
 }
 
@@ -121,7 +123,7 @@ pub struct Voice {
 
     /// For this tick: its gains before the envelope, and its step.
     pub(super) aim: Aim,
-    pub(super) level: f32,
+    pub level: f32,
     /// The share of its volume that distance leaves.
     pub(super) nearness: f32,
     pub(super) beyond: bool,
@@ -139,7 +141,8 @@ pub struct Voice {
 
 impl Voice {
     pub(super) fn new(id: VoiceId, serial: u64, launch: Launch, options: &PlayOptions, now: Frame) -> Self {
-        let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim } = launch;
+        let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim, .. } =
+            launch;
         let rare = options.id.is_some() || options.start.is_some() || since.is_some() || region.is_some();
         let extra = rare.then(|| Extra { place: None, id: options.id.clone(), since, region, seek: options.start });
         Self {

@@ -28,7 +28,7 @@ options! {
 pub struct Wall {
     pub owner: Owner,
     pub options: WallOptions,
-    shape: Shape,
+    pub shape: Shape,
     occlusion: Occlusion,
 }
 

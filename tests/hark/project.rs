@@ -103,14 +103,15 @@ impl Project {
         self
     }
 
+    pub fn configure(&self, builder: Builder) -> Builder {
+        self.settings.iter().fold(builder, |builder, (name, value)| builder.set(name, value))
+    }
+
     /// With `script` as the main script.
     pub fn builder(&self, script: &str) -> (Builder, Log) {
         let log = Log::default();
         let (messages, trace) = (log.clone(), log.clone());
-        let builder = self.settings.iter().fold(
-            Runtime::builder(self.root()).file("scripts/main.lua", script.as_bytes()),
-            |builder, (name, value)| builder.set(name, value),
-        );
+        let builder = self.configure(Runtime::builder(self.root()).file("scripts/main.lua", script.as_bytes()));
         let builder =
             builder.trace(move |record| trace.0.lock().unwrap().trace.push(serde_json::to_value(record).unwrap()));
         let builder = builder.messages(move |record| {

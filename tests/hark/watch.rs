@@ -3,7 +3,7 @@
 use crate::project::*;
 use std::fs::{create_dir_all, remove_dir_all, remove_file, rename, write};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -14,6 +14,10 @@ impl Playing {
     fn new(project: &Project, arguments: &[&str]) -> Self {
         let mut command = project.command(&[&["play", "--seconds", "120"], arguments].concat());
         command.env("PULSE_SERVER", format!("unix:{}", project.root().join("none").display()));
+        Self::start(command)
+    }
+
+    fn start(mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = channel();
         let outputs: [Box<dyn Read + Send>; 2] =
@@ -90,4 +94,16 @@ fn mods_sounds_and_new_folders_are_seen() {
     playing.expect("the mod is in");
     remove_dir_all(project.root().join("mods")).unwrap();
     playing.expect("mods/m/main");
+}
+
+#[test]
+fn scenarios_run_again_when_a_file_changes() {
+    let project = Project::new().file("tests/a.test.lua", "it('first', function() assert(false) end)");
+    let watching = Playing::start(project.command(&["test", "--watch"]));
+    let sees = |start: &str| {
+        std::iter::from_fn(|| watching.1.recv_timeout(Duration::from_secs(30)).ok()).any(|line| line.starts_with(start))
+    };
+    assert!(sees("0 passed, 1 failed"));
+    write(project.path("tests/a.test.lua"), "it('first', function() end) it('second', function() end)").unwrap();
+    assert!(sees("2 passed, 0 failed"));
 }

@@ -11,6 +11,9 @@
         <Folder name="guide" />
       </Localization>
     </Level>
+    <Level name="cutscene">
+      <File name="sounds/forest/forest.fsb" />
+    </Level>
     <Level name="battle">
       <File name="sounds/battle/guns.fsb" />
       <File name="sounds/battle/explosions.fsb" />
@@ -26,5 +29,12 @@
       <File name="sounds/weapons/pistol.fsb" />
       <File name="sounds/weapons/handling.fsb" />
     </pistol_fp>
+    <pistol_3p>
+      <File name="sounds/weapons/pistol.fsb" />
+    </pistol_3p>
+    <anim_sequence_ambush>
+      <File name="sounds/battle/tank.fsb" />
+      <File name="sounds/battle/explosions.fsb" />
+    </anim_sequence_ambush>
   </GameHints>
 </PreloadData>

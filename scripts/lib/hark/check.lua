@@ -14,6 +14,32 @@ function check.keys(map)
   return keys
 end
 
+--- A value as a person would write it.
+---@param value any
+---@param depth? integer
+---@return string
+function check.show(value, depth)
+  local metatable = type(value) == "table" and getmetatable(value)
+  if type(value) == "string" then
+    return (("%q"):format(value):gsub("\n", "n"))
+  elseif type(value) ~= "table" or metatable and metatable.__tostring then
+    return tostring(value)
+  elseif (depth or 0) >= 4 then
+    return "{...}"
+  end
+  local listed, named = {}, {}
+  for key, entry in pairs(value) do
+    local shown = check.show(entry, (depth or 0) + 1)
+    if key == #listed + 1 then
+      listed[key] = shown
+    else
+      named[#named + 1] = ("%s = %s"):format(type(key) == "string" and key or "[" .. tostring(key) .. "]", shown)
+    end
+  end
+  table.sort(named)
+  return "{" .. table.concat(table.move(named, 1, #named, #listed + 1, listed), ", ") .. "}"
+end
+
 --- `kinds` are Lua's types, with bars between. "seconds" is a number from 0 up, and "actor" an actor's handle.
 ---@param what string
 ---@param value any

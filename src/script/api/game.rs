@@ -1,10 +1,10 @@
 use super::{plain, with};
-use crate::base::{FromValue, options, to_seconds};
+use crate::base::{SettingValue, options, to_seconds};
 use crate::engine::PauseOptions;
-use crate::script::arguments::expected;
+
 use crate::script::binding::bindings;
 use crate::script::{levels, saves, shared, staging};
-use mlua::{BorrowedStr, Value};
+use mlua::BorrowedStr;
 
 options! {
     LevelOptions {
@@ -77,13 +77,8 @@ bindings! {
     }
 
     /// Changes a setting, with immediate effect.
-    fn "settings.set"(lua, name: BorrowedStr, value: Value) {
+    fn "settings.set"(lua, name: BorrowedStr, value: SettingValue) {
         shared(lua).refuse_mods()?;
-        let text = match value {
-            Value::String(_) => String::read(value)?,
-            Value::Boolean(_) | Value::Integer(_) | Value::Number(_) => value.to_string()?,
-            _ => return Err(expected("a number, a string or a boolean", &value)),
-        };
-        with(lua, |engine| engine.set(&name, &text))?
+        with(lua, |engine| engine.set(&name, &value.to_string()))?
     }
 }

@@ -38,6 +38,10 @@ bindings! {
     fn "quit"(lua) {
         let mut host = shared(lua);
         match host.refuse_mods() {
+            Ok(()) if host.endless => {
+                drop(host);
+                tasks::emit(lua, "quit", &Default::default());
+            }
             Ok(()) => host.quit = true,
             Err(error) => host.engine.io.trace.warn_here(error.about("quit").message),
         }
@@ -96,6 +100,17 @@ bindings! {
         } else {
             host.tasks.remove(task);
         }
+    }
+
+    /// Whether it has yet to end.
+    fn "Task:running"(lua, task: TaskId) -> "boolean" {
+        shared(lua).tasks.get(task).is_some()
+    }
+
+    /// Waits until it has ended, however it does, and gives true. Gives nil after `timeout` seconds.
+    fn "Task:wait"(lua, task: TaskId, timeout: Option<Seconds>) -> "boolean?" {
+        let mut host = shared(lua);
+        if host.tasks.get(task).is_some() { host.park(Trigger::Task(task), timeout)? } else { Value::Boolean(true) }
     }
 
     /// Runs `handler` as a new task each time that the event is emitted.

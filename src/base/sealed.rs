@@ -1,0 +1,47 @@
+//! The wrapping of saves and recordings: one line, `hark-KIND VERSION CRC`, and then JSON. The CRC-32, in hexadecimal,
+//! is that of the JSON.
+
+use super::{Error, Result, bail, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub struct Sealed {
+    pub kind: &'static str,
+    pub version: u32,
+}
+
+impl Sealed {
+    pub const MAX_BYTES: usize = 256 << 20;
+
+    pub fn write(&self, value: &impl Serialize) -> Result<Vec<u8>> {
+        let (Self { kind, version }, json) = (self, serde_json::to_vec(value).map_err(Error::new)?);
+        let bytes = [format!("hark-{kind} {version} {:08x}\n", crc32fast::hash(&json)).into_bytes(), json].concat();
+        ensure!(
+            bytes.len() <= Self::MAX_BYTES,
+            "the {kind} would be larger than the limit of {} MiB",
+            Self::MAX_BYTES >> 20
+        );
+        Ok(bytes)
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
+        let Self { kind, version } = self;
+        ensure!(bytes.len() <= Self::MAX_BYTES, "it is larger than the limit of {} MiB", Self::MAX_BYTES >> 20);
+        let (header, json) =
+            bytes.split_at(bytes.iter().take(64).position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+        let header = String::from_utf8_lossy(header);
+        let (written, crc) = match header.split_whitespace().collect::<Vec<_>>()[..] {
+            [magic, written, crc] if magic.strip_prefix("hark-") == Some(kind) => (written, crc),
+            _ => bail!("it is not a Hark {kind}"),
+        };
+        ensure!(
+            written.parse() == Ok(*version),
+            "it is a {kind} of version {written}, and this Hark reads version {version}"
+        );
+        ensure!(
+            u32::from_str_radix(crc, 16) == Ok(crc32fast::hash(json)),
+            "the {kind} is damaged: its checksum is wrong"
+        );
+        serde_json::from_slice(json).map_err(|error| Error::new(format!("the {kind} is damaged: {error}")))
+    }
+}

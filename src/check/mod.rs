@@ -1,0 +1,111 @@
+//! `hark check`: finding a project's mistakes by reading it, and by running each level on a slow disk.
+//! Imports `report`, `runtime` and what lies below them.
+
+mod content;
+mod hiding;
+mod names;
+mod runs;
+mod source;
+mod tokens;
+
+use crate::base::{Error, Result, words};
+use crate::runtime::Builder;
+use serde::Serialize;
+
+words! {
+    /// How bad a finding is.
+    Severity as "severity" {
+        /// Something will not be heard, or will not run.
+        Error = "error",
+        /// It works, but probably not as meant.
+        Warning = "warning",
+    }
+}
+
+/// One mistake.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// How bad it is.
+    pub severity: Severity,
+    /// A fixed word for its kind, such as `missing_file`.
+    pub kind: &'static str,
+    /// What is wrong, and where.
+    #[serde(flatten)]
+    pub error: Error,
+    /// The platforms, levels or languages in which it was found, if not in all.
+    pub found_in: Vec<String>,
+}
+
+/// What one level takes of the cache, in bytes.
+#[derive(Clone, Debug, Serialize)]
+pub struct LevelBudget {
+    /// The platform.
+    pub platform: String,
+    /// The language.
+    pub language: String,
+    /// None stands for the globals alone.
+    pub level: Option<String>,
+    /// The globals of every stage.
+    pub globals: u64,
+    /// The level's files that are not globals.
+    pub files: u64,
+    /// The hint that would add most.
+    pub largest_hint: Option<String>,
+    /// What that hint would add.
+    pub hint: u64,
+    /// The platform's budget.
+    pub budget: u64,
+}
+
+/// All that [`check`] found.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Checked {
+    /// Errors first, and then by file and line.
+    pub findings: Vec<Finding>,
+    /// By platform, language and level.
+    pub budgets: Vec<LevelBudget>,
+}
+
+impl Checked {
+    fn add(&mut self, severity: Severity, kind: &'static str, error: Error, context: Option<&str>) {
+        self.findings.push(Finding {
+            severity,
+            kind,
+            error,
+            found_in: context.into_iter().map(String::from).collect(),
+        });
+    }
+
+    /// The same finding from two places is kept once, at its worse severity.
+    fn merge(&mut self) {
+        let key = |Finding { error, .. }: &Finding| {
+            (error.place.as_ref().map(|place| (place.file.clone(), place.line)), error.message.clone())
+        };
+        self.findings.sort_by_cached_key(|finding| (key(finding), finding.severity));
+        self.findings.dedup_by(|later, first| {
+            let same = key(later) == key(first);
+            match (same, later.found_in.pop()) {
+                (true, None) => first.found_in.clear(),
+                (true, Some(context)) if !first.found_in.is_empty() && !first.found_in.contains(&context) => {
+                    first.found_in.push(context)
+                }
+                (false, context) => later.found_in.extend(context),
+                _ => {}
+            }
+            same
+        });
+        self.findings.sort_by_key(|finding| finding.severity);
+    }
+}
+
+/// Checks the project that `builder` opens. Each level runs for up to `seconds` before the player visits its triggers.
+pub fn check(builder: Builder, seconds: f64) -> Result<Checked> {
+    let mut checked = Checked::default();
+    let template = builder.template(|error| checked.add(Severity::Error, "bad_file", error, None))?;
+    let sources = source::read_all(&template, &mut checked)?;
+    let content = content::check(&template, &mut checked)?;
+    let seen = runs::check(&template, &content, &sources, seconds, &mut checked);
+    names::check(&template.project(), &content, &sources, &seen, &mut checked);
+    checked.merge();
+    Ok(checked)
+}

@@ -1,0 +1,62 @@
+//! Playing a sound, a bank or a module that is given in place of a script.
+
+use anyhow::Context;
+use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
+use hark::vfs::{File, Project};
+use hark::{AssetPath, Builder, lua_string};
+use std::path::Path;
+
+/// The file, and what follows its `#`.
+fn split(argument: &Path) -> (String, Option<String>) {
+    let text = argument.to_string_lossy();
+    let parts = text.rsplit_once('#').filter(|_| !argument.exists());
+    parts.map_or((text.to_string(), None), |(file, sample)| (file.into(), Some(sample.to_lowercase())))
+}
+
+pub fn is_sound(argument: &Path) -> bool {
+    let known =
+        |path: AssetPath| SOUND_EXTENSIONS.iter().chain(&MODULE_EXTENSIONS).any(|&ending| ending == path.extension());
+    Path::new(&split(argument).0)
+        .file_name()
+        .and_then(|name| AssetPath::new(&name.to_string_lossy()).ok())
+        .is_some_and(known)
+}
+
+/// A path that is no file is looked for in the project's content.
+pub fn builder(builder: Builder, project: &Path, argument: &Path, reverb: Option<&str>) -> anyhow::Result<Builder> {
+    let (path, sample) = split(argument);
+    let file = if Path::new(&path).exists() {
+        File::at(Path::new(&path))
+    } else {
+        let (content, path) =
+            (Project::scan(project, "content", |_| {}).content(&builder.settings()?.mods), AssetPath::new(&path)?);
+        content.get(path.as_str()).cloned().ok_or_else(|| content.missing(&path))?
+    };
+    let catalog = SoundFile::open(file.clone())?.catalog;
+    let chosen = match sample {
+        None if catalog.kind != FileKind::Module => 0..catalog.sounds.len(),
+        _ => catalog.find(sample.as_deref()).map(|index| index..index + 1).with_context(|| file.name().to_string())?,
+    };
+    let mut script = format!("zones.level({{ reverb = {} }})\n", lua_string(reverb.unwrap_or("none")));
+    for (index, sound) in chosen.clone().zip(&catalog.sounds[chosen]) {
+        let seconds = sound.frames as f64 / f64::from(sound.rate);
+        let label = hark::printable(&format!(
+            "{} ({seconds:.2} s)",
+            if sound.name.is_empty() { file.name() } else { &sound.name }
+        ));
+        script += &format!("print({}) play({index}, {seconds})\n", lua_string(&label));
+    }
+    let tail = reverb.map_or(Ok(0.0), |name| hark::DenseSettings::preset(name).map(|preset| preset.decay))?;
+    // A module goes round by itself, so it is stopped after one pass.
+    let play = "local function play(index, seconds)
+        local voice = sound.play('audition#' .. index, { deadline = 60 })
+        while voice:status() == 'pending' do wait() end
+        voice:wait(seconds) voice:stop()
+    end";
+    let script = format!("{play}\n{script}wait({tail}) quit()").into_bytes();
+    Ok(builder
+        .mount("content/audition", file)
+        .file("scripts/main.lua", script)
+        .set("mods", "")
+        .set("s_AllowNotCachedAccess", 1))
+}

@@ -1,0 +1,12 @@
+describe("the way to the tower", function()
+  it("has the generator on the right", function()
+    wait(1)
+    expect.audio():to_pan("right")
+  end)
+
+  it("rings the bell inside, and frees its file afterwards", function()
+    scenario.walk({ { 0, 10, 0 }, { 0, 0, 0 } })
+    expect.sound("sounds/bell.wav"):to_play({ times = 1, at = 3, within = 0.1 })
+    expect.cache():to_hold_no_hints()
+  end)
+end)

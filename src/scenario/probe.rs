@@ -1,0 +1,240 @@
+//! What a scenario's Lua can ask about its run. `scripts/lib/hark/expect.lua` is built on these calls.
+
+use super::baseline::Baselines;
+use super::measure::Clip;
+use super::run::{Scenario, ScenarioOptions};
+use crate::base::{AssetPath, Error, Map, Number, RATE, Result, Seconds, TICK, bail, ensure, fold, options, suggest};
+use crate::engine::Engine;
+use crate::mixer::Mixer;
+use crate::report::History;
+use crate::script::api::plain;
+use crate::script::binding::bindings;
+use crate::script::{Host, diagnose, shared};
+use crate::vfs::{Edit, File};
+use mlua::{AppDataRefMut, BorrowedStr, Lua, LuaString, Value};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+options! {
+    Span {
+        /// Seconds. The default is the start.
+        from: Seconds,
+        /// The default is now.
+        to: Seconds,
+        /// What that bus gives, in place of the whole mix.
+        bus: String,
+    }
+}
+
+pub struct Probe {
+    scenario: Scenario,
+    history: History,
+    baselines: Baselines,
+    /// The scenarios that the file has declared, while they are being listed.
+    pub found: Option<Vec<Scenario>>,
+    pub done: bool,
+    /// The places among the run's errors of those that the scenario has said it expects.
+    pub expected: BTreeSet<usize>,
+    /// The mix's channels. None if nothing is being mixed.
+    channels: Option<usize>,
+    pub wants_sound: bool,
+    pub samples: Vec<f32>,
+    /// Each bus's first frame and its sound from then on.
+    buses: Map<String, (usize, Vec<[f32; 2]>)>,
+    pub written: Vec<PathBuf>,
+}
+
+impl Probe {
+    pub fn new(scenario: &Scenario, history: History, root: &Path, channels: Option<usize>, update: bool) -> Self {
+        let baselines = Baselines::new(root, scenario, update);
+        let (found, (expected, samples, buses, written)) = ((scenario.index == 0).then(Vec::new), Default::default());
+        Self {
+            scenario: scenario.clone(),
+            history,
+            baselines,
+            found,
+            done: false,
+            expected,
+            channels,
+            wants_sound: false,
+            samples,
+            buses,
+            written,
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.done || self.wants_sound
+    }
+
+    /// Takes in the tick that has just been mixed.
+    pub fn listen(&mut self, engine: &Engine, mixer: &Mixer, samples: &[f32]) {
+        if self.channels.is_some() {
+            self.samples.extend(samples);
+            for (id, name) in engine.bus_names() {
+                let (_, sound) = self.buses.entry(name.into()).or_insert((mixer.clock() as usize - TICK, Vec::new()));
+                mixer.tap(id, sound);
+            }
+        }
+    }
+
+    fn clip(&mut self, Span { from, to, bus }: &Span, now: f64) -> Result<Clip> {
+        self.wants_sound = self.channels.is_none();
+        let Some(channels) = self.channels else { bail!("the sound is not being mixed") };
+        let (from, to) = (from.map_or(0.0, Seconds::get), to.map_or(now, Seconds::get));
+        ensure!(to <= now + 1e-6, "{to} s is still to come; it is {now} s, so wait for it first");
+        let [first, end] = [from, to].map(|seconds| (seconds * f64::from(RATE)).round() as usize);
+        let clip = match bus.as_deref().map(fold) {
+            // The limiter's look-ahead still holds the last few frames.
+            None => Clip {
+                samples: self
+                    .samples
+                    .get(first * channels..self.samples.len().min(end * channels))
+                    .unwrap_or_default()
+                    .to_vec(),
+                channels,
+            },
+            Some(name) => {
+                let Some((start, sound)) = self.buses.get(&*name) else {
+                    bail!("unknown bus '{name}'{}", suggest(&name, self.buses.keys().map(String::as_str)))
+                };
+                let frames = (first..end)
+                    .map(|frame| frame.checked_sub(*start).and_then(|frame| sound.get(frame)).unwrap_or(&[0.0; 2]));
+                Clip {
+                    samples: frames.flat_map(|frame| &frame[..channels.min(2)]).copied().collect(),
+                    channels: channels.min(2),
+                }
+            }
+        };
+        ensure!(!clip.samples.is_empty(), "there is no sound to measure from {from} s to {to} s; wait first");
+        Ok(clip)
+    }
+}
+
+pub fn probe(lua: &Lua) -> AppDataRefMut<'_, Probe> {
+    lua.app_data_mut().expect("a scenario's runtime has a probe before any of it runs")
+}
+
+fn clip(lua: &Lua, span: &Span) -> Result<Clip> {
+    let now = shared(lua).engine.now();
+    probe(lua).clip(span, now)
+}
+
+/// Has the first tick run the scenario.
+pub fn start(host: &Host, probe: Probe, file: &File) -> Result<()> {
+    let (lua, index, environment) = (host.lua(), probe.scenario.index, host.guest_environment()?);
+    lua.set_app_data(probe);
+    host.shared().endless = true;
+    let calls = lua.create_table()?;
+    for binding in BINDINGS {
+        calls.raw_set(
+            binding.name,
+            lua.create_function(|lua, arguments| {
+                (binding.run)(lua, arguments).map_err(|error| diagnose::raise(lua, error))
+            })?,
+        )?;
+    }
+    let body = host.compile_guest(file.name(), &file.text()?, &environment)?;
+    let run = host.compile_guest(
+        &format!("{}scenario", diagnose::OWN_CHUNK),
+        "require('hark.scenario').run(...)",
+        &environment,
+    )?;
+    host.start_guest(run, (calls, environment, body, index))
+}
+
+bindings! {
+    /// Checks a scenario's options, and lists it.
+    fn "declare"(lua, name: String, options: ScenarioOptions, pending: bool) {
+        let (line, probe) = (diagnose::here(lua).and_then(|place| place.line), &mut *probe(lua));
+        if let Some(found) = &mut probe.found {
+            found.push(Scenario { index: found.len() + 1, name, line, options, pending, ..probe.scenario.clone() });
+        }
+    }
+
+    /// Ends the run after this tick.
+    fn "finish"(lua) {
+        probe(lua).done = true;
+    }
+
+    /// The voices of a sound, a bank or a patch, or all voices.
+    fn "voices"(lua, name: Option<BorrowedStr>) {
+        let (name, history) = (name.as_deref().map(fold), probe(lua).history.clone());
+        let is_named = |own: &str| name.as_deref().is_none_or(|name| own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('#')));
+        let facts = history.lock();
+        plain(lua, &Vec::from_iter(facts.voices.iter().filter(|played| is_named(&played.sound) || played.asked.as_deref().is_some_and(is_named))))?
+    }
+
+    /// Whether the project has a file or a patch of this name, or else the nearest file.
+    fn "lacks"(lua, name: BorrowedStr) {
+        shared(lua).engine.lacks(&name)?.map(|error| error.message)
+    }
+
+    /// The trace, but for the events of voices.
+    fn "events"(lua) {
+        let history = probe(lua).history.clone();
+        plain(lua, &history.lock().events)?
+    }
+
+    /// Marks the errors so far that have `text` in them as expected, and gives how many there are.
+    fn "excuse"(lua, text: String) {
+        let probe = &mut *probe(lua);
+        let facts = probe.history.lock();
+        let matching: Vec<_> = facts.errors.iter().enumerate().filter(|(_, (_, error))| fold(&error.to_string()).contains(&*fold(&text))).collect();
+        probe.expected.extend(matching.iter().map(|(index, _)| index));
+        matching.len()
+    }
+
+    /// The most bytes that the cache has held, and the references to each hint that is held.
+    fn "cache"(lua) {
+        let host = shared(lua);
+        let mut held = std::collections::BTreeMap::<_, u32>::new();
+        host.engine.io.cache.hint_claims().into_iter().for_each(|(_, hint, count)| *held.entry(hint).or_default() += count);
+        let peak = host.engine.io.cache.peak();
+        drop(host);
+        (peak, held)
+    }
+
+    /// One figure of the sound in a span.
+    fn "measure"(lua, span: Span, figure: BorrowedStr) {
+        let (clip, from) = (clip(lua, &span)?, span.from.map_or(0.0, Seconds::get));
+        match &*figure {
+            "clicks" => plain(lua, &Vec::from_iter(clip.clicks().into_iter().map(|time| from + time)))?,
+            "level" => Value::Number(clip.level()),
+            "peak" => Value::Number(clip.peak()),
+            "lufs" => Value::Number(clip.lufs()?),
+            "pan" => plain(lua, &clip.pan())?,
+            _ => plain(lua, &clip.pitch())?,
+        }
+    }
+
+    /// Compares the trace so far with its baseline, and gives the first difference.
+    fn "compare_trace"(lua, name: Option<String>, seconds: Seconds) {
+        let probe = &mut *probe(lua);
+        let story = probe.history.lock().story();
+        probe.baselines.trace(name, &story, seconds.get(), &mut probe.written)?
+    }
+
+    /// Compares the sound in a span with its baseline, and gives the first difference.
+    fn "compare_sound"(lua, span: Span, name: Option<String>, decibels: Number) {
+        let (clip, probe) = (clip(lua, &span)?, &mut *probe(lua));
+        probe.baselines.sound(name, &clip, decibels.get(), &mut probe.written)?
+    }
+
+    /// A file of the project, as the run has it.
+    fn "read"(lua, path: AssetPath) {
+        let file = shared(lua).project().get(path.as_str()).cloned().ok_or_else(|| Error::new(format!("there is no {path}")))?;
+        lua.create_string(if ["lua", "xml", "txt"].contains(&path.extension()) { file.text().map(String::into_bytes) } else { file.typed_bytes() }?)?
+    }
+
+    /// Edits a file in memory. With no text, it is taken away.
+    fn "edit"(lua, path: String, text: Value) {
+        let bytes = text.as_string().map(|text: &LuaString| text.as_bytes().to_vec().into());
+        shared(lua).edit([Edit::new(&path, bytes)?])
+    }
+
+    /// Whether an edit has yet to take effect or fail.
+    fn "reloading"(lua) {
+        shared(lua).is_reloading()
+    }
+}

@@ -1,0 +1,131 @@
+//! `hark check`.
+
+use crate::measure::*;
+use crate::project::*;
+use hark::Runtime;
+
+/// Each finding as `kind file:line message`.
+fn findings(project: &Project) -> Vec<String> {
+    let checked = hark::check(Runtime::builder(project.root()), 20.0).unwrap();
+    checked.findings.iter().map(|finding| format!("{} {}", finding.kind, finding.error)).collect()
+}
+
+#[test]
+fn the_demo_has_no_mistakes() {
+    let checked = hark::check(Runtime::builder(ROOT), 60.0).unwrap();
+    assert!(checked.findings.is_empty() && checked.budgets.len() == 18, "{:#?}", checked.findings);
+}
+
+#[test]
+fn every_planted_mistake_is_found_and_nothing_else() {
+    let project = [("base", 100), ("huge", 24_000), ("gun", 64), ("door", 64), ("leak", 64), ("spare", 8)];
+    let project =
+        project.iter().fold(Project::empty(), |project, (name, kib)| project.bank(&format!("sounds/{name}.fsb"), *kib));
+    let project = ["english/hq/go", "french/hq/go", "english/hq/stop"]
+        .iter()
+        .fold(project, |project, line| project.wav(&format!("localization/{line}.wav"), &[0.0; 9]));
+    let project = project.wav("sounds/long.wav", &[0.1; 480_000]).file("content/sounds/torn.wav", "RIFF").preloads(
+        "<Platform PC='1' PS3='1'><Global><File name='sounds/base.fsb'/>
+         <File name='sounds/bass.fsb'/></Global></Platform>
+         <GameHints><big><File name='sounds/huge.fsb'/></big>
+         <gun><File name='sounds/gun.fsb'/></gun><door><File name='sounds/door.fsb'/></door><leak><File name='sounds/leak.fsb'/></leak></GameHints>",
+    );
+    let main = "events.on('never', function()
+          hints.load('gunn') sound.play('sounds/huge.fsb#a')
+          sound.play('sounds/base.fsb#b')
+          dialog.say(nil, 'hq/goo')
+          local music = 3 music.event{ silence = true }
+          sound.paly('x')
+        end)";
+    let level = "hints.load('leak'):wait() sound.play('sounds/leak.fsb#a')
+        require('triggers').volume{ sphere = { center = {30, 0, 0}, radius = 2 }, leave = function() hints.unload('gun') end,
+          enter = function() hints.load('gun') sound.play('sounds/gun.fsb#a') end }
+        for _ = 1, 3 do hints.load('door'):wait() sound.play('sounds/door.fsb#a') wait(0.5) hints.unload('door') wait(0.2) end
+        sound.load('sounds/long.wav', { type = 'stream' }):wait() for _ = 1, 4 do sound.play('sounds/long.wav', { loop = true }) end";
+    let project = project
+        .file("scripts/main.lua", main)
+        .file("scripts/levels/one.lua", level)
+        .file("scripts/lib/broken.lua", "\nif x then");
+    let expected = [
+        "missing_file content/Libs/GameAudio/AudioPreloads.xml:3: 'sounds/bass.fsb' was not found in content/; did you mean 'sounds/base.fsb'?",
+        "over_budget content/Libs/GameAudio/AudioPreloads.xml:4: on ps3, hint 'big' cannot fit",
+        "bad_file content/sounds/torn.wav",
+        "syntax scripts/lib/broken.lua:2:",
+        "unknown_name scripts/main.lua:2: there is no hint 'gunn'; did you mean 'gun'?",
+        "missing_file scripts/main.lua:3: content/sounds/base.fsb: there is no sample 'b'",
+        "missing_line scripts/main.lua:4: there is no voice line 'hq/goo'; did you mean 'hq/go'?",
+        "hidden_module scripts/main.lua:5: the 'music' of line 5 hides Hark's",
+        "unknown_name scripts/main.lua:6: there is no sound.paly; did you mean 'play'?",
+        "missing_line content/localization/french: the voice line 'hq/stop' is missing in french",
+        "unused_bank content/sounds/spare.fsb",
+        "hint_leak scripts/levels/one.lua:1: hint 'leak' is never released",
+        "played_early scripts/levels/one.lua:3: 'sounds/gun.fsb' is played before its hint 'gun' is in",
+        "hint_churn scripts/levels/one.lua:4: hint 'door' is rapidly reloaded",
+        "too_many_streams scripts/levels/one.lua:5: 4 streams play at once",
+    ];
+    let found = findings(&project);
+    assert!(
+        found.len() == expected.len()
+            && found.iter().zip(expected).all(|(found, expected)| found.starts_with(expected)),
+        "{found:#?}"
+    );
+
+    let (status, out, _) = project.hark(&["check"]);
+    assert_eq!((status, out.lines().last()), (1, Some("9 errors, 6 warnings")));
+    assert!(
+        out.lines().any(|row| row.starts_with("ps3") && row.contains("23.44 MiB big") && row.ends_with("-548.00 KiB")),
+        "{out}"
+    );
+    let json: serde_json::Value = serde_json::from_str(&project.hark(&["check", "--json"]).1).unwrap();
+    assert_eq!((&json["findings"][0]["line"], &json["budgets"][0]["globals"]), (&3.into(), &102_400.into()));
+}
+
+#[test]
+fn a_local_hides_a_module_only_where_it_is_in_scope() {
+    let hides = |script: &str| !findings(&Project::empty().file("scripts/lib/x.lua", script)).is_empty();
+    for script in [
+        "local level = 1\nlevel.load 'x'",
+        "local function f(a, sound) sound.stop = 1 return sound.play() end",
+        "for _, music in pairs(t) do music.event{} end",
+        "local x, state2, cache = 1, 2, f(3) if x then cache.stats() end",
+        "local zones = {} local y = if x then 1 else 2 zones.add{}",
+        "players = {}\nfunction f() players.get() end",
+    ] {
+        assert!(hides(script), "{script}");
+    }
+    for script in [
+        "do local level = 1 end level.name()",
+        "local sound = sound.play(name, {\n volume = sound.play(other) }) sound:stop()",
+        "local sound = hark.sound sound.play() local mix = mix mix.window()",
+        "if x then local music = 1 else music.event{} end",
+        "local function f(level) return level.name end level.name()",
+        "local t = { music = 1 } t.music.event() music.event{} -- local music = 1 \n --[[ music.nothing() ]] print('sound.x()')",
+        "local level = 1 hark.level.name()",
+    ] {
+        assert!(!hides(script), "{script}");
+    }
+}
+
+#[test]
+fn names_that_are_built_as_a_script_runs_are_not_mistakes() {
+    let script = "sound.define('p:' .. 'e', { sound = 'a/one.wav' }) hints.define('own', { 'a/one.wav' })
+        events.on('x', function(n) sound.play('a/two' .. n .. '.wav') sound.play(('b/%d.wav'):format(n)) sound.play('p:e')
+          hints.load('own') if content.exists('a/none.wav') then end end)";
+    let project = ["a/one", "a/two2", "b/1"]
+        .iter()
+        .fold(Project::empty(), |project, name| project.wav(&format!("{name}.wav"), &[0.0]));
+    assert_eq!(findings(&project.file("scripts/main.lua", script)), [""; 0]);
+}
+
+#[test]
+fn a_level_that_cannot_fit_is_named_with_its_language() {
+    let project = Project::empty()
+        .wav("localization/english/l/a.wav", &[0.0; 9])
+        .wav("localization/german/l/a.wav", &[0.0; 99_000]);
+    let project = project.preloads("<Level name='l'><Localization><Folder name='l'/></Localization></Level>");
+    let out = project.set("s_FileCacheManagerSize", 0.1).hark(&["check"]).1;
+    assert_has(
+        &out,
+        "level 'l' cannot fit: with the globals it takes 193.36 KiB, and the budget is 102.40 KiB\n        in german",
+    );
+}

@@ -1,0 +1,136 @@
+//! The dashboard, driven in tmux.
+
+use crate::project::*;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// A tmux server of the test's own, with a shell in it.
+struct Terminal(Project);
+
+impl Terminal {
+    fn new(project: Project, width: u32, height: u32) -> Self {
+        let terminal = Self(project);
+        terminal.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            &width.to_string(),
+            "-y",
+            &height.to_string(),
+            "-c",
+            terminal.0.root().to_str().unwrap(),
+            "sh",
+        ]);
+        let server = terminal.0.root().join("none");
+        terminal.line(&format!(
+            "PULSE_SERVER=unix:{} sh -c 'echo $$ > pid; exec {} play --seconds 99 --record r'; echo ended $?",
+            server.display(),
+            env!("CARGO_BIN_EXE_hark")
+        ));
+        terminal
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let output = Command::new("tmux")
+            .args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.0.root().join("tmux"))
+            .args(arguments)
+            .output()
+            .unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn keys(&self, keys: &[&str]) -> &Self {
+        self.tmux(&[&["send-keys"], keys].concat());
+        self
+    }
+
+    fn line(&self, text: &str) -> &Self {
+        self.keys(&["-l", text]).keys(&["Enter"])
+    }
+
+    #[track_caller]
+    fn shows(&self, parts: &[&str]) -> &Self {
+        let began = Instant::now();
+        loop {
+            let screens = self.tmux(&["capture-pane", "-p"]) + &self.tmux(&["capture-pane", "-p", "-e"]);
+            let Some(missing) = parts.iter().find(|part| !screens.contains(**part)) else { return self };
+            assert!(began.elapsed() < Duration::from_secs(20), "no {missing:?} in:\n{screens}");
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    fn assert_restored(&self) {
+        self.shows(&["ended 0"]).line("stty -a | grep -o ' icanon'; echo checked $?").shows(&["checked 0"]);
+        assert_eq!(self.tmux(&["display", "-p", "#{alternate_on} #{cursor_flag}"]).trim(), "0 1");
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.tmux(&["kill-server"]);
+    }
+}
+
+const SCRIPT: &str = "hints.load('a') print('\\27[2Jhello')
+    actors.spawn{ name = 'pump', position = {6, 0, 0} }:play('tone.wav', { loop = true, slot = 'ambient', radius = 9 })
+    sound.play('click.wav', { position = {0, 99, 0}, radius = 9 })
+    require('triggers').volume{ name = 'door', sphere = { center = {0, 3, 0}, radius = 0.5 }, enter = function() print('at the door') end }";
+
+fn project() -> Project {
+    crate::stepping::hinted(&[]).file("scripts/main.lua", SCRIPT)
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn every_view_and_the_console_work_at_80_by_24() {
+    let terminal = Terminal::new(project(), 80, 24);
+    terminal.shows(&[
+        "tone.wav (pump)",
+        "ambient   playing",
+        "1× out_of_range click.wav",
+        "main.lua:3",
+        "effects  █",
+        "HDR 40 to 80",
+        "\\u{1b}[2Jhello",
+    ]);
+    terminal.keys(&["2"]).shows(&["Loaded, view 11", "\x1b[38;5;2m(0) a.fsb [1]", "Not cached requests"]);
+    terminal.keys(&["v", "v", "a", "g"]).shows(&["view 13", "filter ag", "......"]);
+    terminal.keys(&["3"]).shows(&["Map at 0.0, 0.0", "●pump", "door"]).keys(&["Up"]).shows(&["Map at 0.0, 1.0"]);
+    terminal.keys(&["Up", "Up", "Up"]).shows(&["at the door", "Map at 0.0, 4.0"]);
+    terminal
+        .keys(&[":"])
+        .keys(&["-l", "hints.re"])
+        .keys(&["Tab"])
+        .line("('a') + 41")
+        .shows(&["> hints.refs('a') + 41", "\n42"]);
+    terminal.keys(&["-l", "s_soundE"]).keys(&["Tab"]).line(" 0").shows(&["s_SoundEnable = 0"]);
+    terminal.keys(&["Up", "Up", "BSpace"]).line("9").shows(&["\n50"]).line("1 +").shows(&["error: "]).keys(&["Enter"]);
+
+    std::fs::write(terminal.0.path("scripts/main.lua"), format!("{SCRIPT} print('new')")).unwrap();
+    terminal.shows(&["reloaded scripts/main.lua"]).keys(&["q"]).assert_restored();
+    let replayed = terminal.0.hark(&["render", "--replay", "r", "-o", "x.wav"]).1;
+    assert!(replayed.contains("at the door\n42\n") && replayed.ends_with("new\n"), "{replayed}");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_large_terminal_has_all_views_and_any_exit_restores_it() {
+    let terminal = Terminal::new(project(), 170, 50);
+    terminal.shows(&["tone.wav (pump)", "Loaded, view 11", "●pump"]);
+    terminal.tmux(&["resize-window", "-x", "9", "-y", "3"]);
+    terminal.keys(&["Tab", "Tab"]);
+    std::thread::sleep(Duration::from_millis(300));
+    terminal.tmux(&["resize-window", "-x", "100", "-y", "30"]);
+    terminal.shows(&["Map at"]).keys(&["C-c"]).assert_restored();
+
+    let terminal = Terminal::new(project(), 100, 30);
+    terminal.shows(&["playing"]);
+    Command::new("sh").args(["-c", "kill $(cat pid)"]).current_dir(terminal.0.root()).status().unwrap();
+    terminal.assert_restored();
+
+    let terminal = Terminal::new(project(), 100, 30);
+    terminal.shows(&["playing"]);
+    std::fs::write(terminal.0.path("scripts/main.lua"), "print(1 +)").unwrap();
+    terminal.shows(&["an edit is not in use", "1 | print(1 +)"]).keys(&["q"]).shows(&["ended 1", "1 | print(1 +)"]);
+}

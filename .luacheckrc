@@ -8,4 +8,10 @@ std = "lua51"
 max_line_length = 120
 read_globals = hark
 globals = { "state" }
+-- What Luau has beyond Lua 5.1.
+for _, name in ipairs({ "clear", "clone", "find", "isfrozen", "move", "pack" }) do
+  hark[#hark + 1] = "table." .. name
+end
+hark[#hark + 1] = "string.split"
+files["**/*.test.lua"] = { read_globals = { "describe", "it", "pending", "before_each", "after_each", "expect", "scenario" } }
 files["scripts/types"] = { ignore = { "1", "2", "6" } }

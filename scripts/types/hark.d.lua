@@ -12,6 +12,17 @@
 ---@type table<any, any>
 state = {}
 
+---@generic T
+---@param original T
+---@return T
+function table.clone(original) end
+
+---@return integer?
+function table.find(list, value) end
+
+---@return table
+function table.move(list, first, last, to, target) end
+
 ---@class Voice
 local Voice = {}
 

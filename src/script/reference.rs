@@ -27,6 +27,19 @@ const RESULTS: [(&str, &[&str]); 6] = [
     ("Element", &["tag string", "line integer", "attributes table<string, string>", "children Element[]"]),
 ];
 
+/// The functions of Luau's that the libraries use, beyond Lua 5.1.
+const LUAU: &str = "
+---@generic T
+---@param original T
+---@return T
+function table.clone(original) end
+
+---@return integer?
+function table.find(list, value) end
+
+---@return table
+function table.move(list, first, last, to, target) end";
+
 fn aliases() -> [(&'static str, String); 6] {
     fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
         words.into_iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join("|")
@@ -68,7 +81,8 @@ pub fn stubs() -> String {
         vec!["---@meta".to_string(), "-- Generated from Hark's bindings. Do not edit.".into(), String::new()];
     lines.extend(aliases().map(|(name, kind)| format!("---@alias {name} {kind}")));
     lines.push("\n--- This script's own plain data, which saves keep.\n---@type table<any, any>\nstate = {}".into());
-    for class in CLASSES.into_iter().chain(["Player: Actor"]) {
+    lines.push(LUAU.into());
+for class in CLASSES.into_iter().chain(["Player: Actor"]) {
         lines.push(format!("\n---@class {class}\nlocal {} = {{}}", class.split(':').next().unwrap_or(class)));
     }
     let (mut classes, mut globals) = (Classes::new(), BTreeSet::new());

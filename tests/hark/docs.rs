@@ -23,7 +23,7 @@ fn examples(language: &str) -> Vec<String> {
         .join("docs")
         .read_dir()
         .unwrap()
-        .map(|entry| entry.unwrap().path())
+        .map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
         .chain([Path::new(ROOT).join("README.md")]);
     let text: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
     let blocks: Vec<_> = text
@@ -92,4 +92,10 @@ fn commands_in_the_docs_succeed() {
         let (status, _, errors) = project.hark(&command.split_whitespace().collect::<Vec<_>>());
         assert_eq!(status, 0, "hark {command}: {errors}");
     }
+}
+
+#[test]
+fn scenarios_in_the_docs_pass() {
+    let project = demo().file("tests/docs.test.lua", examples("lua test").concat());
+    hark::Scenarios::new(hark::Runtime::builder(project.root())).assert();
 }

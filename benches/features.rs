@@ -22,7 +22,9 @@ fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
 }
 
 fn demo(script: &str) -> Builder {
-    Runtime::builder(DEMO).set("disk", "instant").file("scripts/main.lua", script.as_bytes())
+    Runtime::builder(DEMO).set("disk", "instant").file("scripts/main.lua", script.as_bytes()).messages(|record| {
+        record.problem().into_iter().for_each(|problem| eprintln!("{problem}"));
+    })
 }
 
 fn run(offline: &mut Offline, ticks: usize) {

@@ -26,7 +26,7 @@ local function read_ports(list)
     check.value("flow.node: a port", name, "string")
     local stem, first, last = name:match("^(.-)(%d+)%.%.(%d+)$")
     for number = tonumber(first) or 1, tonumber(last) or 1 do
-      local port = stem and stem .. number or name
+      local port = stem and stem .. ("%0" .. #first .. "d"):format(number) or name
       ports[port:lower()] = port
     end
     if name == key then
@@ -49,7 +49,7 @@ end
 
 ---@type table<string, NodeType>
 local built_in = {}
-for _, module in ipairs({ "logic", "time", "sound", "world" }) do
+for _, module in ipairs({ "logic", "time", "values", "sound", "emitters", "music", "world" }) do
   for name, options in pairs(require("flow." .. module)) do
     built_in[name:lower()] = read_type(name, options, true)
   end
@@ -64,15 +64,15 @@ function flow.node(name, options)
   script.define("node " .. name, read_type(name, options, false))
 end
 
---- The inputs and outputs of each type that is built in, by its name.
----@return table<string, { inputs: string[], outputs: string[] }>
+--- The ports of each type that is built in, by name. An input may have a default.
+---@return table<string, table<"inputs"|"outputs", table<string, { default: any }>>>
 function flow.types()
   local types = {}
   for _, node_type in pairs(built_in) do
     types[node_type.name] = { inputs = {}, outputs = {} }
-    for side, names in pairs(types[node_type.name]) do
-      for _, key in ipairs(check.keys(node_type[side])) do
-        names[#names + 1] = node_type[side][key]
+    for side, ports in pairs(types[node_type.name]) do
+      for _, port in pairs(node_type[side]) do
+        ports[port] = { default = node_type.defaults[port] }
       end
     end
   end

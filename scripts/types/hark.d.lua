@@ -314,6 +314,11 @@ zones = {}
 ---@return Zone
 function zones.add(options) end
 
+--- Names a reverb, for as long as this script runs. Define it before the zones that use it.
+---@param name string
+---@param reverb string|ReverbOptions
+function zones.preset(name, reverb) end
+
 --- Sets the reverb outside every zone.
 ---@param options? LevelReverb
 function zones.level(options) end
@@ -577,6 +582,11 @@ function Volume:enable(enabled) end
 --- Who is inside.
 ---@return Actor[]
 function Volume:inside() end
+
+--- How far a position is from it, which is 0 inside. Nil if it is gone.
+---@param position Vector
+---@return number?
+function Volume:distance(position) end
 
 --- Its own table of plain data, which reloads and saves keep. Ask for it each time.
 ---@return table

@@ -59,6 +59,19 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Turns a CryEngine or Unreal level file's audio into Lua
+    Import {
+        file: PathBuf,
+        /// The script to write
+        #[arg(short, long, value_name = "OUT.lua")]
+        output: PathBuf,
+        /// Writes the summary as JSON
+        #[arg(long)]
+        json: bool,
+        /// Gives each sound that the project lacks a tone of its own, in place of silence
+        #[arg(long)]
+        placeholders: bool,
+    },
     /// Builds and unpacks FSB banks
     #[command(subcommand)]
     Bank(BankCommand),

@@ -5,6 +5,7 @@ mod audition;
 mod bank;
 mod check;
 mod dashboard;
+mod import;
 mod inspect;
 mod lower_rate;
 mod new;
@@ -28,6 +29,9 @@ pub fn run() -> ExitCode {
         Command::Test(test) => test::test(&common, &test),
         Command::Check { json, seconds } => check::check(&common, seconds.get(), json),
         Command::New { folder } => new::new(&folder),
+        Command::Import { file, output, json, placeholders } => {
+            import::import(&common, &file, &output, json, placeholders)
+        }
         Command::Types => new::write_types(&common.project),
         Command::Render(render) => render::render(&common, &render),
         Command::Inspect { file, json } => inspect::inspect(&common, &file, json),

@@ -35,7 +35,8 @@ pub(crate) use save_format::{Save, SavedOwner};
 pub use snapshots::{DuckOptions, MixLayer, SnapshotBus, SnapshotOptions};
 
 use crate::base::{
-    ActorId, AtomicFile, Error, Event, Frame, Map, Owner, Reason, Result, SettingValue, Settings, TICK_FRAMES,
+    ActorId, AtomicFile, Definitions, Error, Event, Frame, Map, Owner, Reason, Result, SettingValue, Settings,
+    TICK_FRAMES,
 };
 use crate::base::{Trace, VoiceId, ZoneId, ensure, to_seconds};
 use crate::cache::{Cache, LoadType};
@@ -43,7 +44,7 @@ use crate::mixer::Link;
 use crate::music::{Cue, Deck, Music};
 use crate::patches::Patches;
 use crate::voices::{self, Io, Scene, Voices};
-use crate::world::{ActorOptions, Actors, Ambients, Rooms, Volumes, Walls, Zones};
+use crate::world::{ActorOptions, Actors, Ambients, ReverbChoice, Rooms, Volumes, Walls, Zones};
 use std::path::PathBuf;
 
 /// The name of the player who exists from the start.
@@ -108,6 +109,7 @@ pub struct Engine {
     silenced: bool,
     ambients: Ambients,
     zones: Zones,
+    pub(crate) presets: Definitions<String, ReverbChoice>,
     zone: Option<ZoneId>,
     rooms: Rooms,
     walls: Walls,
@@ -158,6 +160,7 @@ impl Engine {
             settings,
             scripts: vec![String::new()],
             ranks: vec![0],
+            presets: Definitions::default(),
             offers: None,
             destroyed: Vec::new(),
             volumes: Volumes::default(),
@@ -305,6 +308,7 @@ impl Engine {
             }
         }
         self.zones.release(owner);
+        self.presets.release(owner);
         self.walls.remove_all(|other| owner.covers(other));
         self.volumes.remove_all(|other| owner.covers(other));
         self.patches.release(owner);

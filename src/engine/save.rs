@@ -195,6 +195,7 @@ impl Engine {
             .for_each(|id| self.remove_actor(id));
         for script in (1..self.scripts.len() as u32).map(|script| Owner { script, body: 0 }) {
             self.music.release(script);
+            self.presets.release(script);
             self.patches.release(script);
             self.snapshots.release(script);
             self.io.cache.release_owner(script);

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::declared::{Setter, Thing};
-use crate::base::{ActorId, Author, Owner, Reason, Result, Seconds, Vector, ZoneId, ensure};
+use crate::base::{ActorId, Author, Owner, Reason, Result, Seconds, Vector, ZoneId, bail, ensure, fold, suggest};
 use crate::world::{ActorFilter, ActorOptions, AmbientChoice, Journey, ReverbChoice, ZoneOptions};
 
 impl Engine {
@@ -157,7 +157,28 @@ impl Engine {
         Ok(())
     }
 
+    /// Names a reverb, over any preset of that name, for the zones that are added while the caller lasts.
+    pub fn define_reverb(&mut self, name: &str, reverb: ReverbChoice) -> Result<()> {
+        let reverb = self.spell_out(Some(reverb))?.unwrap_or(ReverbChoice::Preset("none".into()));
+        reverb.resolve()?;
+        self.presets.put(fold(name).into(), Author { owner: self.acting, ranks: &self.ranks }, reverb);
+        Ok(())
+    }
+
+    /// Puts a defined reverb's settings in place of its name, so that saves and clients need no definition.
+    fn spell_out(&self, reverb: Option<ReverbChoice>) -> Result<Option<ReverbChoice>> {
+        let Some(ReverbChoice::Preset(name)) = &reverb else { return Ok(reverb) };
+        let advice = || suggest(name, self.presets.names().map(String::as_str));
+        match self.presets.get(&*fold(name)) {
+            None if reverb.iter().any(|reverb| reverb.resolve().is_err()) && advice().ends_with('?') => {
+                bail!("unknown reverb '{name}'{}", advice())
+            }
+            defined => Ok(defined.cloned().or(reverb)),
+        }
+    }
+
     pub fn add_zone(&mut self, options: &ZoneOptions) -> Result<ZoneId> {
+        let options = &ZoneOptions { reverb: self.spell_out(options.reverb.clone())?, ..options.clone() };
         if let Some(id) = self.restored(options, |thing| if let Thing::Zone(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
@@ -177,6 +198,7 @@ impl Engine {
 
     /// Sets the reverb outside every zone.
     pub fn set_level_reverb(&mut self, reverb: Option<ReverbChoice>) -> Result<()> {
+        let reverb = self.spell_out(reverb)?;
         self.zones.set_level(Author { owner: self.acting, ranks: &self.ranks }, reverb)
     }
 

@@ -13,6 +13,7 @@ pub mod fsb;
 mod module;
 pub mod preloads;
 mod sound_file;
+pub mod t3d;
 mod wav;
 mod wav_writer;
 pub mod xml;

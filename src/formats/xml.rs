@@ -18,6 +18,16 @@ pub struct Element {
 impl Element {
     /// The root of `file`, which is read in the encoding that its BOM or declaration names.
     pub fn read(file: &File) -> Result<Self> {
+        Self::read_as(file, false)
+    }
+
+    /// As [`Element::read`], but an attribute may lack a value, or come twice. CryEngine's editor writes
+    /// `Alpha Test="0"`.
+    pub fn read_leniently(file: &File) -> Result<Self> {
+        Self::read_as(file, true)
+    }
+
+    fn read_as(file: &File, lenient: bool) -> Result<Self> {
         let bytes = file.typed_bytes()?;
         let declared = match Reader::from_reader(&bytes[..]).read_event() {
             Ok(Event::Decl(declaration)) => declaration.encoder(),
@@ -25,11 +35,21 @@ impl Element {
         };
         // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
         let text = decode_text(file.name(), &bytes, declared.unwrap_or(encoding_rs::UTF_8).output_encoding())?;
-        parse(&text).map_err(|(line, cause)| Error::new(cause).at(Place::new(file.name(), line)))
+        parse(&text, lenient).map_err(|(line, cause)| Error::new(cause).at(Place::new(file.name(), line)))
     }
 
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
+    }
+
+    /// Its children of one name.
+    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> {
+        self.children.iter().filter(move |child| child.is(name))
+    }
+
+    /// The children of one name, of its children of another.
+    pub fn within<'a>(&'a self, group: &'a str, name: &'a str) -> impl Iterator<Item = &'a Self> {
+        self.all(group).flat_map(move |group| group.all(name))
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -38,7 +58,7 @@ impl Element {
 }
 
 /// An error is a line and a cause.
-fn parse(text: &str) -> Result<Element, (u32, String)> {
+fn parse(text: &str, lenient: bool) -> Result<Element, (u32, String)> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().check_end_names = false;
@@ -53,7 +73,7 @@ fn parse(text: &str) -> Result<Element, (u32, String)> {
             Event::Start(_) if open.len() == MAX_DEPTH => {
                 return Err((line, format!("elements nest deeper than the limit of {MAX_DEPTH}")));
             }
-            Event::Start(tag) => open.push(element(&tag, line).map_err(|error| (line, causes(&error)))?),
+            Event::Start(tag) => open.push(element(&tag, line, lenient).map_err(|error| (line, causes(&error)))?),
             Event::End(tag) if open.last().is_some_and(|last| !last.is(tag.name().0)) => {
                 let unclosed =
                     open.last().map_or(String::new(), |last| format!("<{}> on line {}", last.name, last.line));
@@ -74,8 +94,9 @@ fn parse(text: &str) -> Result<Element, (u32, String)> {
     }
 }
 
-fn element(tag: &BytesStart, line: u32) -> quick_xml::Result<Element> {
-    let attributes = tag.attributes().map(|attribute| {
+fn element(tag: &BytesStart, line: u32, lenient: bool) -> quick_xml::Result<Element> {
+    let mut attributes = if lenient { tag.html_attributes() } else { tag.attributes() };
+    let attributes = attributes.with_checks(!lenient).map(|attribute| {
         let attribute = attribute?;
         Ok((attribute.key.0.into(), attribute.normalized_value(XmlVersion::Implicit1_0)?.into()))
     });

@@ -2,7 +2,7 @@
 
 use super::baseline::Baselines;
 use super::measure::Clip;
-use super::run::{Scenario, ScenarioOptions};
+use super::run::{Depth, Scenario, ScenarioOptions};
 use crate::base::{AssetPath, Error, Map, Number, RATE, Result, Seconds, TICK, bail, ensure, fold, options, suggest};
 use crate::engine::Engine;
 use crate::mixer::Mixer;
@@ -35,9 +35,10 @@ pub struct Probe {
     pub done: bool,
     /// The places among the run's errors of those that the scenario has said it expects.
     pub expected: BTreeSet<usize>,
-    /// The mix's channels. None if nothing is being mixed.
-    channels: Option<usize>,
-    pub wants_sound: bool,
+    depth: Depth,
+    channels: usize,
+    /// It has asked for more than this run works out.
+    pub wanted: Option<Depth>,
     pub samples: Vec<f32>,
     /// Each bus's first frame and its sound from then on.
     buses: Map<String, (usize, Vec<[f32; 2]>)>,
@@ -45,7 +46,13 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(scenario: &Scenario, history: History, root: &Path, channels: Option<usize>, update: bool) -> Self {
+    pub fn new(
+        scenario: &Scenario,
+        history: History,
+        root: &Path,
+        (depth, channels): (Depth, usize),
+        update: bool,
+    ) -> Self {
         let baselines = Baselines::new(root, scenario, update);
         let (found, (expected, samples, buses, written)) = ((scenario.index == 0).then(Vec::new), Default::default());
         Self {
@@ -55,8 +62,9 @@ impl Probe {
             found,
             done: false,
             expected,
+            depth,
             channels,
-            wants_sound: false,
+            wanted: None,
             samples,
             buses,
             written,
@@ -64,13 +72,13 @@ impl Probe {
     }
 
     pub fn is_over(&self) -> bool {
-        self.done || self.wants_sound
+        self.done || self.wanted.is_some()
     }
 
     /// Takes in the tick that has just been mixed.
     pub fn listen(&mut self, engine: &Engine, mixer: &Mixer, samples: &[f32]) {
-        if self.channels.is_some() {
-            self.samples.extend(samples);
+        self.samples.extend(if self.depth >= Depth::Mix { samples } else { &[] });
+        if self.depth >= Depth::Buses {
             for (id, name) in engine.bus_names() {
                 let (_, sound) = self.buses.entry(name.into()).or_insert((mixer.clock() as usize - TICK, Vec::new()));
                 mixer.tap(id, sound);
@@ -79,8 +87,9 @@ impl Probe {
     }
 
     fn clip(&mut self, Span { from, to, bus }: &Span, now: f64) -> Result<Clip> {
-        self.wants_sound = self.channels.is_none();
-        let Some(channels) = self.channels else { bail!("the sound is not being mixed") };
+        let (needed, channels) = (if bus.is_some() { Depth::Buses } else { Depth::Mix }, self.channels);
+        self.wanted = (needed > self.depth).then_some(needed).or(self.wanted);
+        ensure!(self.wanted.is_none(), "the sound is not being mixed");
         let (from, to) = (from.map_or(0.0, Seconds::get), to.map_or(now, Seconds::get));
         ensure!(to <= now + 1e-6, "{to} s is still to come; it is {now} s, so wait for it first");
         let [first, end] = [from, to].map(|seconds| (seconds * f64::from(RATE)).round() as usize);

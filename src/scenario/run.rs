@@ -1,11 +1,11 @@
 //! One scenario's run.
 //!
 //! Most scenarios never ask about the sound, so the first try mixes nothing. A scenario that asks, or fails, is run
-//! again with mixing. Runs repeat exactly, so the two differ in nothing else.
+//! again in more depth. Runs repeat exactly, so they differ in nothing else.
 
 use super::Outcome;
 use super::probe::{self, Probe};
-use crate::base::{Error, Map, Place, Result, Seconds, SettingValue, bail, ensure, options};
+use crate::base::{Error, Map, Place, Result, Seconds, SettingValue, ensure, options};
 use crate::formats::{Bits, WavWriter};
 use crate::report::{History, Reporter};
 use crate::runtime::{Builder, Offline, Recording, Template};
@@ -86,6 +86,15 @@ impl Scenario {
     }
 }
 
+/// How much of a run is worked out.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Depth {
+    Events,
+    Mix,
+    Buses,
+    Report,
+}
+
 struct Trial {
     offline: Offline,
     history: History,
@@ -94,21 +103,16 @@ struct Trial {
 
 impl Trial {
     /// With no `scenario.index`, the file's scenarios are only listed.
-    fn start(template: &Template, scenario: &Scenario, listening: bool, update: bool) -> Result<Self> {
+    fn start(template: &Template, scenario: &Scenario, depth: Depth, update: bool) -> Result<Self> {
         let (builder, history) = History::attach(scenario.builder(template)?);
         let mut offline = builder.offline()?;
-        if !listening {
+        if depth == Depth::Events {
             offline.mixer.deafen();
         }
-        let probe = Probe::new(
-            scenario,
-            history.clone(),
-            template.root(),
-            listening.then(|| offline.layout().channels()),
-            update,
-        );
+        let probe =
+            Probe::new(scenario, history.clone(), template.root(), (depth, offline.layout().channels()), update);
         probe::start(&offline.host, probe, &scenario.file)?;
-        Ok(Self { offline, reporter: listening.then(|| Reporter::of(history.clone())), history })
+        Ok(Self { offline, reporter: (depth == Depth::Report).then(|| Reporter::of(history.clone())), history })
     }
 
     fn probe(&self) -> AppDataRefMut<'_, Probe> {
@@ -123,8 +127,8 @@ impl Trial {
         self.reporter.iter_mut().try_for_each(|reporter| reporter.add(&mut self.offline, samples))
     }
 
-    /// Gives why it failed, or None if it needs the sound.
-    fn finish(&mut self, scenario: &Scenario) -> Result<Option<Vec<(f64, Error)>>> {
+    /// Gives why it failed.
+    fn finish(&mut self, scenario: &Scenario) -> Result<Vec<(f64, Error)>> {
         let (timeout, mut buffer) = (scenario.options.timeout.map_or(DEFAULT_TIMEOUT, Seconds::get), Vec::new());
         while !self.probe().is_over() && self.offline.engine().now() <= timeout {
             self.step(&mut buffer)?;
@@ -138,14 +142,14 @@ impl Trial {
                 format!("it had not ended after {timeout} virtual seconds; give it a longer `timeout` if it needs one");
             errors.push((now, Error::new(message).at(Place::new(scenario.file.name(), scenario.line))));
         }
-        Ok((!probe.wants_sound).then_some(errors))
+        Ok(errors)
     }
 }
 
 pub fn discover(template: &Template, file: &File) -> Result<Vec<Scenario>> {
     let (name, slug, options) = Default::default();
     let listing = Scenario { file: file.clone(), index: 0, name, line: None, options, pending: false, slug };
-    let mut trial = Trial::start(template, &listing, false, false)?;
+    let mut trial = Trial::start(template, &listing, Depth::Events, false)?;
     trial.step(&mut Vec::new())?;
     let (probe, facts) = (trial.probe(), trial.history.lock());
     let Some(mut found) = probe.found.clone().filter(|_| probe.done) else {
@@ -184,15 +188,17 @@ fn judge(template: &Template, scenario: &Scenario, update: bool, outcome: &mut O
         scenario.options.timeout.is_none_or(|timeout| timeout.get() <= 3600.0),
         "a timeout is 3600 seconds at most"
     );
-    let mut trial = Trial::start(template, scenario, false, update)?;
-    let mut errors = trial.finish(scenario)?;
-    outcome.files = trial.probe().written.clone();
-    if errors.as_ref().is_none_or(|errors| !errors.is_empty()) {
-        trial = Trial::start(template, scenario, true, update)?;
-        errors = trial.finish(scenario)?;
+    let mut depth = Depth::Events;
+    let (trial, errors) = loop {
+        let mut trial = Trial::start(template, scenario, depth, update)?;
+        let errors = trial.finish(scenario)?;
         outcome.files.extend(trial.probe().written.iter().cloned());
-    }
-    let Some(errors) = errors else { bail!("the sound could not be measured") };
+        let wanted = trial.probe().wanted;
+        match wanted.or((!errors.is_empty() && depth != Depth::Report).then_some(Depth::Report)) {
+            Some(deeper) => depth = deeper,
+            None => break (trial, errors),
+        }
+    };
     let facts = trial.history.lock();
     let printed = facts.events.iter().filter(|event| event["event"] == "print");
     outcome.output.extend(

@@ -14,7 +14,11 @@ macro_rules! libraries {
 /// The name and the source of each library that is built in. A project's own `scripts/lib` comes first.
 pub const LIBRARIES: &[(&str, &str)] = libraries!(
     "flow",
+    "flow/areas",
+    "flow/emitters",
     "flow/graph",
+    "flow/music",
+    "flow/values",
     "flow/logic",
     "flow/sound",
     "flow/time",

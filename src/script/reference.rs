@@ -82,7 +82,7 @@ pub fn stubs() -> String {
     lines.extend(aliases().map(|(name, kind)| format!("---@alias {name} {kind}")));
     lines.push("\n--- This script's own plain data, which saves keep.\n---@type table<any, any>\nstate = {}".into());
     lines.push(LUAU.into());
-for class in CLASSES.into_iter().chain(["Player: Actor"]) {
+    for class in CLASSES.into_iter().chain(["Player: Actor"]) {
         lines.push(format!("\n---@class {class}\nlocal {} = {{}}", class.split(':').next().unwrap_or(class)));
     }
     let (mut classes, mut globals) = (Classes::new(), BTreeSet::new());

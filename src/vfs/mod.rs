@@ -2,6 +2,7 @@
 
 mod file;
 mod pak;
+mod placeholders;
 mod project;
 
 pub use file::{File, Reader};
@@ -96,7 +97,7 @@ impl Vfs {
     }
 
     pub fn get(&self, path: &str) -> Option<&File> {
-        self.files.get(path)
+        self.files.get(path).or_else(|| placeholders::get(path))
     }
 
     /// The paths that start with `prefix`, in order.

@@ -100,6 +100,26 @@ impl Shape {
         }
     }
 
+    /// How far a point is from it. That is 0 inside.
+    pub fn distance(&self, point: DVec3) -> f64 {
+        match self {
+            Self::Box((low, high)) => point.clamp(*low, *high).distance(point),
+            Self::Sphere(center, radius) => (center.distance(point) - radius).max(0.0),
+            Self::Prism(plan, (low, high)) => {
+                let (p, z) = (point.xy(), point.z.clamp(low.z, high.z));
+                let to_edge = |(&a, &b): (&DVec2, &DVec2)| {
+                    p.distance(a.lerp(b, ((p - a).dot(b - a) / a.distance_squared(b).max(1e-18)).clamp(0.0, 1.0)))
+                };
+                let edges = plan.iter().zip(plan.iter().cycle().skip(1));
+                (point.z - z).hypot(if self.contains(p.extend(z)) {
+                    0.0
+                } else {
+                    edges.map(to_edge).fold(f64::INFINITY, f64::min)
+                })
+            }
+        }
+    }
+
     pub fn contains(&self, point: DVec3) -> bool {
         let (low, high) = self.bounds();
         point.cmpge(low).all()

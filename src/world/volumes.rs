@@ -1,15 +1,18 @@
 //! Volumes that report who enters and leaves them. Only actors that have stirred are looked at.
 
 use super::actors::Actor;
-use super::index::{Index, clip};
+use super::index::{Bounds, Index, clip};
 use super::{Actors, BoxOptions, PolygonOptions, Shape, SphereOptions, Zones};
 use crate::base::{ActorId, Map, Owner, Result, VolumeId, bail, ensure, options, suggest, words};
 use glam::DVec3;
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 use std::collections::BTreeSet;
 
 /// Up to this many new volumes are each compared with every actor. For more, each actor asks the index.
 const FEW: usize = 16;
+
+/// How many more steps like its last an actor is expected to take.
+const LOOK_AHEAD: f64 = 24.0;
 
 options! {
     VolumeOptions {
@@ -67,6 +70,8 @@ pub struct Volumes {
     index: Index<VolumeId>,
     /// The volumes that each actor is in.
     within: Map<ActorId, Vec<VolumeId>>,
+    /// For actors on the move: a box around the coming ticks of their way, and the volumes that touch it.
+    near: SecondaryMap<ActorId, (Bounds, Vec<VolumeId>)>,
     /// Those that are new or changed since the last sweep.
     changed: Vec<VolumeId>,
     /// Those with `stay` that have someone inside, by their order.
@@ -107,6 +112,7 @@ impl Volumes {
             own.iter().for_each(|old| self.index.remove(id, old.bounds()));
             shape.iter().for_each(|new| self.index.insert(id, new.bounds()));
             *own = shape;
+            self.near.clear();
             self.changed.push(id);
         }
     }
@@ -178,7 +184,11 @@ impl Volumes {
         stirred.extend(self.affected(actors).into_iter().map(|actor| (actor, None)));
         let (mut reports, mut found) = (Vec::new(), Vec::new());
         for (actor, from) in stirred {
-            self.cross(actor, actors.get(actor), from, &mut found);
+            let mover = actors.get(actor);
+            mover
+                .into_iter()
+                .for_each(|mover| self.look_ahead(actor, from.unwrap_or(mover.motion.position), mover.motion.position));
+            self.cross(actor, mover, from, &mut found);
             found.sort_by(|a, b| a.0.total_cmp(&b.0));
             for (_, id, crossing) in found.drain(..) {
                 self.set_inside(id, actor, crossing == Crossing::Enter);
@@ -189,6 +199,18 @@ impl Volumes {
             reports.extend(self.volumes[id].inside.iter().map(|&actor| (id, actor, Crossing::Stay)));
         }
         reports
+    }
+
+    /// Makes sure that `near` covers an actor's step.
+    fn look_ahead(&mut self, actor: ActorId, from: DVec3, to: DVec3) {
+        let covers = |(low, high): &Bounds| low.cmple(from.min(to)).all() && high.cmpge(from.max(to)).all();
+        if !self.near.get(actor).is_some_and(|near| covers(&near.0)) {
+            let (ahead, margin) = (to + (to - from) * LOOK_AHEAD, from.distance(to));
+            let bounds = (from.min(ahead) - margin, from.max(ahead) + margin);
+            let mut volumes = self.near.remove(actor).map(|near| near.1).unwrap_or_default();
+            volumes.splice(.., self.index.touching(bounds));
+            self.near.insert(actor, (bounds, volumes));
+        }
     }
 
     /// The actors that the changed volumes may have taken in or let go.
@@ -224,7 +246,7 @@ impl Volumes {
             }
         }
         let first = found.len();
-        for id in self.index.touching((from.min(to), from.max(to))).filter(|id| !within.contains(id)) {
+        for &id in self.near[id].1.iter().filter(|id| !within.contains(id)) {
             let Some(shape) = self.volumes[id].admits(actor) else { continue };
             let arrives = shape.contains(to);
             if arrives || (from != to && !shape.contains(from) && shape.is_crossed(from, to)) {

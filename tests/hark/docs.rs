@@ -23,7 +23,8 @@ fn examples(language: &str) -> Vec<String> {
         .join("docs")
         .read_dir()
         .unwrap()
-        .map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
         .chain([Path::new(ROOT).join("README.md")]);
     let text: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
     let blocks: Vec<_> = text

@@ -39,6 +39,7 @@ local MAX_VISITS = 1000
 ---@field type NodeType
 ---@field graph Graph
 ---@field inputs table<string, any> The last value of each input, or else what the graph gave it, or else its default.
+---@field written table<string, any> What the graph gave each input, or else its default.
 ---@field state table Plain data, kept across reloads and saves.
 ---@field package kept table
 ---@field package edges table<string, { node: Node, port: string }[]>
@@ -172,7 +173,8 @@ local function deliver(family)
     elseif visits[node] <= MAX_VISITS then
       -- A timer's label is no input, and has no value to keep.
       if node.type.inputs[port:lower()] and is_plain(value) then
-        node.inputs[port] = value
+        local wants_number = type(node.type.defaults[port]) == "number" and type(value) ~= "number"
+        node.inputs[port] = wants_number and (tonumber(value) or value and 1 or 0) or value
       end
       call(node, node.type.run, port, value)
     end
@@ -221,7 +223,7 @@ function graph.node(owner, name, node_type, given)
       written[graph.port(node, "inputs", tostring(key))] = value
     end
   end
-  node.inputs = setmetatable(kept.inputs, { __index = written })
+  node.written, node.inputs = written, setmetatable(kept.inputs, { __index = written })
   return setmetatable(node, Node)
 end
 
@@ -304,6 +306,17 @@ end
 function Node:is(input)
   local value = self.inputs[input]
   return value ~= nil and value ~= false and value ~= 0
+end
+
+--- Acts on `Enable`, `Disable` and `Toggle`, which set the input `enabled`. Gives whether the port was one of them.
+---@param port string
+---@return boolean
+function Node:switch(port)
+  local is_switch = port == "Enable" or port == "Disable" or port == "Toggle"
+  if is_switch then
+    self.inputs.enabled = port == "Enable" or port == "Toggle" and not self:is("enabled")
+  end
+  return is_switch
 end
 
 --- The actor that an input holds or names, if any.

@@ -85,20 +85,32 @@ nodes["Logic:CountBlocker"] = {
   end,
 }
 
+-- It fires once, at its `count`th input.
+nodes["Logic:Counter"] = {
+  inputs = { "In", "Reset", count = 2 },
+  outputs = { "Out" },
+  run = function(node, port, value)
+    node.state.seen = port ~= "Reset" and (node.state.seen or 0) + (port == "In" and 1 or 0) or nil
+    if port == "In" and node.state.seen == node.inputs.count then
+      node:fire("Out", value)
+    end
+  end,
+}
+
 --- The numbered outputs that something listens to.
 ---@param node Node
 ---@return string[]
 local function fed(node)
   local outputs = {}
-  for number = 1, 10 do
+  for number = 1, 16 do
     outputs[#outputs + 1] = node:feeds("Out" .. number) and "Out" .. number or nil
   end
   return outputs
 end
 
 nodes["Logic:Sequentializer"] = {
-  inputs = { "In", "Open", "Close", "Reset", "Reverse", Closed = false },
-  outputs = { "Out1..10" },
+  inputs = { "In", "Open", "Close", "Reset", "Reverse", Closed = false, loop = true },
+  outputs = { "Out1..16" },
   run = function(node, port, value)
     local kept, outputs = node.state, fed(node)
     if port == "Open" or port == "Close" then
@@ -107,7 +119,7 @@ nodes["Logic:Sequentializer"] = {
       kept.last, kept.reversed = nil, nil
     elseif port == "Reverse" then
       kept.reversed = not kept.reversed
-    elseif port == "In" and #outputs > 0 and not node:is("Closed") then
+    elseif port == "In" and #outputs > 0 and not node:is("Closed") and (node:is("loop") or kept.last ~= #outputs) then
       kept.last = (kept.reversed and (kept.last or 1) - 2 or kept.last or 0) % #outputs + 1
       node:fire(outputs[kept.last], value)
     end

@@ -1,4 +1,4 @@
--- Nodes for sounds, dialog, music, snapshots and hints.
+-- Nodes for sounds, dialog, parameters, snapshots and hints.
 
 ---@type table<string, NodeOptions>
 local nodes = {}
@@ -25,10 +25,11 @@ end
 local function follow(node, voice)
   voices[key(node)], node.state.playing = voice, true
   tasks.spawn(function()
-    voice:wait()
+    local reason = voice:wait()
     if voices[key(node)] == voice then
       voices[key(node)], node.state.playing = nil, nil
       node:fire("Done")
+      node:fire(reason == "finished" and "Finished" or "Aborted")
     end
   end)
 end
@@ -56,27 +57,41 @@ local function options_of(node)
   }
 end
 
---- A type that plays what `name` holds at `play`, and stops it at `halt`.
----@param ports { play: string, halt: string, name: string }
----@param start fun(who: Actor?, name: string, options: PlayOptions): Voice
+--- A type that plays what `name` holds at `play`, and stops it at `halt`. With nothing to play, it is done at once.
+---@param ports { play: string, halt: string, name: string, bus: string? }
 ---@return NodeOptions
-local function player(ports, start)
+local function player(ports)
   ---@param node Node
   local function begin(node)
-    local name = node.inputs[ports.name] or script.fail(("its '%s' is not set"):format(ports.name))
-    follow(node, start(node:actor("actor"), name, options_of(node)))
+    local who, name, options = node:actor("actor"), node.inputs[ports.name], options_of(node)
+    options.bus = options.bus or ports.bus
+    if node.inputs.line then
+      follow(node, dialog.say(who, node.inputs.line, options))
+    elseif name then
+      follow(node, who and who:play(name, options) or sound.play(name, options))
+    else
+      warn(("%s: node '%s' has no sound"):format(node.graph.place, node.name))
+      node:fire("Done")
+    end
   end
   -- stylua: ignore
   local inputs = {
     ports.play, ports.halt, ports.name, "actor", "position", "volume", "pitch", "radius", "bus", "fade_in", "fade_out",
-    Enable = true, Once = false, loop = false,
+    Enable = true, Once = false, loop = false, autoplay = false,
   }
   return {
     inputs = inputs,
-    outputs = { "Started", "Done" },
+    outputs = { "Started", "Done", "Finished", "Aborted" },
+    start = function(node)
+      if node:is("autoplay") then
+        node:send(ports.play)
+      end
+    end,
     run = function(node, port)
       if port == ports.halt or port == "Enable" and not node:is("Enable") then
         stop(node)
+      elseif port == "Enable" and node:is("autoplay") and not node.state.playing then
+        node:send(ports.play)
       elseif port == ports.play and node:is("Enable") and not (node:is("Once") and node.state.played) then
         node.state.played = true
         begin(node)
@@ -99,52 +114,32 @@ local function player(ports, start)
   }
 end
 
----@type fun(who: Actor?, name: string, options: PlayOptions): Voice
-local function play(who, name, options)
-  return who and who:play(name, options) or sound.play(name, options)
-end
-
-nodes["Sound:Play"] = player({ play = "Play", halt = "Stop", name = "sound" }, play)
+nodes["Sound:Play"] = player({ play = "Play", halt = "Stop", name = "sound" })
 nodes["entity:SoundEventSpot"] = nodes["Sound:Play"]
-nodes["Sound:PlaySoundEvent"] = player({ play = "PlayTrigger", halt = "StopTrigger", name = "sound_SoundEvent" }, play)
-nodes["Dialog:PlayDialog"] = player({ play = "Play", halt = "Stop", name = "line" }, dialog.say)
+nodes["Sound:PlaySoundEvent"] = player({ play = "PlayTrigger", halt = "StopTrigger", name = "sound_SoundEvent" })
 
-nodes["Music:Event"] = {
-  inputs = { "Play", "song", "section", "cd_track", "transition", "at", "fade", "silence", "instigator" },
-  run = function(node, port)
-    local given = node.inputs
-    if port == "Play" then
-      music.event({
-        song = given.song,
-        section = given.section,
-        cd_track = given.cd_track,
-        transition = given.transition,
-        at = given.at,
-        fade = given.fade,
-        silence = node:is("silence") or nil,
-        instigator = node:actor("instigator"),
-      })
-    end
-  end,
-}
+-- A line has one speaker. CryEngine's further actors and its first line are taken, and have no effect.
+local speech = player({ play = "Play", halt = "Stop", name = "sound", bus = "dialog" })
+local speak = speech.run --[[@as function]]
+table.move({ "line", "Actor2..8", "StartLine" }, 1, 3, #speech.inputs + 1, speech.inputs)
+table.insert(speech.outputs, "CurLine")
+speech.run = function(node, port, value)
+  speak(node, port, value)
+  if port == "Play" and node.state.playing then
+    node:fire("CurLine", 0)
+  end
+end
+nodes["Dialog:PlayDialog"] = speech
 
-nodes["entity:MusicThemeSelector"] = {
-  inputs = { "SetTheme", "EndTheme", "song", "section", "transition" },
+nodes["Sound:Switch"] = {
+  -- stylua: ignore
+  inputs = {
+    "SetState1..4", SwitchName = "",
+    SwitchStateName1 = "", SwitchStateName2 = "", SwitchStateName3 = "", SwitchStateName4 = "",
+  },
   run = function(node, port)
-    local given = node.inputs
-    if port == "SetTheme" then
-      music.event({ song = given.song, section = given.section, transition = given.transition })
-    elseif port == "EndTheme" then
-      music.event({ silence = true, transition = given.transition })
-    end
-  end,
-}
-
-nodes["Music:Stinger"] = {
-  inputs = { "Play", "sound", "at", "volume" },
-  run = function(node, port)
-    if port == "Play" then
-      music.stinger(node.inputs.sound, { at = node.inputs.at, volume = node.inputs.volume })
+    if port:sub(1, 8) == "SetState" then
+      params.set(node.inputs.SwitchName, node.inputs["SwitchStateName" .. port:sub(9)])
     end
   end,
 }

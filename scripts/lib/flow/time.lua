@@ -42,6 +42,48 @@ nodes["Time:FrameDelay"] = {
   end,
 }
 
+-- It fires its outputs in turn, each after its own delay from the one before.
+nodes["Time:Dispatcher"] = {
+  inputs = { "In", "delays" },
+  outputs = { "Out1..8" },
+  run = function(node, port, value)
+    local time = 0
+    for slot = 1, port == "In" and 8 or 0 do
+      time = time + ((node.inputs.delays or {})[slot] or 0)
+      if time == 0 then
+        node:fire("Out" .. slot, value)
+      elseif node:feeds("Out" .. slot) then
+        node:after(time, "Out" .. slot, value)
+      end
+    end
+    if port:sub(1, 3) == "Out" then
+      node:fire(port, value)
+    end
+  end,
+}
+
+--- The hour of the one day that all graphs share.
+---@return number
+local function hour()
+  return ((state.hour or 0) + (state.speed or 0) * (game.time() - (state.since or 0))) % 24
+end
+
+-- `Speed` is in hours a second. Setting the time also sets the parameter `time_of_day`.
+nodes["Time:TimeOfDay"] = {
+  inputs = { "Set", "Get", "SetSpeed", "GetSpeed", Time = 0, Speed = 1 },
+  outputs = { "CurTime", "CurSpeed" },
+  run = function(node, port)
+    state.hour, state.since = port == "Set" and node.inputs.Time or hour(), game.time()
+    state.speed = port == "SetSpeed" and node.inputs.Speed or state.speed
+    params.set("time_of_day", hour())
+    if port == "Get" then
+      node:fire("CurTime", hour())
+    elseif port == "GetSpeed" then
+      node:fire("CurSpeed", state.speed or 0)
+    end
+  end,
+}
+
 ---@param node Node
 local function wind(node)
   node:cancel()

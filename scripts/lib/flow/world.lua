@@ -1,7 +1,7 @@
 -- Nodes for triggers, zones, sequences and events, and the stand-in for a node of the game's.
 
+local areas = require("flow.areas")
 local trackview = require("trackview")
-local triggers = require("triggers")
 
 ---@type table<string, NodeOptions>
 local nodes = {}
@@ -15,21 +15,23 @@ local function firing(node, output)
   end
 end
 
+---@param node Node
+local function settle_triggers(node)
+  for _, trigger in ipairs(node.held) do
+    trigger[node:is("enabled") and "enable" or "disable"](trigger)
+  end
+end
+
 nodes["Trigger:Volume"] = {
   -- stylua: ignore
   inputs = {
-    "Enable", "Disable", "box", "sphere", "polygon", "zone", "class", "tag", "retrigger", "repeat_every",
-    once = false, enabled = true,
+    "Enable", "Disable", "Toggle", "box", "sphere", "polygon", "cylinder", "zone", "areas", "class", "tag",
+    "retrigger", "repeat_every", once = false, enabled = true,
   },
   outputs = { "Enter", "Leave" },
   resume = function(node)
     local given = node.inputs
-    node.held = triggers.volume({
-      name = node.graph.name .. "." .. node.name,
-      box = given.box,
-      sphere = given.sphere,
-      polygon = given.polygon,
-      zone = given.zone,
+    node.held = areas.watch(node, {
       class = given.class,
       tag = given.tag,
       retrigger = given.retrigger,
@@ -41,40 +43,74 @@ nodes["Trigger:Volume"] = {
     })
   end,
   run = function(node, port)
-    if port == "Enable" then
-      node.held:enable()
-    elseif port == "Disable" then
-      node.held:disable()
+    if node:switch(port) then
+      settle_triggers(node)
+    end
+  end,
+}
+
+-- CryEngine's area and proximity triggers. Its inputs `Enter` and `Leave` act as if someone had.
+nodes["entity:AreaTrigger"] = {
+  -- stylua: ignore
+  inputs = {
+    "Enable", "Disable", "Enter", "Leave", "areas", "class", "only",
+    once = false, enabled = true, EnterDelay = 0, ExitDelay = 0,
+  },
+  outputs = { "Enter", "Leave", "Enable", "Disable" },
+  resume = function(node)
+    ---@param port string
+    ---@return fun(who: Actor)
+    local function sending(port)
+      return function(who)
+        if not node.inputs.only or who == actors.find(node.inputs.only) then
+          node:send(port, who)
+        end
+      end
+    end
+    local options = { class = node.inputs.class, enabled = node:is("enabled") }
+    options.enter, options.leave = sending("Enter"), sending("Leave")
+    node.held = areas.watch(node, options)
+  end,
+  run = function(node, port, value)
+    local kept, delay = node.state, port == "Enter" and node.inputs.EnterDelay or node.inputs.ExitDelay
+    if node:switch(port) then
+      settle_triggers(node)
+      node:fire(port)
+    elseif port:sub(1, 4) == "due " then
+      node:fire(port:sub(5), value)
+    elseif (port == "Enter" or port == "Leave") and node:is("enabled") and not (node:is("once") and kept[port]) then
+      kept[port] = true
+      if delay > 0 then
+        node:after(delay, "due " .. port, value)
+      else
+        node:fire(port, value)
+      end
     end
   end,
 }
 
 ---@param node Node
-local function settle_zone(node)
-  local given = node.inputs
+local function settle_zones(node)
   if node:is("enabled") and not node.held then
-    node.held = zones.add({
-      name = given.name or node.name,
-      box = given.box,
-      sphere = given.sphere,
-      polygon = given.polygon,
-      priority = given.priority,
-      reverb = given.reverb,
-    })
+    node.held = {}
+    for index, shape in ipairs(areas.of(node, node.inputs.name or node.name)) do
+      shape.priority, shape.reverb = node.inputs.priority, node.inputs.reverb
+      node.held[index] = zones.add(shape)
+    end
   elseif node.held and not node:is("enabled") then
-    node.held:remove()
+    for _, zone in ipairs(node.held) do
+      zone:remove()
+    end
     node.held = nil
   end
 end
 
 nodes["Zone:Reverb"] = {
-  inputs = { "Enable", "Disable", "name", "box", "sphere", "polygon", "priority", "reverb", enabled = true },
-  resume = settle_zone,
+  inputs = { "Enable", "Disable", "name", "box", "sphere", "polygon", "areas", "priority", "reverb", enabled = true },
+  resume = settle_zones,
   run = function(node, port)
-    if port == "Enable" or port == "Disable" then
-      node.inputs.enabled = port == "Enable"
-    end
-    settle_zone(node)
+    node:switch(port)
+    settle_zones(node)
   end,
 }
 
@@ -105,13 +141,37 @@ nodes["Animations:PlaySequence"] = {
   end,
   run = function(node, port)
     local name, command = node.inputs.sequence, SEQUENCE_COMMANDS[port]
-    if command then
+    if command and name then
       local sequence = trackview.find(name) or script.fail(("there is no sequence '%s'"):format(name))
       node.state.playing = node.state.playing or port == "Trigger" or nil
       sequence[command](sequence)
     end
   end,
 }
+
+--- A node that sends an actor once, before any graph starts.
+---@param output string
+---@param find fun(node: Node): Actor?
+---@return NodeOptions
+local function naming(output, find)
+  return {
+    inputs = { "actor" },
+    outputs = { output },
+    resume = function(node)
+      if find(node) and not node.state.sent then
+        node.state.sent = true
+        node:fire(output, find(node))
+      end
+    end,
+  }
+end
+
+nodes["Entity:EntityId"] = naming("Id", function(node)
+  return node:actor("actor")
+end)
+nodes["Game:LocalPlayer"] = naming("entityId", function()
+  return players.get()
+end)
 
 nodes["Event:Listen"] = {
   inputs = { "event" },
@@ -132,7 +192,7 @@ nodes["Event:Emit"] = {
 
 -- It has any port. The game hears of its inputs by `flow_input`, and fires its outputs by `flow_fire`.
 nodes["StandIn"] = {
-  inputs = { "class" },
+  inputs = { "class", "entity" },
   open = true,
   run = function(node, port, value)
     events.emit("flow_input", node.graph.name, node.name .. "." .. port, value)

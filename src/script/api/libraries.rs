@@ -1,5 +1,5 @@
 use super::with;
-use crate::base::{Author, Error, Owner, Result, VolumeId, fold, suggest};
+use crate::base::{Author, Error, Owner, Result, Vector, VolumeId, fold, suggest};
 use crate::script::binding::bindings;
 use crate::script::handle::Handle;
 use crate::script::scheduler::Trigger;
@@ -45,6 +45,11 @@ bindings! {
     fn "Volume:inside"(lua, volume: VolumeId) -> "Actor[]" {
         let inside = with(lua, |engine| engine.volumes.get(volume).map(|volume| volume.inside.clone()));
         lua.create_sequence_from(inside.into_iter().flatten().map(Handle))?
+    }
+
+    /// How far a position is from it, which is 0 inside. Nil if it is gone.
+    fn "Volume:distance"(lua, volume: VolumeId, position: Vector) -> "number?" {
+        with(lua, |engine| Some(engine.volumes.get(volume)?.shape.as_ref()?.distance(position.0)))
     }
 
     /// Its own table of plain data, which reloads and saves keep. Ask for it each time.

@@ -98,6 +98,11 @@ bindings! {
         Handle(with(lua, |engine| engine.add_zone(&options))?)
     }
 
+    /// Names a reverb, for as long as this script runs. Define it before the zones that use it.
+    fn "zones.preset"(lua, name: BorrowedStr, reverb: ReverbChoice) {
+        with(lua, |engine| engine.define_reverb(&name, reverb))?
+    }
+
     /// Sets the reverb outside every zone.
     fn "zones.level"(lua, options: Option<LevelReverb>) {
         with(lua, |engine| engine.set_level_reverb(options.and_then(|options| options.reverb)))?

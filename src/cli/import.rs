@@ -1,0 +1,68 @@
+//! `hark import`.
+
+use super::arguments::Common;
+use super::{counted, show};
+use hark::vfs::File;
+use hark::{AtomicFile, Imported, printable};
+use std::path::Path;
+
+pub fn import(common: &Common, file: &Path, output: &Path, json: bool, tones: bool) -> anyhow::Result<()> {
+    let same =
+        dunce::canonicalize(file).is_ok_and(|file| dunce::canonicalize(output).is_ok_and(|output| output == file));
+    anyhow::ensure!(!same, "{}: the script would overwrite the level", output.display());
+    let imported = hark::import(common.builder(), &File::at(file), tones)?;
+    AtomicFile::save(output, imported.lua.as_bytes())?;
+    if json {
+        show(serde_json::to_string_pretty(&imported)?);
+    } else {
+        summary(&imported, file).iter().for_each(|line| show(printable(line)));
+    }
+    Ok(())
+}
+
+fn summary(imported: &Imported, file: &Path) -> Vec<String> {
+    let Imported {
+        graphs,
+        nodes,
+        edges,
+        sequences,
+        actors,
+        ambient_sounds,
+        reverbs,
+        moods,
+        unsupported,
+        missing,
+        notes,
+        empty,
+        ..
+    } = imported;
+    let counts = [
+        (graphs, "graph"),
+        (nodes, "node"),
+        (edges, "edge"),
+        (sequences, "sequence"),
+        (actors, "actor"),
+        (ambient_sounds, "ambient sound"),
+        (reverbs, "reverb"),
+        (moods, "mood"),
+    ];
+    let counts: Vec<_> =
+        counts.into_iter().filter(|count| *count.0 > 0).map(|(count, noun)| counted(*count, noun)).collect();
+    let mut lines = vec![format!(
+        "{}: {}",
+        file.display(),
+        if *empty { "it holds nothing to import".into() } else { counts.join(", ") }
+    )];
+    let lists = [
+        (
+            "Stand-ins, and what has no counterpart:",
+            unsupported.iter().map(|(class, count)| format!("{count:4} {class}")).collect(),
+        ),
+        ("The project lacks these, which have placeholders in the script:", missing.clone()),
+        ("Notes:", notes.clone()),
+    ];
+    for (title, list) in lists.into_iter().filter(|list: &(_, Vec<String>)| !list.1.is_empty()) {
+        lines.extend([String::new(), title.into()].into_iter().chain(list.iter().map(|line| format!("  {line}"))));
+    }
+    lines
+}

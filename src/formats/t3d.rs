@@ -1,0 +1,104 @@
+//! Unreal's T3D: actors as text, between `Begin Actor` and `End Actor`.
+
+use crate::base::{Error, Map, Place, Result, decode_text};
+use crate::vfs::File;
+
+/// An actor. A file leaves out whatever has its class's default, down to single parts of a vector.
+pub struct Actor {
+    /// Without its package.
+    pub class: String,
+    pub name: String,
+    pub place: Place,
+    /// Each value and its line, by its name in lower case, such as `outevents(0)`.
+    properties: Map<String, (String, u32)>,
+}
+
+/// The actors of a file, which is in Windows' 8-bit encoding unless it has a BOM.
+pub fn read(file: &File) -> Result<Vec<Actor>> {
+    let text = decode_text(file.name(), &file.typed_bytes()?, encoding_rs::WINDOWS_1252)?;
+    let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<Actor>, false);
+    // Brushes and other objects inside an actor have lines of their own.
+    let mut depth = 0u32;
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        let mut words = line.split_whitespace();
+        let [verb, noun] = [(); 2].map(|()| words.next().unwrap_or(""));
+        let (begins, ends, is_actor) =
+            (verb.eq_ignore_ascii_case("begin"), verb.eq_ignore_ascii_case("end"), noun.eq_ignore_ascii_case("actor"));
+        is_t3d |= begins;
+        match &mut open {
+            Some(_) if begins && is_actor => break,
+            None if begins && is_actor => {
+                let place = Place::new(file.name(), number);
+                let field = |key: &str| {
+                    words.clone().find_map(|word| {
+                        Some(word.split_once('=').filter(|pair| pair.0.eq_ignore_ascii_case(key))?.1.trim_matches('"'))
+                    })
+                };
+                let class = field("class").and_then(|class| class.rsplit('.').next());
+                let class = class.ok_or_else(|| Error::new("the actor has no Class=").at(place.clone()))?.to_string();
+                let name = field("name").map_or_else(|| format!("{class}{}", actors.len()), String::from);
+                (open, depth) = (Some(Actor { class, name, place, properties: Map::default() }), 0);
+            }
+            Some(_) if ends && is_actor => actors.extend(open.take()),
+            Some(_) if begins => depth += 1,
+            Some(_) if ends => depth = depth.saturating_sub(1),
+            Some(actor) if depth == 0 => {
+                let property =
+                    line.split_once('=').map(|(key, value)| (key.trim().to_lowercase(), (value.trim().into(), number)));
+                actor.properties.extend(property);
+            }
+            _ => {}
+        }
+    }
+    match open {
+        Some(actor) => Err(Error::new(format!("the actor '{}' has no End Actor", actor.name)).at(actor.place)),
+        None if !is_t3d => Err(Error::new("it is no T3D file: no line starts with Begin").in_file(file.name())),
+        None => Ok(actors),
+    }
+}
+
+impl Actor {
+    /// A value without its quotes. `key` is in lower case. `None`, as Unreal writes no value, counts as absent.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        // The first slot of an array may have no index.
+        let (value, _) = self.properties.get(key).or_else(|| self.properties.get(key.strip_suffix("(0)")?))?;
+        Some(value.trim_matches('"')).filter(|value| !value.is_empty() && !value.eq_ignore_ascii_case("none"))
+    }
+
+    /// The path in a value such as `Sound'Package.Group.Name'`.
+    pub fn object(&self, key: &str) -> Option<&str> {
+        self.text(key)
+            .map(|value| value.split('\'').nth(1).unwrap_or(value).trim_matches('"'))
+            .filter(|path| !path.is_empty())
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.text(key).map(|value| value.eq_ignore_ascii_case("true") || value == "1")
+    }
+
+    pub fn number(&self, key: &str, default: f64) -> Result<f64> {
+        self.text(key).map_or(Ok(default), |value| self.parse(key, value))
+    }
+
+    /// One part of a value such as `(X=1,Y=2)`.
+    pub fn part(&self, key: &str, part: &str) -> Option<&str> {
+        let mut parts = self.text(key)?.trim_matches(['(', ')']).split(',').filter_map(|pair| pair.split_once('='));
+        parts.find(|pair| pair.0.trim().eq_ignore_ascii_case(part)).map(|pair| pair.1.trim())
+    }
+
+    pub fn numbers<const N: usize>(&self, key: &str, parts: [&str; N]) -> Result<[f64; N]> {
+        let mut numbers = [0.0; N];
+        for (number, value) in numbers.iter_mut().zip(parts.map(|part| self.part(key, part))) {
+            *number = value.map_or(Ok(0.0), |value| self.parse(key, value))?;
+        }
+        Ok(numbers)
+    }
+
+    fn parse(&self, key: &str, value: &str) -> Result<f64> {
+        let place = || {
+            Place::new(self.place.file.clone(), self.properties.get(key).map(|property| property.1).or(self.place.line))
+        };
+        let number = value.parse().ok().filter(|number: &f64| number.abs() <= 1e9);
+        number.ok_or_else(|| Error::new(format!("{key}: expected a number up to a billion, got '{value}'")).at(place()))
+    }
+}

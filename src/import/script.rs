@@ -1,0 +1,223 @@
+//! The script that an import builds: its declarations, and the names that it needs from the project.
+
+use super::Imported;
+use super::lua::{Entry, Lua, comment};
+use super::target::Target;
+use crate::base::{Error, Map, Place, Result, fold, lua_string};
+use crate::formats::xml::Element;
+use glam::DVec3;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A longer name from a file is cut to this many characters.
+const MAX_NAME: usize = 200;
+
+/// The parts of the script, in order.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Mix,
+    Actors,
+    Sequences,
+    Graphs,
+}
+
+pub struct Script {
+    pub target: Target,
+    pub read: Imported,
+    file: String,
+    tones: bool,
+    parts: [Vec<String>; 4],
+    /// By folded name: the name, and what the project has for it.
+    sounds: BTreeMap<String, (String, Option<String>)>,
+    songs: BTreeMap<String, (String, Option<String>)>,
+    /// The sections that are asked of any song.
+    pub sections: BTreeSet<u32>,
+    reverbs: BTreeMap<String, String>,
+    actors: Names,
+}
+
+/// Makes names unique, in any letter case.
+#[derive(Default)]
+pub struct Names(Map<String, u32>);
+
+pub fn clip(name: &str) -> String {
+    name.trim().chars().take(MAX_NAME).collect::<String>().trim().into()
+}
+
+impl Names {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(&*fold(name))
+    }
+
+    pub fn take(&mut self, wanted: &str) -> String {
+        let wanted = Some(clip(wanted)).filter(|name| !name.is_empty()).unwrap_or("unnamed".into());
+        let mut name = wanted.clone();
+        while let Some(twins) =
+            self.0.contains_key(&*fold(&name)).then(|| self.0.entry(fold(&wanted).into()).or_default())
+        {
+            *twins += 1;
+            name = format!("{wanted} {twins}");
+        }
+        self.0.insert(fold(&name).into(), 1);
+        name
+    }
+}
+
+impl Script {
+    pub fn new(target: Target, file: &str, tones: bool) -> Self {
+        let (read, parts, sounds, songs, sections, reverbs, mut actors): (_, _, _, _, _, _, Names) = Default::default();
+        actors.take(crate::engine::LOCAL_PLAYER);
+        Self { target, read, file: file.into(), tones, parts, sounds, songs, sections, reverbs, actors }
+    }
+
+    pub fn add(&mut self, part: Part, statement: String) {
+        self.parts[part as usize].push(statement);
+    }
+
+    pub fn unsupported(&mut self, class: &str) {
+        *self.read.unsupported.entry(class.into()).or_default() += 1;
+    }
+
+    pub fn note(&mut self, line: u32, text: &str) {
+        self.read.notes.push(format!("line {line}: {text}"));
+    }
+
+    /// Declares an actor, and gives its name.
+    pub fn spawn(&mut self, name: &str, class: &str, position: DVec3, ambient: Option<Lua>) -> String {
+        let name = self.actors.take(name);
+        // An actor of the class `player` would set off triggers.
+        let class = Some(clip(class)).filter(|class| fold(class) != "player" && !class.is_empty());
+        let options = Lua::table().with("name", &name).with_some("class", class.as_ref()).with("position", position);
+        self.add(Part::Actors, Lua::call("actors.spawn", &[options.with_some("ambient", ambient)]));
+        name
+    }
+
+    pub fn place_player(&mut self, position: DVec3, forward: DVec3) {
+        self.add(
+            Part::Actors,
+            Lua::call("players.get():set", &[Lua::table().with("position", position).with("forward", forward)]),
+        );
+    }
+
+    /// The name to play a sound by. None if the file names no sound.
+    pub fn sound(&mut self, name: &str) -> Option<Lua> {
+        let name = clip(name);
+        if self.target.has(&name) {
+            return Some((&name).into());
+        }
+        // A patch's name cannot have these in it.
+        let patch = name.replace('#', "_").replace("..", "_");
+        let key = crate::base::AssetPath::new(&patch).ok()?.to_string();
+        Some((&self.sounds.entry(key).or_insert_with(|| (patch, self.target.find(&name))).0).into())
+    }
+
+    pub fn song(&mut self, name: &str) -> Option<Lua> {
+        let name = Some(clip(name)).filter(|name| !name.is_empty())?;
+        let (name, _) = self.songs.entry(fold(&name).into()).or_insert_with(|| (name.clone(), self.target.find(&name)));
+        Some(Lua::Code(format!("songs[{}]", lua_string(name))))
+    }
+
+    pub fn reverb(&mut self, name: &str) -> Option<Lua> {
+        let name = Some(clip(name)).filter(|name| !name.is_empty())?;
+        if !self.target.has_reverb(&name) {
+            self.reverbs.insert(fold(&name).into(), name.clone());
+        }
+        Some((&name).into())
+    }
+
+    /// An attribute that is a list of `N` numbers. None if it is absent or empty.
+    pub fn numbers<const N: usize>(&self, element: &Element, key: &str) -> Result<Option<[f64; N]>> {
+        let Some(text) = element.attribute(key).map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
+        let flag = |part: &str| {
+            ["false", "true"].iter().position(|word| part.eq_ignore_ascii_case(word)).map(|flag| flag as f64)
+        };
+        let parts = text
+            .split(',')
+            .map(|part| part.trim().parse().ok().filter(|number: &f64| number.abs() <= 1e9).or(flag(part)));
+        let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
+        let expected = if N == 1 { "a number".into() } else { format!("{N} numbers") };
+        let error = || Error::new(format!("{key}: expected {expected}, up to a billion, got '{text}'"));
+        numbers.map(Some).ok_or_else(|| error().at(Place::new(&*self.file, element.line)))
+    }
+
+    pub fn number(&self, element: Option<&Element>, key: &str, default: f64) -> Result<f64> {
+        Ok(element.map(|element| self.numbers(element, key)).transpose()?.flatten().map_or(default, |[number]| number))
+    }
+
+    pub fn flag(&self, element: Option<&Element>, key: &str, default: bool) -> Result<bool> {
+        Ok(self.number(element, key, default.into())? != 0.0)
+    }
+
+    /// The definitions of the names that the level uses, and a skeleton for those that the project lacks.
+    fn definitions(&mut self) -> Vec<Vec<String>> {
+        let (missing, mut tones) = (&mut self.read.missing, BTreeSet::new());
+        let mut placeholder = |name: &str| {
+            missing.push(name.into());
+            // Steps of the golden ratio keep neighbours in the list far apart in pitch.
+            let hertz = (220.0 * 8f64.powf((missing.len() as f64 * 0.618_033_988_75).fract())) as u32;
+            let hertz = (hertz..=4000).find(|&hertz| tones.insert(hertz)).unwrap_or(hertz);
+            if self.tones { format!("hark/tone/{hertz}.wav") } else { "hark/silence.wav".into() }
+        };
+        let define =
+            |name: &String, file: &String| Lua::call("sound.define", &[name.into(), Lua::table().with("sound", file)]);
+        let found = self.sounds.values().filter_map(|(name, file)| Some(define(name, file.as_ref()?))).collect();
+        let lacking = self
+            .sounds
+            .values()
+            .filter(|sound| sound.1.is_none())
+            .map(|(name, _)| define(name, &placeholder(name)))
+            .collect();
+
+        let (mut songs, mut stand_ins) = (Lua::table(), BTreeSet::new());
+        for (name, file) in self.songs.values() {
+            let (file, is_lacking) = (file.clone().unwrap_or_else(|| placeholder(name)), file.is_none());
+            stand_ins.extend(is_lacking.then(|| file.clone()));
+            songs.push(Entry::Field(name.clone(), (&file).into()));
+        }
+        let mut songs =
+            Vec::from_iter((!self.songs.is_empty()).then(|| format!("local songs = {}", songs.write(0, usize::MAX))));
+        let sections = Lua::Code(format!(
+            "{{ {} }}",
+            self.sections.iter().map(|section| format!("[{section}] = 0")).collect::<Vec<_>>().join(", ")
+        ));
+        for file in stand_ins.iter().filter(|_| self.sections.iter().any(|&section| section > 0)) {
+            songs.push(Lua::call("music.define", &[file.into(), Lua::table().with("sections", sections.clone())]));
+        }
+        let reverbs =
+            self.reverbs.values().map(|name| Lua::call("zones.preset", &[name.into(), "room".into()])).collect();
+        self.read.missing.extend(self.reverbs.values().cloned());
+
+        let titled = |title: &str, lines: Vec<String>| {
+            if lines.is_empty() { lines } else { [vec![comment(title)], lines].concat() }
+        };
+        vec![
+            titled("Sounds that the project has.", found),
+            titled(
+                "Sounds that the project lacks. Put a file, or a patch's rules, in place of each placeholder.",
+                lacking,
+            ),
+            titled("Songs. A file under hark/ is a placeholder.", songs),
+            titled("Reverbs that the project lacks. Delete these once it has imported its presets.", reverbs),
+        ]
+    }
+
+    pub fn finish(mut self) -> Imported {
+        self.read.empty = self.parts.iter().all(Vec::is_empty);
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or("");
+        let mut blocks = vec![vec![comment(&format!(
+            "Imported from {name}{}.",
+            if self.read.empty { ", which holds nothing to import" } else { "" }
+        ))]];
+        blocks[0].extend(self.read.notes.iter().map(|note| comment(note)));
+        let libraries = [("flow", Part::Graphs), ("trackview", Part::Sequences)]
+            .into_iter()
+            .filter(|library| !self.parts[library.1 as usize].is_empty());
+        blocks.push(libraries.map(|(name, _)| format!("local {name} = require(\"{name}\")")).collect());
+        blocks.extend(self.definitions());
+        let [mix, actors, sequences, graphs] = self.parts;
+        blocks.extend(
+            [mix, actors].into_iter().chain(sequences.into_iter().chain(graphs).map(|statement| vec![statement])),
+        );
+        let blocks = blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n") + "\n");
+        Imported { lua: blocks.collect::<Vec<_>>().join("\n"), ..self.read }
+    }
+}

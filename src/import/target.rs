@@ -1,0 +1,110 @@
+//! The project that a level is imported for: which of the level's names it has, and the types of node that there are.
+
+use crate::base::{AssetPath, Error, Map, Result, fold};
+use crate::formats::{MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
+use crate::runtime::{Builder, Offline};
+use crate::script::Data;
+use crate::vfs::Vfs;
+use crate::world::ReverbChoice;
+
+/// A type's ports, by their names in lower case. Each has its spelling, and an input may have a default.
+#[derive(Default)]
+pub struct Ports {
+    pub inputs: Map<String, (String, Data)>,
+    pub outputs: Map<String, (String, Data)>,
+}
+
+pub struct Target {
+    /// By name in lower case, with the name as it is spelt.
+    pub types: Map<String, (String, Ports)>,
+    pub units_per_meter: f64,
+    offline: Offline,
+    content: Vfs,
+    /// The sound files, by their names without folder or ending.
+    stems: Map<String, Vec<AssetPath>>,
+}
+
+fn entries(table: Option<&Data>) -> impl Iterator<Item = (&str, &Data)> {
+    let entries = if let Some(Data::Table(entries)) = table { &entries[..] } else { &[] };
+    entries.iter().filter_map(|(key, value)| if let Data::Text(key) = key { Some((&**key, value)) } else { None })
+}
+
+impl Target {
+    /// The project's main script runs for a tick, to define its patches and reverbs.
+    pub fn open(builder: Builder) -> Result<Self> {
+        let mut offline = builder.template(|_| {})?.builder(&[]).offline()?;
+        let (sender, answer) = std::sync::mpsc::channel();
+        offline.host.shared().endless = true;
+        offline.on("flow_types", move |values| _ = sender.send(values.to_vec()))?;
+        offline.console("events.emit('flow_types', require('flow').types())")?;
+        offline.prepare();
+        let listed =
+            answer.try_recv().map_err(|_| Error::new("the project's scripts/lib has a 'flow' that is not Hark's"))?;
+        let ports = |side| {
+            entries(side)
+                .map(|(port, default)| {
+                    (port.to_lowercase(), (port.to_string(), default.get("default").cloned().unwrap_or(Data::Nil)))
+                })
+                .collect()
+        };
+        let types = entries(listed.first()).map(|(name, sides)| {
+            (
+                name.to_lowercase(),
+                (name.to_string(), Ports { inputs: ports(sides.get("inputs")), outputs: ports(sides.get("outputs")) }),
+            )
+        });
+        let engine = offline.engine();
+        let (content, units_per_meter, mut stems) =
+            (engine.io.cache.vfs.clone(), engine.settings().units_per_meter, Map::<_, Vec<_>>::default());
+        drop(engine);
+        for path in content.list("").filter(|path| {
+            SOUND_EXTENSIONS.contains(&path.extension()) || MODULE_EXTENSIONS.contains(&path.extension())
+        }) {
+            let stem =
+                path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
+            stems.entry(stem.to_string()).or_default().push(path.clone());
+        }
+        Ok(Self { types: types.collect(), units_per_meter, offline, content, stems })
+    }
+
+    /// Whether a name plays as it is.
+    pub fn has(&mut self, name: &str) -> bool {
+        self.offline.engine().lacks(name) == Ok(None)
+    }
+
+    pub fn has_reverb(&mut self, name: &str) -> bool {
+        self.offline.engine().presets.get(&*fold(name)).is_some() || ReverbChoice::Preset(name.into()).resolve().is_ok()
+    }
+
+    pub fn has_line(&mut self, line: &str) -> bool {
+        self.offline.engine().io.cache.voice_line(line).is_some_and(|path| self.content.get(path.as_str()).is_some())
+    }
+
+    /// The file or the sample that a name such as `Package.Group.Name` or `project:group:event` must mean: one that is
+    /// called as its last part is, under the most of its other parts, or in a bank that is called as one of those.
+    pub fn find(&self, name: &str) -> Option<String> {
+        let name = fold(name);
+        let mut parts: Vec<_> = name.split(['/', ':', '.']).collect();
+        parts.pop_if(|last| SOUND_EXTENSIONS.contains(last));
+        let (last, others) = parts.split_last()?;
+        let shared =
+            |path: &AssetPath| others.iter().filter(|part| path.as_str().split('/').any(|own| own == **part)).count();
+        let single = |path: &&AssetPath| path.extension() != "fsb" || self.sample(path, None);
+        let files: Vec<_> = self.stems.get(*last).into_iter().flatten().filter(single).collect();
+        let most = files.iter().map(|path| shared(path)).max();
+        if let [only] = files.iter().filter(|path| Some(shared(path)) == most).collect::<Vec<_>>()[..] {
+            return Some(only.to_string());
+        }
+        let mut banks = others.iter().rev().flat_map(|part| self.stems.get(*part)).flatten();
+        banks
+            .find(|path| path.extension() == "fsb" && self.sample(path, Some(last)))
+            .map(|path| format!("{path}#{last}"))
+    }
+
+    fn sample(&self, bank: &AssetPath, name: Option<&str>) -> bool {
+        self.content
+            .get(bank.as_str())
+            .and_then(|file| SoundFile::open(file.clone()).ok())
+            .is_some_and(|bank| bank.catalog.find(name).is_ok())
+    }
+}

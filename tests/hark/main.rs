@@ -13,6 +13,8 @@ mod dialog;
 mod docs;
 mod errors;
 mod flow;
+mod import;
+mod import_corpus;
 mod items;
 mod live;
 mod measure;

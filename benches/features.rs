@@ -52,6 +52,21 @@ fn tick(builder: Builder) -> f64 {
     best(|| seconds(|| run(&mut offline, 200)) / 200.0)
 }
 
+/// Seconds to import the corpus's mission of 3,875 nodes, and to run the script's first tick.
+fn mission() -> f64 {
+    let path = Path::new(DEMO).join("../shared/corpus/flowgraph/crysis_sphere_mission.xml");
+    if !path.exists() {
+        eprintln!("skipped: the mission needs the corpus in ../shared/corpus");
+        return f64::NAN;
+    }
+    best(|| {
+        seconds(|| {
+            let imported = hark::import(demo(""), &hark::vfs::File::at(&path), false).unwrap();
+            run(&mut demo(&imported.lua).offline().unwrap(), 1);
+        })
+    })
+}
+
 /// Seconds to start a project whose preload file has `entries` files, each of which exists.
 fn preloads(entries: usize) -> f64 {
     let folder = tempfile::tempdir().unwrap();
@@ -295,6 +310,7 @@ fn main() {
         ("open the demo and render a second", "ms", &|| {
             best(|| seconds(|| run(&mut Runtime::builder(DEMO).messages(|_| {}).offline().unwrap(), 100)))
         }),
+        ("import and load a mission of 3,875 nodes", "ms", &mission),
         ("heap for a one-hour stream", "KiB", &hour_long_stream),
     ];
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -136,8 +136,8 @@ end
 nodes["Sound:Mover"] = {
   -- stylua: ignore
   inputs = {
-    "Trigger", "actor", "opening", "opened", "closing", "closed", "moving", "offset", "stay", "radius", "volume", "pitch",
-    seconds = 1, delay = 0, once = false,
+    "Trigger", "actor", "opening", "opened", "closing", "closed", "moving", "offset", "stay",
+    "radius", "volume", "pitch", seconds = 1, delay = 0, once = false,
   },
   outputs = { "Opened", "Closed" },
   resume = hum,

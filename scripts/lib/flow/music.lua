@@ -95,7 +95,7 @@ nodes["entity:MusicMoodSelector"] = {
   end,
 }
 
--- All such nodes drive one parameter, `music_intensity`: the sum of four parts, times a multiplier. It is 0 while stopped.
+-- All such nodes drive the parameter `music_intensity`: the sum of four parts, times a multiplier, or 0 while stopped.
 nodes["Sound:MusicLogicControl"] = {
   -- stylua: ignore
   inputs = {
@@ -111,7 +111,8 @@ nodes["Sound:MusicLogicControl"] = {
     else
       state.stopped = port == "Stop"
     end
-    local sum = (state.AI or 0) * (state.AIMultiplier or 1) + (state.Player or 0) + (state.Game or 0) + (state.Change or 0)
+    local enemies = (state.AI or 0) * (state.AIMultiplier or 1)
+    local sum = enemies + (state.Player or 0) + (state.Game or 0) + (state.Change or 0)
     params.set("music_intensity", state.stopped and 0 or sum * (state.Multiplier or 1))
   end,
 }

@@ -4,7 +4,7 @@ use anyhow::Context;
 use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
 use hark::vfs::{File, Project};
 use hark::{AssetPath, Builder, lua_string};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The file, and what follows its `#`.
 fn split(argument: &Path) -> (String, Option<String>) {
@@ -23,15 +23,24 @@ pub fn is_sound(argument: &Path) -> bool {
 }
 
 /// A path that is no file is looked for in the project's content.
+fn find(builder: &Builder, project: &Path, path: &str) -> anyhow::Result<File> {
+    if Path::new(path).exists() {
+        return Ok(File::at(Path::new(path)));
+    }
+    let (content, path) =
+        (Project::scan(project, "content", |_| {}).content(&builder.settings()?.mods), AssetPath::new(path)?);
+    Ok(content.get(path.as_str()).cloned().ok_or_else(|| content.missing(&path))?)
+}
+
+/// Where the sound is on the disk.
+pub fn source(builder: &Builder, project: &Path, argument: &Path) -> anyhow::Result<PathBuf> {
+    let path = split(argument).0;
+    Ok(if Path::new(&path).exists() { path.into() } else { project.join(find(builder, project, &path)?.name()) })
+}
+
 pub fn builder(builder: Builder, project: &Path, argument: &Path, reverb: Option<&str>) -> anyhow::Result<Builder> {
     let (path, sample) = split(argument);
-    let file = if Path::new(&path).exists() {
-        File::at(Path::new(&path))
-    } else {
-        let (content, path) =
-            (Project::scan(project, "content", |_| {}).content(&builder.settings()?.mods), AssetPath::new(&path)?);
-        content.get(path.as_str()).cloned().ok_or_else(|| content.missing(&path))?
-    };
+    let file = find(&builder, project, &path)?;
     let catalog = SoundFile::open(file.clone())?.catalog;
     let chosen = match sample {
         None if catalog.kind != FileKind::Module => 0..catalog.sounds.len(),

@@ -9,6 +9,7 @@ mod import;
 mod inspect;
 mod lower_rate;
 mod new;
+mod outputs;
 mod play;
 mod render;
 mod test;

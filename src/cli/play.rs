@@ -3,7 +3,7 @@
 use super::arguments::{Common, Play};
 use super::dashboard::{Dashboard, Log};
 use super::trace_file::TraceFile;
-use super::{audition, catch_interrupts, count_errors, interrupted, say};
+use super::{audition, catch_interrupts, count_errors, interrupted, outputs, say};
 use hark::{AtomicFile, BusOptions, Gain, Speakers};
 use std::io::{IsTerminal, Write, stdin, stdout};
 use std::thread::sleep;
@@ -15,6 +15,8 @@ const LAST_FADE: f64 = 0.03;
 
 pub fn play(common: &Common, Play { run, record, plain }: &Play) -> anyhow::Result<()> {
     catch_interrupts()?;
+    record.as_deref().map_or(Ok(()), outputs::spare_all_but_recordings)?;
+    outputs::spare_inputs(common, run, None, record.as_deref(), None)?;
     let recording = record.as_deref().map(AtomicFile::create).transpose()?;
     let (mut builder, trace) = TraceFile::attach(run.builder(common)?.watch(), run.trace.as_deref())?;
     builder = if recording.is_some() { builder.record() } else { builder };

@@ -2,13 +2,13 @@
 
 use super::arguments::{Common, Render};
 use super::trace_file::TraceFile;
-use super::{catch_interrupts, count_errors, interrupted, say};
+use super::{catch_interrupts, count_errors, interrupted, outputs, say};
 use anyhow::ensure;
 
 use hark::formats::{SOUND_EXTENSIONS, WavWriter};
 use hark::{AtomicFile, Builder, Frame, RATE, Recording, Reporter, Seconds, TICK};
 use indicatif::{ProgressBar, ProgressStyle};
-use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 /// Where a render with no `--seconds` gives up.
@@ -17,12 +17,7 @@ const LONGEST: Frame = 10 * 60 * RATE as Frame;
 pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Render) -> anyhow::Result<()> {
     let started = Instant::now();
     catch_interrupts()?;
-    let files: Vec<_> =
-        [Some(output), run.trace.as_ref(), report.as_ref(), replay.as_ref()].into_iter().flatten().collect();
-    ensure!(
-        files.iter().collect::<BTreeSet<_>>().len() == files.len(),
-        "the sound, the trace, the report and the recording cannot be the same file"
-    );
+    outputs::spare_inputs(common, run, Some(output), report.as_deref(), replay.as_deref())?;
     report.iter().try_for_each(|report| AtomicFile::create(report).map(drop))?;
     let recording = replay.as_deref().map(Recording::open).transpose()?;
     ensure!(
@@ -44,6 +39,7 @@ pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Re
         None => (builder, None),
     };
     let (builder, trace) = TraceFile::attach(builder, run.trace.as_deref())?;
+    let (builder, plays_output) = outputs::watch_plays(builder, common, output);
     let mut offline = builder.offline()?;
     offline.stop_at(length.unwrap_or(LONGEST));
 
@@ -58,6 +54,7 @@ pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Re
         let end = length.or(offline.ends_at()).unwrap_or(LONGEST).min(length.unwrap_or(LONGEST));
         let samples = &mut samples[..ready.min(end.saturating_sub(written)) as usize * channels];
         offline.render(samples);
+        ensure!(!plays_output.load(Relaxed), "{}: it is this run's input; write elsewhere", output.display());
         wav.write(samples)?;
         meter.add_frames_f32(samples)?;
         reporter.iter_mut().try_for_each(|(reporter, _)| reporter.add(&mut offline, samples))?;

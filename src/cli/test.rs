@@ -1,7 +1,8 @@
 //! `hark test`.
 
 use super::arguments::{Common, Test};
-use super::{catch_interrupts, counted, interrupted, say, show};
+use super::{catch_interrupts, counted, interrupted, outputs, say, show};
+use anyhow::Context;
 use hark::{AtomicFile, Scenarios};
 use notify::{RecursiveMode, Watcher};
 use std::path::Path;
@@ -52,10 +53,18 @@ pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
 
 fn run(common: &Common, Test { paths, filter, junit, shard, update, .. }: &Test) -> anyhow::Result<()> {
     let began = Instant::now();
-    junit.iter().try_for_each(|path| AtomicFile::create(path).map(drop))?;
+    if let Some(path) = junit {
+        outputs::spare_sources(common, path)?;
+        let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        made.with_context(|| format!("{}: cannot make its folder", path.display()))?;
+        AtomicFile::create(path)?;
+    }
     let scenarios = Scenarios::new(common.builder()).filter(filter).shard(shard.0, shard.1).update(*update);
     let outcomes = paths.iter().fold(scenarios, Scenarios::path).run(|outcome| show(outcome))?;
     junit.iter().try_for_each(|path| AtomicFile::save(path, hark::junit(&outcomes).as_bytes()))?;
+    if outcomes.is_empty() {
+        say(format!("shard {} of {} is empty: there are fewer scenarios than shards", shard.0, shard.1));
+    }
     let failed = outcomes.iter().filter(|outcome| !outcome.errors.is_empty()).count();
     let skipped = outcomes.iter().filter(|outcome| outcome.skipped).count();
     let (passed, seconds) = (outcomes.len() - failed - skipped, began.elapsed().as_secs_f64());

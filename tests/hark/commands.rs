@@ -124,3 +124,23 @@ fn with_no_device_play_says_so_and_runs_in_real_time() {
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(0), &b"finished\n"[..]));
     assert_has(&String::from_utf8_lossy(&output.stderr), "no audio device");
 }
+
+#[test]
+fn no_output_replaces_an_input() {
+    let project = Project::new().file("scripts/main.lua", "sound.play('tone.wav')");
+    let read = || ["scripts/main.lua", "content/tone.wav"].map(|path| std::fs::read(project.path(path)).unwrap());
+    let before = read();
+    for (command, cause) in [
+        ("play --seconds 0.1 --record scripts/main.lua", "it is not a recording"),
+        ("render tone.wav --reverb hall -o content/tone.wav", "this run's input"),
+        ("render content/tone.wav -o ./content/../content/tone.wav", "this run's input"),
+        ("render -o content/tone.wav", "this run's input"),
+        ("render -o out.wav --trace scripts/main.lua", "the project's sources"),
+        ("render -o out.wav --report ./out.wav", "cannot be the same file"),
+    ] {
+        let (status, _, errors) = project.hark(&Vec::from_iter(command.split(' ')));
+        assert_has(&errors, cause);
+        assert!(status == 1 && read() == before, "{command}");
+    }
+    assert_eq!(project.hark(&["render", "-o", "content/dc.wav"]).0, 0);
+}

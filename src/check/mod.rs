@@ -4,11 +4,12 @@
 mod content;
 mod hiding;
 mod names;
+mod precache;
 mod runs;
 mod source;
 mod tokens;
 
-use crate::base::{Error, Result, words};
+use crate::base::{Error, Result, ensure, words};
 use crate::runtime::Builder;
 use serde::Serialize;
 
@@ -102,6 +103,12 @@ impl Checked {
 pub fn check(builder: Builder, seconds: f64) -> Result<Checked> {
     let mut checked = Checked::default();
     let template = builder.template(|error| checked.add(Severity::Error, "bad_file", error, None))?;
+    let has = |folder| template.project().list(folder).next().is_some();
+    ensure!(
+        ["scripts/", "content/", "mods/"].into_iter().any(has) || !checked.findings.is_empty(),
+        "{}: there are no scripts and no content to check; name a project's folder with --project",
+        template.root().display()
+    );
     let sources = source::read_all(&template, &mut checked)?;
     let content = content::check(&template, &mut checked)?;
     let seen = runs::check(&template, &content, &sources, seconds, &mut checked);

@@ -3,7 +3,7 @@
 use super::content::{Content, is_sound};
 use super::runs::Seen;
 use super::source::{Literal, Sources};
-use super::{Checked, Severity};
+use super::{Checked, Severity, precache};
 use crate::base::{AssetPath, Error, fold, suggest};
 use crate::script::LIBRARIES;
 use crate::vfs::{Project, mod_prefix};
@@ -56,6 +56,12 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
     let lines: BTreeSet<_> = content.lines.values().flatten().cloned().collect();
     let fragments: BTreeSet<_> = sources.fragments.iter().map(|fragment| fold(fragment).into_owned()).collect();
     let mut used = seen.files.clone();
+    // A file that a script asks about may be absent. A run finds it if it is played regardless.
+    let optional: BTreeSet<_> = sources
+        .given_to("content.exists", 0)
+        .filter_map(|literal| Some((&literal.place.file, AssetPath::new(&literal.text).ok()?)))
+        .collect();
+    precache::check(content, &hints, &patches, checked);
 
     for literal in &sources.literals {
         let (name, is) =
@@ -75,6 +81,16 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
             .map_or((&*name, None), |(file, sample)| (file, Some(sample)));
         let path =
             AssetPath::new(file).ok().filter(|_| !patches.contains(&*name) && !is("content.exists") && !is("print"));
+        // Any object may have a method `play`, so there the name itself must look like a sound's.
+        let is_method = literal.call.as_ref().is_some_and(|call| call.0.starts_with(':'));
+        let looks_like_sound = || {
+            let project = name.split_inclusive(':').next().filter(|project| project.ends_with(':'));
+            path.as_ref().is_some_and(|path| is_sound(path.extension()) || path.as_str().starts_with("sounds/"))
+                || project.is_some_and(|project| patches.iter().any(|patch| patch.starts_with(project)))
+        };
+        let names_sound = SOUNDS.has(literal) && (!is_method || looks_like_sound());
+        let in_patch = literal.inside.as_deref() == Some("sound.define")
+            && !literal.key.as_deref().is_some_and(|key| ["switch", "blend", "bus"].contains(&key));
         let (kind, problem) = match path {
             _ if HINTS.has(literal) => ("unknown_name", unknown("hint", &name, &hints)),
             _ if LINES.has(literal) => {
@@ -99,14 +115,15 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
                 used.insert(path);
                 ("missing_file", problem)
             }
+            Some(path) if optional.contains(&(&literal.place.file, path.clone())) => continue,
             // A patch's name may be built as a script runs.
-            Some(_) if SOUNDS.has(literal) && name.contains(':') => (
+            Some(_) if (names_sound || in_patch) && name.contains(':') => (
                 "unknown_name",
                 unknown("patch", &name, &patches)
                     .filter(|_| !fragments.iter().any(|start| start.contains(':') && name.starts_with(start))),
             ),
             Some(path)
-                if (SOUNDS.has(literal) && !hints.contains(&*name))
+                if (names_sound && !hints.contains(&*name))
                     || (is_sound(path.extension()) && path.as_str().contains('/') && !name.contains(' ')) =>
             {
                 ("missing_file", Some(content.vfs.missing(&path)))

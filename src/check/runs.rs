@@ -147,6 +147,11 @@ impl Run<'_> {
         (seen.hints, seen.patches) =
             (engine.io.cache.defined.names().cloned().collect(), engine.patch_names().map(String::from).collect());
         seen.files.extend(engine.files_of(|_| true));
+        let (cache, mut hints) = (&engine.io.cache, self.content.hints.clone());
+        for name in &seen.hints {
+            let items = cache.defined.get(name.as_str()).into_iter().flatten();
+            hints.insert(name.clone(), items.flat_map(|item| cache.paths_of(item)).collect());
+        }
         drop(engine);
 
         // When each file was in memory, as the times at which that changed.
@@ -174,7 +179,7 @@ impl Run<'_> {
                 && played.place.is_some()
                 && asked.insert((path.clone(), played.place.as_ref().map(ToString::to_string)))
                 && !is_preloaded()
-                && let Some((hint, _)) = self.content.hints.iter().find(|(_, files)| files.contains(&path))
+                && let Some((hint, _)) = hints.iter().find(|(_, files)| files.contains(&path))
             {
                 let message =
                     format!("'{path}' is played before its hint '{hint}' is in; load the hint earlier, or wait for it");

@@ -15,6 +15,8 @@ pub struct Literal {
     pub call: Option<(String, usize)>,
     /// The key that it is the value of.
     pub key: Option<String>,
+    /// The innermost call that it is a value in, however deep in tables.
+    pub inside: Option<String>,
 }
 
 #[derive(Default)]
@@ -34,7 +36,7 @@ impl Sources {
 
 /// Every script of the game and its mods, and every scenario file.
 pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
-    let (project, tests) = (template.project(), crate::scenario::find_files(template, Vec::new())?);
+    let (project, tests) = (template.project(), crate::scenario::find_files(template, Vec::new())?.0);
     let scripts = project
         .list("")
         .filter(|(path, _)| path.as_str()[crate::vfs::mod_prefix(path.as_str()).len()..].starts_with("scripts/"));
@@ -103,7 +105,8 @@ fn gather_strings(file: &str, tokens: &[Token], sources: &mut Sources) {
                 });
                 let key =
                     (before == "=" && ["{", ","].contains(&text(at.wrapping_sub(3)))).then(|| text(at - 2).into());
-                sources.literals.push(Literal { text: string, place: Place::new(file, token.line), call, key });
+                let inside = open.iter().flatten().last().filter(|_| before != "[").map(|call| call.0.clone());
+                sources.literals.push(Literal { text: string, place: Place::new(file, token.line), call, key, inside });
             }
             ("(", _) => open.push(Some((callee(at), 0))),
             ("{" | "[", _) => open.push(None),

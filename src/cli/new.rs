@@ -7,13 +7,15 @@ use hark::{AtomicFile, RATE};
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
     ("hark.toml", include_str!("template/hark.toml")),
     ("scripts/main.lua", include_str!("template/main.lua")),
     ("tests/main.test.lua", include_str!("template/main.test.lua")),
     ("content/Libs/GameAudio/AudioPreloads.xml", include_str!("template/AudioPreloads.xml")),
     (".luarc.json", include_str!("template/luarc.json")),
     (".gitignore", "/.hark/\n/saves/\n/test-results/\n"),
+    // A recording has a checksum, which a change of line endings would break.
+    (".gitattributes", "*.rec binary\n*.wav binary\n*.fsb binary\n"),
 ];
 
 pub fn new(folder: &Path) -> anyhow::Result<()> {

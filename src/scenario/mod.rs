@@ -2,10 +2,12 @@
 //! Imports `report`, `runtime` and what lies below them.
 
 mod baseline;
+mod journal;
 mod junit;
 mod measure;
 mod probe;
 mod run;
+mod sounds;
 
 pub use junit::junit;
 
@@ -35,7 +37,7 @@ pub struct Outcome {
     pub file: String,
     /// The names of its `describe` blocks, and its own.
     pub name: String,
-    /// It is `pending`, and did not run.
+    /// It did not run: it is `pending`, or a file of scenarios with the wrong ending.
     pub skipped: bool,
     /// Why it failed. It is empty if it passed.
     pub errors: Vec<Error>,
@@ -85,7 +87,7 @@ impl Scenarios {
         let template = self.builder.template(|error| problems.push(error))?;
         problems.into_iter().next().map_or(Ok(()), Err)?;
         let (mut scenarios, mut outcomes) = (Vec::new(), Vec::new());
-        let files = find_files(&template, self.paths)?;
+        let (files, misnamed) = find_files(&template, self.paths)?;
         for (file, found) in files.iter().zip(in_parallel(&files, |file| run::discover(&template, file))) {
             match found {
                 Ok(found) => scenarios.extend(found),
@@ -99,7 +101,8 @@ impl Scenarios {
         }
         ensure!(
             !scenarios.is_empty() || !outcomes.is_empty(),
-            "no scenario was found; they are `it` blocks in tests/**/*{ENDING}"
+            "no scenario was found; they are `it` blocks in tests/**/*{ENDING}{}",
+            misnamed.first().map(|file| format!(", so rename {file}")).unwrap_or_default()
         );
         scenarios.retain(|scenario: &Scenario| {
             fold(&format!("{} {}", scenario.file.name(), scenario.name)).contains(&self.filter)
@@ -107,6 +110,9 @@ impl Scenarios {
         ensure!(!scenarios.is_empty() || !outcomes.is_empty(), "no scenario has '{}' in its name", self.filter);
 
         let share: Vec<_> = scenarios.into_iter().skip(index - 1).step_by(count).collect();
+        let name = format!("(not run: its name does not end in {ENDING})");
+        let misnamed = misnamed.into_iter().filter(|file| index == 1 && fold(file).contains(&self.filter));
+        outcomes.extend(misnamed.map(|file| Outcome { file, name: name.clone(), skipped: true, ..Outcome::default() }));
         outcomes.iter().for_each(&progress);
         outcomes.extend(in_parallel(&share, |scenario| {
             let outcome = run::run(&template, scenario, self.update);
@@ -132,8 +138,9 @@ impl Scenarios {
 }
 
 /// The scenario files under `paths`, which are taken from the project's folder if they are not found as they are.
-pub(crate) fn find_files(template: &Template, paths: Vec<PathBuf>) -> Result<Vec<File>> {
-    let (root, mut files) = (template.root(), Vec::new());
+/// With them come the names of the other Lua files there that declare scenarios.
+pub(crate) fn find_files(template: &Template, paths: Vec<PathBuf>) -> Result<(Vec<File>, Vec<String>)> {
+    let (root, mut files, mut misnamed) = (template.root(), Vec::new(), Vec::new());
     let paths = if paths.is_empty() { Vec::from_iter(find_child(root, "tests")) } else { paths };
     for path in paths.into_iter().map(|path| if path.exists() { path } else { root.join(path) }) {
         ensure!(path.exists(), "{}: there is no such file or folder", path.display());
@@ -142,12 +149,23 @@ pub(crate) fn find_files(template: &Template, paths: Vec<PathBuf>) -> Result<Vec
             let shown = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
             if entry.path().is_file() && (entry.depth() == 0 || fold(&shown).ends_with(ENDING)) {
                 files.push(File::loose(&shown, entry.path()).snapshot());
+            } else if fold(&shown).ends_with(".lua") && declares_scenarios(&File::at(entry.path())) {
+                misnamed.push(shown);
             }
         }
     }
     files.sort_by(|a, b| a.name().cmp(b.name()));
     files.dedup_by(|a, b| a.name() == b.name());
-    Ok(files)
+    misnamed.retain(|name| files.iter().all(|file| file.name() != name));
+    Ok((files, misnamed))
+}
+
+fn declares_scenarios(file: &File) -> bool {
+    let declares = |line: &str| {
+        let mut rests = ["it", "describe"].into_iter().filter_map(|call| line.trim_start().strip_prefix(call));
+        rests.any(|rest| rest.trim_start().starts_with('('))
+    };
+    file.text().is_ok_and(|text| text.lines().any(declares))
 }
 
 /// One line, and under it all that is known of a failure. It is safe for a terminal.

@@ -1,9 +1,13 @@
 //! What a scenario's Lua can ask about its run. `scripts/lib/hark/expect.lua` is built on these calls.
 
 use super::baseline::Baselines;
+use super::journal::Journal;
 use super::measure::Clip;
 use super::run::{Depth, Scenario, ScenarioOptions};
-use crate::base::{AssetPath, Error, Map, Number, RATE, Result, Seconds, TICK, bail, ensure, fold, options, suggest};
+use super::sounds::SoundName;
+use crate::base::{
+    AssetPath, Error, Map, Number, Place, RATE, Result, Seconds, TICK, bail, ensure, fold, options, suggest,
+};
 use crate::engine::Engine;
 use crate::mixer::Mixer;
 use crate::report::History;
@@ -11,8 +15,8 @@ use crate::script::api::plain;
 use crate::script::binding::bindings;
 use crate::script::{Host, diagnose, shared};
 use crate::vfs::{Edit, File};
-use mlua::{AppDataRefMut, BorrowedStr, Lua, LuaString, Value};
-use std::collections::BTreeSet;
+use mlua::{AppDataRefMut, BorrowedStr, Lua, LuaSerdeExt, LuaString, Value};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 options! {
@@ -26,9 +30,20 @@ options! {
     }
 }
 
+#[derive(serde::Serialize)]
+struct Ordered<P> {
+    #[serde(flatten)]
+    played: P,
+    order: usize,
+}
+
 pub struct Probe {
     scenario: Scenario,
     history: History,
+    journal: Journal,
+    /// Where each expectation was made that has had no method called, by its number.
+    pub unused: BTreeMap<u32, Option<Place>>,
+    made: u32,
     baselines: Baselines,
     /// The scenarios that the file has declared, while they are being listed.
     pub found: Option<Vec<Scenario>>,
@@ -42,13 +57,15 @@ pub struct Probe {
     pub samples: Vec<f32>,
     /// Each bus's first frame and its sound from then on.
     buses: Map<String, (usize, Vec<[f32; 2]>)>,
+    /// With over two channels, each bus's peak over all of them in dBFS, for each tick from its first frame.
+    peaks: Map<String, Vec<f32>>,
     pub written: Vec<PathBuf>,
 }
 
 impl Probe {
     pub fn new(
         scenario: &Scenario,
-        history: History,
+        (history, journal): (History, Journal),
         root: &Path,
         (depth, channels): (Depth, usize),
         update: bool,
@@ -58,6 +75,10 @@ impl Probe {
         Self {
             scenario: scenario.clone(),
             history,
+            journal,
+            unused: BTreeMap::new(),
+            made: 0,
+            peaks: Map::default(),
             baselines,
             found,
             done: false,
@@ -83,7 +104,19 @@ impl Probe {
                 let (_, sound) = self.buses.entry(name.into()).or_insert((mixer.clock() as usize - TICK, Vec::new()));
                 mixer.tap(id, sound);
             }
+            for (name, peak) in if self.channels > 2 { engine.meters() } else { Vec::new() } {
+                self.peaks.entry(name).or_default().push(peak);
+            }
         }
+    }
+
+    /// A bus's peak in the ticks that a span touches. It takes in the channels that a clip of that bus lacks.
+    fn surround_peak(&self, Span { from, to, bus }: &Span) -> Option<f64> {
+        let name = fold(bus.as_deref()?);
+        let (start, peaks) = (self.buses.get(&*name)?.0, self.peaks.get(&*name)?);
+        let frame = |time: Seconds| (time.frames() as usize).saturating_sub(start);
+        let (first, end) = (from.map_or(0, frame) / TICK, to.map_or(usize::MAX, frame).div_ceil(TICK));
+        peaks.iter().take(end).skip(first).copied().reduce(f32::max).map(f64::from)
     }
 
     fn clip(&mut self, Span { from, to, bus }: &Span, now: f64) -> Result<Clip> {
@@ -93,6 +126,8 @@ impl Probe {
         let (from, to) = (from.map_or(0.0, Seconds::get), to.map_or(now, Seconds::get));
         ensure!(to <= now + 1e-6, "{to} s is still to come; it is {now} s, so wait for it first");
         let [first, end] = [from, to].map(|seconds| (seconds * f64::from(RATE)).round() as usize);
+        let nothing = || format!("there is no sound to measure from {from} s to {to} s; wait first");
+        ensure!(first < end, "{}", nothing());
         let clip = match bus.as_deref().map(fold) {
             // The limiter's look-ahead still holds the last few frames.
             None => Clip {
@@ -115,7 +150,7 @@ impl Probe {
                 }
             }
         };
-        ensure!(!clip.samples.is_empty(), "there is no sound to measure from {from} s to {to} s; wait first");
+        ensure!(!clip.samples.is_empty(), "{}", nothing());
         Ok(clip)
     }
 }
@@ -168,15 +203,52 @@ bindings! {
 
     /// The voices of a sound, a bank or a patch, or all voices.
     fn "voices"(lua, name: Option<BorrowedStr>) {
-        let (name, history) = (name.as_deref().map(fold), probe(lua).history.clone());
-        let is_named = |own: &str| name.as_deref().is_none_or(|name| own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('#')));
-        let facts = history.lock();
-        plain(lua, &Vec::from_iter(facts.voices.iter().filter(|played| is_named(&played.sound) || played.asked.as_deref().is_some_and(is_named))))?
+        let name = name.map(|name| SoundName::new(&mut shared(lua).engine, &name)).transpose()?;
+        let is_named = |own: &str| name.as_ref().is_none_or(|name| name.covers(own));
+        let history = probe(lua).history.clone();
+        let journal = probe(lua).journal.clone();
+        let (facts, records) = (history.lock(), journal.lock());
+        let voices = facts.voices.iter().zip(&records.plays);
+        let named =
+            voices.filter(|(played, _)| is_named(&played.sound) || played.asked.as_deref().is_some_and(is_named));
+        plain(lua, &Vec::from_iter(named.map(|(played, &order)| Ordered { played, order })))?
     }
 
-    /// Whether the project has a file or a patch of this name, or else the nearest file.
+    /// A sound's name as the trace spells it.
+    fn "spelling"(lua, name: BorrowedStr) {
+        SoundName::new(&mut shared(lua).engine, &name)?.name
+    }
+
+    /// Why the project has no file, sample or patch of this name, if it has none.
     fn "lacks"(lua, name: BorrowedStr) {
-        shared(lua).engine.lacks(&name)?.map(|error| error.message)
+        let engine = &mut shared(lua).engine;
+        SoundName::new(engine, &name)?.lack(engine)?.map(|error| error.message)
+    }
+
+    /// When the trace had a record of this kind with these fields, or an emit of this name.
+    fn "occurrences"(lua, name: BorrowedStr, fields: Value) {
+        let fields = lua.from_value::<Option<_>>(fields)?;
+        let journal = probe(lua).journal.clone();
+        let found = journal.find(&mut shared(lua).engine, &name, &fields.unwrap_or_default())?;
+        plain(lua, &found)?
+    }
+
+    /// Notes an expectation, and gives its number.
+    fn "make_expectation"(lua) {
+        let (place, probe) = (diagnose::here(lua), &mut *probe(lua));
+        probe.made = probe.made.wrapping_add(1);
+        probe.unused.insert(probe.made, place);
+        probe.made
+    }
+
+    /// Notes that an expectation has had a method called.
+    fn "use_expectation"(lua, number: u32) {
+        probe(lua).unused.remove(&number);
+    }
+
+    /// Excuses the expectations of the file's body, which may be there for other scenarios.
+    fn "forget_expectations"(lua) {
+        probe(lua).unused.clear();
     }
 
     /// The trace, but for the events of voices.
@@ -197,7 +269,7 @@ bindings! {
     /// The most bytes that the cache has held, and the references to each hint that is held.
     fn "cache"(lua) {
         let host = shared(lua);
-        let mut held = std::collections::BTreeMap::<_, u32>::new();
+        let mut held = BTreeMap::<_, u32>::new();
         host.engine.io.cache.hint_claims().into_iter().for_each(|(_, hint, count)| *held.entry(hint).or_default() += count);
         let peak = host.engine.io.cache.peak();
         drop(host);
@@ -210,7 +282,7 @@ bindings! {
         match &*figure {
             "clicks" => plain(lua, &Vec::from_iter(clip.clicks().into_iter().map(|time| from + time)))?,
             "level" => Value::Number(clip.level()),
-            "peak" => Value::Number(clip.peak()),
+            "peak" => Value::Number(probe(lua).surround_peak(&span).into_iter().fold(clip.peak(), f64::max)),
             "lufs" => Value::Number(clip.lufs()?),
             "pan" => plain(lua, &clip.pan())?,
             _ => plain(lua, &clip.pitch())?,

@@ -4,8 +4,10 @@
 //! again in more depth. Runs repeat exactly, so they differ in nothing else.
 
 use super::Outcome;
+use super::journal::Journal;
 use super::probe::{self, Probe};
-use crate::base::{Error, Map, Place, Result, Seconds, SettingValue, ensure, options};
+use super::sounds::SoundName;
+use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, bail, ensure, options, suggest};
 use crate::formats::{Bits, WavWriter};
 use crate::report::{History, Reporter};
 use crate::runtime::{Builder, Offline, Recording, Template};
@@ -74,6 +76,11 @@ impl Scenario {
 
     fn builder(&self, template: &Template) -> Result<Builder> {
         let ScenarioOptions { level, main, mods, settings, seed, replay, .. } = &self.options;
+        let project = template.project();
+        if let Some(name) = mods.as_ref().and_then(|mods| project.mods(&mods.to_lowercase()).1.into_iter().next()) {
+            let all = project.mods("*").0;
+            bail!("mods/ has no '{name}'{}", suggest(&name, all.iter().filter_map(|prefix| prefix.split('/').nth(1))));
+        }
         let mut builder = template.builder(if replay.is_some() { &[] } else { &[("mods", "")] });
         builder = mods.iter().fold(builder, |builder, mods| builder.set("mods", mods));
         builder = settings.iter().flatten().fold(builder, |builder, (name, value)| builder.set(name, value));
@@ -81,7 +88,7 @@ impl Scenario {
         builder = seed.iter().fold(builder, |builder, &seed| builder.seed(seed.into()));
         builder = if *main == Some(false) { builder.file("scripts/main.lua", []) } else { builder };
         let Some(path) = replay else { return Ok(builder) };
-        crate::base::AssetPath::new(path)?;
+        AssetPath::new(path)?;
         Ok(builder.replay(Recording::open(&template.root().join(path.trim_start_matches(['/', '\\'])))?))
     }
 }
@@ -105,12 +112,22 @@ impl Trial {
     /// With no `scenario.index`, the file's scenarios are only listed.
     fn start(template: &Template, scenario: &Scenario, depth: Depth, update: bool) -> Result<Self> {
         let (builder, history) = History::attach(scenario.builder(template)?);
+        let (builder, journal) = Journal::attach(builder);
         let mut offline = builder.offline()?;
+        if depth >= Depth::Buses && offline.layout().channels() > 2 {
+            // The first reading switches the meters on.
+            offline.engine().meters();
+        }
         if depth == Depth::Events {
             offline.mixer.deafen();
         }
-        let probe =
-            Probe::new(scenario, history.clone(), template.root(), (depth, offline.layout().channels()), update);
+        let probe = Probe::new(
+            scenario,
+            (history.clone(), journal),
+            template.root(),
+            (depth, offline.layout().channels()),
+            update,
+        );
         probe::start(&offline.host, probe, &scenario.file)?;
         Ok(Self { offline, reporter: (depth == Depth::Report).then(|| Reporter::of(history.clone())), history })
     }
@@ -127,6 +144,20 @@ impl Trial {
         self.reporter.iter_mut().try_for_each(|reporter| reporter.add(&mut self.offline, samples))
     }
 
+    /// The errors that voices would meet once their banks were in.
+    fn unfound_samples(&mut self) -> Result<Vec<Error>> {
+        let facts = self.history.lock();
+        let waiting = facts.voices.iter().rev().filter(|played| played.start.or(played.end).is_none());
+        let waiting: BTreeMap<_, _> = waiting.map(|played| (played.sound.clone(), played.place.clone())).collect();
+        drop(facts);
+        let (mut engine, mut errors) = (self.offline.engine(), Vec::new());
+        for (sound, place) in waiting {
+            let lack = SoundName::new(&mut engine, &sound)?.lack(&mut engine)?;
+            errors.extend(lack.map(|error| Error::new(error).at(place)));
+        }
+        Ok(errors)
+    }
+
     /// Gives why it failed.
     fn finish(&mut self, scenario: &Scenario) -> Result<Vec<(f64, Error)>> {
         let (timeout, mut buffer) = (scenario.options.timeout.map_or(DEFAULT_TIMEOUT, Seconds::get), Vec::new());
@@ -134,13 +165,25 @@ impl Trial {
             self.step(&mut buffer)?;
         }
         let now = self.offline.engine().now();
+        let unfound = self.unfound_samples()?;
         let (probe, facts) = (self.probe(), self.history.lock());
         let errors = facts.errors.iter().enumerate().filter(|(index, _)| !probe.expected.contains(index));
         let mut errors: Vec<_> = errors.map(|(_, error)| error.clone()).collect();
+        let own_place = Place::new(scenario.file.name(), scenario.line);
+        if let Some(level) = &scenario.options.level {
+            let start = format!("level '{}' has no script", AssetPath::new(level)?);
+            let unknown = facts.warnings.iter().find(|warning| warning.message.starts_with(&start));
+            errors.splice(..0, unknown.map(|warning| (0.0, Error::new(&warning.message).at(own_place.clone()))));
+        }
+        errors.extend(unfound.into_iter().map(|error| (now, error)));
+        if errors.is_empty() && probe.done {
+            let message = "this expectation checks nothing; call one of its methods, as in expect(x):to_equal(true)";
+            errors.extend(probe.unused.values().map(|place| (now, Error::new(message).at(place.clone()))));
+        }
         if !probe.is_over() {
             let message =
                 format!("it had not ended after {timeout} virtual seconds; give it a longer `timeout` if it needs one");
-            errors.push((now, Error::new(message).at(Place::new(scenario.file.name(), scenario.line))));
+            errors.push((now, Error::new(message).at(own_place)));
         }
         Ok(errors)
     }

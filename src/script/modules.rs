@@ -25,6 +25,8 @@ pub const LIBRARIES: &[(&str, &str)] = libraries!(
     "flow/world",
     "hark/check",
     "hark/expect",
+    "hark/expectation",
+    "hark/happenings",
     "hark/kept",
     "hark/scenario",
     "items",

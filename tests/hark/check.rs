@@ -129,3 +129,31 @@ fn a_level_that_cannot_fit_is_named_with_its_language() {
         "level 'l' cannot fit: with the globals it takes 193.36 KiB, and the budget is 102.40 KiB\n        in german",
     );
 }
+
+#[test]
+fn an_empty_folder_is_not_a_project() {
+    let (status, _, errors) = Project::empty().hark(&["check"]);
+    assert_eq!(status, 1);
+    assert_has(&errors, "no scripts and no content");
+}
+
+#[test]
+fn optional_files_and_other_objects_pass_while_patches_hints_and_game_modes_are_checked() {
+    let script = "if content.exists('s/optional.wav') then sound.play('s/optional.wav') end
+        events.on('x', function(anim) anim:play('walk') anim:play('upper:wave') end)
+        sound.define('a:b', { random = { 's/one.wav', 'a:nope' } })
+        hints.define('own', { 's/one.wav' }) hints.load('own') sound.play('s/one.wav') wait(1) hints.unload('own')";
+    let lists = "<PrecacheLists><GameMode name='Multiplayer'>
+        <AudioHints><Hint name='own'/><Hint name='gone'/></AudioHints>
+        <Sounds><Sound name='s/one.wav'/><Sound name='a:b'/><Sound name='s/two.wav'/></Sounds>
+        </GameMode></PrecacheLists>";
+    let project = Project::empty().wav("s/one.wav", &[0.0; 9]).file("scripts/main.lua", script);
+    let found = findings(&project.file("content/Scripts/GameRules/PrecacheLists.xml", lists));
+    let expected = [
+        "main.lua:3: there is no patch 'a:nope'",
+        "PrecacheLists.xml:2: there is no hint 'gone'",
+        "PrecacheLists.xml:3: there is no sound file for 's/two.wav'",
+        "main.lua:4: 's/one.wav' is played before its hint 'own'",
+    ];
+    assert!(found.len() == 4 && found.iter().zip(expected).all(|(found, part)| found.contains(part)), "{found:#?}");
+}

@@ -130,15 +130,15 @@ fn expectations_on_events_and_the_cache() {
 #[test]
 fn expectations_on_the_sound() {
     let project = Project::new().wav("cut.wav", &tone(210.0, 0.1011, 48_000));
-    let setup = "mix.bus('far', { volume = 0.5 }) local all = expect.audio{ from = 0.1, to = 0.9 }
+    let setup = "mix.bus('far', { volume = 0.5 }) local function all() return expect.audio{ from = 0.1, to = 0.9 } end
         sound.play('tone.wav', { pitch = 1.1, position = {5, 0, 0}, radius = 10, bus = 'far' }) wait(1.5)";
     expectations(
         &project,
         setup,
         &[
             (
-                "all:to_have_level(-24.08, 0.05)",
-                "all:to_have_level(-20)",
+                "all():to_have_level(-24.08, 0.05)",
+                "all():to_have_level(-20)",
                 "expected a level of -20 dBFS, give or take 1; got -24.08",
             ),
             (
@@ -146,17 +146,17 @@ fn expectations_on_the_sound() {
                 "expect.audio{ bus = 'fat' }:to_be_silent()",
                 "did you mean 'far'?",
             ),
-            ("all:to_have_loudness(-21, 0.3)", "expect.audio{ to = 0.1 }:to_have_loudness(-21)", "0.4 s or more"),
-            ("all:to_pan(1, 0.01) all:to_pan('right')", "all:to_pan('left')", "got a pan of 1.00"),
-            ("all:to_have_pitch(1100, 0.1)", "expect.audio{ from = 1.2 }:to_have_pitch(1100)", "got silence"),
+            ("all():to_have_loudness(-21, 0.3)", "expect.audio{ to = 0.1 }:to_have_loudness(-21)", "0.4 s or more"),
+            ("all():to_pan(1, 0.01) all():to_pan('right')", "all():to_pan('left')", "got a pan of 1.00"),
+            ("all():to_have_pitch(1100, 0.1)", "expect.audio{ from = 1.2 }:to_have_pitch(1100)", "got silence"),
             (
                 "expect.audio{ from = 1 }:to_be_silent() expect.audio{ bus = 'music' }:to_be_silent()",
-                "all:to_be_silent()",
+                "all():to_be_silent()",
                 "a peak of -18.1 dBFS",
             ),
-            ("all:not_to_be_silent()", "expect.audio{ from = 1, to = 9 }:to_be_silent()", "still to come"),
+            ("all():not_to_be_silent()", "expect.audio{ from = 1, to = 9 }:to_be_silent()", "still to come"),
             (
-                "all:not_to_clip()",
+                "all():not_to_clip()",
                 "sound.play('tone.wav', { volume = 4 }) wait(0.2) expect.audio():not_to_clip()",
                 "+3.0 dBFS before the limiter",
             ),
@@ -310,5 +310,104 @@ fn a_new_project_plays_passes_and_has_completion() {
     assert_has(&hark(&["test"]).1, "2 passed, 0 failed");
     assert_has(&hark(&["check"]).1, "0 errors, 0 warnings");
     assert_eq!(std::fs::read_to_string(project.path("game/.hark/types/hark.d.lua")).unwrap(), hark::reference::stubs());
+    assert_has(&std::fs::read_to_string(project.path("game/.gitattributes")).unwrap(), "*.rec binary");
     assert_has(&project.hark(&["new", "game"]).2, "is not an empty folder");
+}
+
+#[test]
+fn events_match_by_kind_name_field_and_order() {
+    let setup =
+        "hints.load('a'):wait() sound.load('click.wav'):wait() wait(0.5) events.emit('level_entered', { id = 1 })
+        sound.play('click.wav', { position = {0, 1, 0} }) events.emit('b') wait(0.5) local event = expect.event";
+    expectations(
+        &hinted(&[]),
+        setup,
+        &[
+            (
+                "event('play', { position = {0, 1, 0} }):to_happen{ times = 1 }",
+                "event('play'):not_to_happen()",
+                "got 1 in all",
+            ),
+            (
+                "event('voice_end', { sound = './Click.wav' }):to_happen()",
+                "event('voice_start'):not_to_happen()",
+                "got 1 in all",
+            ),
+            ("event('level_entered'):to_happen{ times = 1 }", "event('tick'):not_to_happen()", "is not recorded"),
+            ("expect.order('level_entered', 'click.wav', 'b')", "expect.order('b', 'level_entered')", "after"),
+            ("events.emit('b') expect.order('b', 'b')", "expect.order('b', 'b')", "got 1 in all"),
+            (
+                "event('hint_load', { hint = 'A' }):to_happen()",
+                "event('hint_load', { hnit = 'a' }):not_to_happen()",
+                "'hint'?",
+            ),
+            (
+                "event('hint_load', { hint = 'b' }):not_to_happen()",
+                "event('hint_load', { hint = 'zz' }):not_to_happen()",
+                "no hint 'zz'",
+            ),
+            (
+                "event('voice_end', { reason = 'stopped' }):not_to_happen()",
+                "event('voice_end', { reason = 'stoped' }):not_to_happen()",
+                "'stopped'?",
+            ),
+            ("event('b', {}):to_happen()", "event('level_entered', { id = 1 }):not_to_happen()", "events.on"),
+            ("event('b'):not_to_happen{ after = 0.9 }", "event('b'):not_to_happen{ before = 0.9 }", "got 1 in all"),
+            ("event('b'):to_happen{ at = 1, within = 1 }", "event('b'):to_happen{ within = 1 }", "tolerance of `at`"),
+        ],
+    );
+}
+
+#[test]
+fn a_slip_in_a_scenario_fails_it() {
+    expectations(
+        &hinted(&[]),
+        "",
+        &[
+            ("expect.sound('a.fsb#a'):not_to_play()", "expect.sound('a.fsb#z'):not_to_play()", "no sample 'z'"),
+            (
+                "expect.sound('tone.wav'):to_play{ times = 0 }",
+                "expect.sound('tine.wav'):to_play{ times = 0 }",
+                "'tone.wav'?",
+            ),
+            (
+                "sound.play('a.fsb#0') wait(0.1) expect.sound('./a.fsb#A'):to_play{ times = 1 }",
+                "sound.play('a.fsb#a') wait(0.1) expect.sound('a.fsb#0'):not_to_play()",
+                "got 1 in all",
+            ),
+            ("sound.play('a.fsb#a')", "sound.play('a.fsb#nope')", "no sample 'nope'"),
+            ("local one = expect(1) wait() one:to_equal(1)", "expect(1 == 2)", "checks nothing"),
+            ("expect(1):to_equal(1)", "expect(1).to_equal(2)", "with a colon"),
+            ("wait(0.1) expect.audio():not_to_clip()", "expect.audio():not_to_clip()", "wait first"),
+            ("wait(0.1) expect.audio{ from = 0 }:to_be_silent()", "expect.audio{ form = 2 }:not_to_clip()", "'from'?"),
+            (
+                "sound.play('tone.wav') wait(0.1) expect.audio():to_pan('centre')",
+                "wait(0.1) expect.audio():not_to_clip{ from = 1 }",
+                "too many arguments",
+            ),
+        ],
+    );
+    let source = "it('a', { level = 'nope' }, print) it('b', { mods = 'nomod' }, print)
+        for _, volume in { 1, 20 } do it('c', { settings = { output = '5.1' } }, function()
+          sound.play('tone.wav', { volume = volume, position = {0, 2, 0} }) wait(0.2) expect.audio():not_to_clip()
+        end) end";
+    let outcomes = run(&Project::new(), source);
+    for (index, cause) in [(0, "level 'nope' has no script"), (1, "mods/ has no 'nomod'"), (3, "expected no clipping")]
+    {
+        assert_has(&outcomes[index].to_string(), cause);
+    }
+    assert!(outcomes[2].errors.is_empty(), "{}", outcomes[2]);
+}
+
+#[test]
+fn misnamed_files_are_pointed_out_and_the_junit_folder_is_made() {
+    let project = Project::new().file("tests/door_test.lua", "it('x', print)").file("tests/helper.lua", "return {}");
+    let (status, _, errors) = project.hark(&["test", "--shard", "20/20"]);
+    assert_eq!(status, 1);
+    assert_has(&errors, "door_test.lua");
+    let project = project.file("tests/a.test.lua", "it('x', print)");
+    let out = project.hark(&["test", "--junit", "out/x/j.xml"]).1;
+    assert_has(&out, "door_test.lua: (not run: its name does not end in .test.lua)");
+    assert_has(&out, "1 passed, 0 failed, 1 skipped");
+    assert!(project.root().join("out/x/j.xml").exists());
 }

@@ -92,8 +92,11 @@ function check.class(noun, methods)
   return {
     __metatable = false,
     __index = function(_, name)
+      if not methods[name] then
+        local advice = script.suggest(tostring(name), check.keys(methods))
+        script.fail(("%s has no '%s'%s"):format(noun, tostring(name), advice))
+      end
       return methods[name]
-        or script.fail(("%s has no '%s'%s"):format(noun, tostring(name), script.suggest(tostring(name), check.keys(methods))))
     end,
   }
 end

@@ -177,7 +177,8 @@ end
 function helpers.measure(figure, span)
   local figures = { "level", "peak", "lufs", "pan", "pitch", "clicks" }
   if not table.find(figures, figure) then
-    script.fail(("scenario.measure: unknown figure %s%s"):format(check.show(figure), script.suggest(tostring(figure), figures)))
+    local advice = script.suggest(tostring(figure), figures)
+    script.fail(("scenario.measure: unknown figure %s%s"):format(check.show(figure), advice))
   end
   return probe.measure(span or {}, figure)
 end
@@ -207,6 +208,7 @@ function harness.run(calls, globals, file, index)
   end
   globals.scenario, globals.expect = helpers, expectations.expect
   local ok = succeeds(file)
+  probe.forget_expectations()
   local chosen, before, after = declared[index], {}, {}
   block = chosen and chosen.block
   while block do

@@ -99,7 +99,8 @@ local function locate(owner, path)
   if not name then
     script.fail(("graph '%s': expected \"node.port\", got '%s'"):format(owner.name, tostring(path)))
   elseif not node then
-    script.fail(("graph '%s' has no node '%s'%s"):format(owner.name, name, script.suggest(name, check.keys(owner.nodes))))
+        local advice = script.suggest(name, check.keys(owner.nodes))
+    script.fail(("graph '%s' has no node '%s'%s"):format(owner.name, name, advice))
   end
   return node, port
 end
@@ -127,12 +128,24 @@ local function port_of(self, path)
   return nil, ""
 end
 
+--- Whether a body that runs again had sent this already.
+---@param node Node
+---@param said string
+---@param value any
+---@return boolean
+local function repeats(node, said, value)
+  local version = script.version()
+  return version ~= nil
+    and script.repeats("graph " .. node.graph.name, said .. " " .. check.show(value))
+    and node.graph.new_in ~= version
+end
+
 --- Sends a value to an input, such as "door.Open". The default is true.
 ---@param input string
 ---@param value any
 function FlowGraph:send(input, value)
   local node, port = port_of(self, input)
-  if node then
+    if node and not repeats(node, "send " .. input, value) then
     node:send(port, value)
   end
 end
@@ -142,7 +155,7 @@ end
 ---@param value any
 function FlowGraph:fire(output, value)
   local node, port = port_of(self, output)
-  if node then
+    if node and not repeats(node, "fire " .. output, value) then
     node:fire(port, value)
   end
 end
@@ -189,7 +202,7 @@ function flow.graph(name, options)
   owner.nodes, owner.order, owner.shared, owner.kept = {}, {}, shared, kept.table("graph " .. name)
   owner.family = shared and shared.family or graph.family()
   owner.handle = setmetatable({ name = name }, class)
-  owner.kept.nodes = owner.kept.nodes or {}
+  owner.new_in, owner.kept.nodes = not owner.kept.nodes and owner.version or nil, owner.kept.nodes or {}
 
   for _, node_name in ipairs(check.keys(options.nodes or {})) do
     local given, about = options.nodes[node_name], ("%s: node '%s'"):format(what, node_name)

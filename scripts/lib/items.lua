@@ -10,19 +10,35 @@ local items = {}
 ---@field owner? Actor Nil while it lies on the ground.
 ---@field accessories string[]
 ---@field script string The script that picked it up.
----@field declared? { by: Actor, version: integer } If a body picked it up.
+---@field declared? { by: Actor?, version: integer, key: string } If a body picked it up.
 
 ---@type table<integer, ItemRecord>
 state.items = state.items or {}
----@type table<Actor, { view: string?, inactive: boolean?, items: table<integer, true> }>
+---@type table<Actor, { view: string?, inactive: boolean?, items: table<integer, true>, declared: table? }>
 state.owners = state.owners or {}
 
 ---@type table<integer, table<string, Request>> The references that each item holds, by hint.
 local held = {}
 
+---@type table<integer, true> Declared items that were passed on before their first owner was destroyed.
+state.orphans = state.orphans or {}
+
+---@type table<integer|Actor, integer?> The version of the body in which an item or an owner was new.
+local new_in = {}
+
+--- Whether a body that runs again had said this of an item or an owner already.
+---@param subject integer|Actor
+---@param said string
+---@return boolean
+local function repeats(subject, said)
+  return script.repeats("item " .. tostring(subject), said) and new_in[subject] ~= script.version()
+end
+
 ---@param actor Actor
 local function owner_of(actor)
-  state.owners[actor] = state.owners[actor] or { items = {} }
+  if not state.owners[actor] then
+    state.owners[actor], new_in[actor] = { items = {} }, script.version()
+  end
   return state.owners[actor]
 end
 
@@ -82,7 +98,8 @@ local function move(id, to)
   if record.owner then
     owner_of(record.owner).items[id] = true
   elseif not record.declared then
-    state.items[id] = nil
+        state.items[id], new_in[id] = nil, nil
+
   end
   settle(id)
 end
@@ -106,13 +123,17 @@ end
 
 --- Its banks stay until their room is needed.
 function Item:drop()
-  move(self.id, nil)
+    if not repeats(self.id, "drop") then
+    move(self.id, nil)
+  end
 end
 
 ---@param to Actor
 function Item:give(to)
   check.value("item:give", to, "actor")
-  move(self.id, self:owner() and to)
+    if not repeats(self.id, "give " .. tostring(to)) then
+    move(self.id, self:owner() and to)
+  end
 end
 
 ---@param self Item
@@ -120,6 +141,9 @@ end
 ---@param attached boolean
 local function fit(self, accessory, attached)
   check.value("the accessory", accessory, "string")
+    if repeats(self.id, ("%s %s"):format(tostring(attached), accessory)) then
+    return
+  end
   local list = self:owner() and state.items[self.id].accessories or {}
   local place = table.find(list, accessory:lower())
   if attached and not place then
@@ -173,12 +197,18 @@ end
 --- The item that the same line picked up before a reload or a load.
 ---@param owner Actor
 ---@param class_name string
+---@param key string Stands for the owner, should it have been destroyed.
 ---@return integer?
-local function declared_before(owner, class_name)
-  for _, id in ipairs(in_order(owner_of(owner).declared or {})) do
-    local record = state.items[id]
-    if record.declared.version ~= script.version() and record.class == class_name and record.script == script.name() then
-      return id
+local function declared_before(owner, class_name, key)
+  for _, ids in ipairs({ owner_of(owner).declared or {}, state.orphans }) do
+    for _, id in ipairs(in_order(ids)) do
+      local record = state.items[id]
+      local fits = record.class == class_name and record.script == script.name()
+            local declared = record.declared --[[@as table]]
+      if fits and declared.version ~= script.version() and (ids ~= state.orphans or declared.key == key) then
+        state.orphans[id] = nil
+        return id
+      end
     end
   end
   return nil
@@ -192,15 +222,17 @@ function items.pickup(owner, class_name)
   check.value("items.pickup: class", class_name, "string")
   class_name = class_name:lower()
   local version = owner:position() and script.version()
-  local id = version and declared_before(owner, class_name)
+  local key = version and (owner:get("name") or script.place()) or ""
+  local id = version and declared_before(owner, class_name, key)
   if not id then
     state.count = (state.count or 0) + 1
     id = state.count
     state.items[id] = { class = class_name, accessories = {}, script = script.name() }
+        new_in[id] = version
     move(id, owner)
   end
   if version then
-    state.items[id].declared = { by = owner, version = version }
+    state.items[id].declared = { by = owner, version = version, key = key }
     owner_of(owner).declared = owner_of(owner).declared or {}
     owner_of(owner).declared[id] = true
   end
@@ -225,7 +257,7 @@ end
 ---@param value any
 local function set(owner, key, value)
   check.value("the owner", owner, "actor")
-  if owner:position() then
+    if owner:position() and owner_of(owner) and not repeats(owner, ("%s %s"):format(key, tostring(value))) then
     owner_of(owner)[key] = value
     for _, id in ipairs(in_order(owner_of(owner).items)) do
       settle(id)
@@ -254,10 +286,10 @@ end
 ---@param id integer
 local function forget(id)
   local declared = state.items[id].declared
-  if declared and state.owners[declared.by] then
+  if declared and declared.by and state.owners[declared.by] then
     state.owners[declared.by].declared[id] = nil
   end
-  state.items[id].declared = nil
+  state.items[id].declared, state.orphans[id] = nil, nil
   move(id, nil)
 end
 
@@ -275,7 +307,11 @@ events.on("actor_destroyed", function(actor)
   for _, id in ipairs(in_order(state.owners[actor] and state.owners[actor].items or {})) do
     forget(id)
   end
-  state.owners[actor] = nil
+    for id in pairs(state.owners[actor] and state.owners[actor].declared or {}) do
+    state.orphans[id], state.items[id].declared.by = true, nil
+  end
+  state.owners[actor], new_in[actor] = nil, nil
+
 end)
 
 ---@param name string
@@ -299,7 +335,13 @@ for _, id in ipairs(in_order(state.items)) do
   if state.items[id].declared then
     state.items[id].declared.version = 0
   end
-  settle(id)
+    settle(id)
 end
+-- By then the bodies have defined their own hints.
+tasks.defer(function()
+  for _, id in ipairs(in_order(state.items)) do
+    settle(id)
+  end
+end)
 
 return items

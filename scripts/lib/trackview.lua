@@ -19,8 +19,8 @@ local trackview = {}
 ---@field to? Vector
 ---@field event? string
 ---@field value? any
----@field package options? PlayOptions
----@field package twin? integer
+---@field options? PlayOptions
+---@field twin? integer
 
 ---@class SequenceOptions
 ---@field length? number The default is the end of its last key.
@@ -100,7 +100,7 @@ local function read_key(what, given)
       return key
     end
   end
-  return script.fail(("%s: a key needs one of %s"):format(what, table.concat(names, ", ")))
+  return script.fail(("%s: a key needs one of %s"):format(what, table.concat(names, ", "))) --[[@as SequenceKey]]
 end
 
 --- The keys by time, and those of one time in the order written. Also gives the end of the last.
@@ -150,7 +150,9 @@ end
 ---@return Sequence
 local function send(self, command, value)
   local line = find(self.name)
-  if line then
+    local said = type(value) == "table" and ("%s %s"):format(tostring(value.speed), tostring(value.loop)) or value
+  local repeated = script.repeats("sequence " .. self.name, ("%s %s"):format(command, tostring(said)))
+  if line and not (repeated and line.new_in ~= script.version()) then
     line.command(command, value)
   end
   return self
@@ -247,7 +249,8 @@ local function inherit(old, keys)
     playing[("%s %d"):format(key.sound or key.say or "", key.twin)] = key.options and not key.options.loop and voice
   end
   for index, key in ipairs(keys) do
-    held[index] = key.options and not key.options.loop and playing[("%s %d"):format(key.sound or key.say, key.twin)] or nil
+        local is_one_shot = key.options and not key.options.loop
+    held[index] = is_one_shot and playing[("%s %d"):format(key.sound or key.say, key.twin)] or nil
   end
   return held
 end
@@ -280,6 +283,7 @@ function trackview.sequence(name, options)
     next = 1,
     turn = 0,
   }
+    line.new_in = not next(line.kept) and line.version or nil
   line.command = script.bind(function(command, value)
     timeline.command(line, command, value)
   end)

@@ -98,7 +98,8 @@ local function report(options, trigger, who, crossing)
   local kept = trigger.volume:state()
   -- When `enter` was last called for each actor inside. Only those stay and leave, so the calls come in pairs.
   kept.entered = kept.entered or {}
-  local entered, callback = kept.entered[who], nil
+  local entered = kept.entered[who]
+  local callback
   if crossing == "enter" then
     callback = admit(options, kept, who) and options.enter
   elseif crossing == "leave" then

@@ -609,6 +609,12 @@ function script.place() end
 ---@return integer?
 function script.version() end
 
+--- Whether a body, before its first wait, says of `name` what it had said by this point before a reload. In a load, it always has. A library then does nothing, so that what has happened since stands.
+---@param name string
+---@param said string
+---@return boolean
+function script.repeats(name, said) end
+
 --- Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it. Once that is gone it does nothing.
 ---@param body function
 ---@return function
@@ -911,7 +917,7 @@ hark = {
 ---@field open? boolean # An open wall lets everything through, as a door does.
 
 ---@class (exact) ZoneOptions
----@field name? string # A zone replaces any other of its name.
+---@field name? string # A zone replaces any other of its name. A mod's covers the game's until it goes.
 ---@field box? BoxOptions # Its shape, as a box.
 ---@field sphere? SphereOptions # Its shape, as a sphere.
 ---@field polygon? PolygonOptions # Its shape, as a floor plan between two heights.

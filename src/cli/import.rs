@@ -1,7 +1,8 @@
 //! `hark import`.
 
 use super::arguments::Common;
-use super::{counted, show};
+use super::{counted, say, show};
+use anyhow::Context;
 use hark::vfs::File;
 use hark::{AtomicFile, Imported, printable};
 use std::path::Path;
@@ -10,12 +11,30 @@ pub fn import(common: &Common, file: &Path, output: &Path, json: bool, tones: bo
     let same =
         dunce::canonicalize(file).is_ok_and(|file| dunce::canonicalize(output).is_ok_and(|output| output == file));
     anyhow::ensure!(!same, "{}: the script would overwrite the level", output.display());
+    let is_script = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lua"));
+    anyhow::ensure!(is_script || !output.is_file(), "{}: it is no script, and would be replaced", output.display());
     let imported = hark::import(common.builder(), &File::at(file), tones)?;
+    keep_copy(output, &imported.lua).with_context(|| output.display().to_string())?;
     AtomicFile::save(output, imported.lua.as_bytes())?;
     if json {
         show(serde_json::to_string_pretty(&imported)?);
     } else {
         summary(&imported, file).iter().for_each(|line| show(printable(line)));
+    }
+    Ok(())
+}
+
+/// Makes the script's folder, or copies a script that says something else to the first free `OUT.lua.N.bak`.
+fn keep_copy(output: &Path, lua: &str) -> anyhow::Result<()> {
+    if !output.is_file() {
+        return Ok(output.parent().map_or(Ok(()), std::fs::create_dir_all)?);
+    }
+    let old = std::fs::read(output)?;
+    let copy =
+        (1..u32::MAX).map(|number| output.with_added_extension(format!("{number}.bak"))).find(|copy| !copy.exists());
+    if let Some(copy) = copy.filter(|_| old != lua.as_bytes()) {
+        AtomicFile::save(&copy, &old)?;
+        say(format!("the script that was there is now {}", copy.display()));
     }
     Ok(())
 }

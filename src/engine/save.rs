@@ -228,7 +228,8 @@ impl Engine {
         }
         save.players.iter().for_each(|&(player, _)| self.actors.give_ears(restored.actors[player], None));
         for (owner, key, options) in &save.zones {
-            let (owner, id) = (restored.owner(*owner), self.zones.add(restored.owner(*owner), options.clone())?);
+            let owner = restored.owner(*owner);
+            let (id, _) = self.zones.add(Author { owner, ranks: &self.ranks }, options.clone())?;
             key.iter().for_each(|&key| self.declared.restore(owner, key, Thing::Zone(id)));
         }
         for (owner, key, options) in &save.walls {

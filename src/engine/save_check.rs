@@ -2,7 +2,7 @@
 
 use super::save_format::{Save, SavedActor};
 use super::{LOCAL_PLAYER, buses::Buses};
-use crate::base::{AssetPath, Owner, Result, ensure, fold, required};
+use crate::base::{AssetPath, Author, Owner, Result, ensure, fold, required};
 use crate::voices::PlayOptions;
 use crate::world::{Actors, AmbientChoice, Walls, Zones};
 
@@ -46,7 +46,9 @@ impl Save {
             }
         }
         self.loops.iter().try_for_each(|saved| playable(&saved.sound, saved.options.bus.as_deref(), &saved.options))?;
-        self.zones.iter().try_for_each(|zone| zones.add(Owner::RUN, zone.2.clone()).map(drop))?;
+        self.zones
+            .iter()
+            .try_for_each(|zone| zones.add(Author { owner: Owner::RUN, ranks: &[0] }, zone.2.clone()).map(drop))?;
         self.walls.iter().try_for_each(|wall| Walls::default().add(Owner::RUN, wall.2.clone()).map(drop))?;
         ensure!(self.mix.len() <= super::snapshots::MAX_LAYERS, "it has too many snapshots");
         self.mix.iter().try_for_each(|layer| layer.2.buses(&buses).map(drop))?;

@@ -19,7 +19,8 @@ impl Engine {
     }
 
     pub(crate) fn enable_volume(&mut self, id: VolumeId, enabled: bool) {
-        if !self.repeats(Setter::Thing(Thing::Volume(id)), &enabled) {
+        let saved = self.is_restoring() && self.declared.is_restored(Thing::Volume(id));
+        if !self.repeats(Setter::Thing(Thing::Volume(id)), &enabled) && !saved {
             self.later(move |engine| engine.volumes.enable(id, enabled));
         }
     }

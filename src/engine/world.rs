@@ -182,12 +182,8 @@ impl Engine {
         if let Some(id) = self.restored(options, |thing| if let Thing::Zone(id) = thing { Some(id) } else { None }) {
             return Ok(id);
         }
-        let replaced = options.name.as_deref().and_then(|name| self.zones.find(name));
-        let id = self.zones.add(self.acting, options.clone())?;
-        if let Some(old) = replaced {
-            self.on_failure(move |engine| engine.zones.claim_name(old));
-            self.remove(Thing::Zone(old));
-        }
+        let (id, replaced) = self.zones.add(Author { owner: self.acting, ranks: &self.ranks }, options.clone())?;
+        replaced.into_iter().for_each(|old| self.remove(Thing::Zone(old)));
         self.declare(options, Thing::Zone(id));
         Ok(id)
     }

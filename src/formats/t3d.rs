@@ -19,6 +19,7 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
     let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<Actor>, false);
     // Brushes and other objects inside an actor have lines of their own.
     let mut depth = 0u32;
+    let mut open_map = None;
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         let mut words = line.split_whitespace();
         let [verb, noun] = [(); 2].map(|()| words.next().unwrap_or(""));
@@ -39,6 +40,7 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
                 let name = field("name").map_or_else(|| format!("{class}{}", actors.len()), String::from);
                 (open, depth) = (Some(Actor { class, name, place, properties: Map::default() }), 0);
             }
+            None if (begins || ends) && noun.eq_ignore_ascii_case("map") => open_map = begins.then_some(number),
             Some(_) if ends && is_actor => actors.extend(open.take()),
             Some(_) if begins => depth += 1,
             Some(_) if ends => depth = depth.saturating_sub(1),
@@ -53,7 +55,9 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
     match open {
         Some(actor) => Err(Error::new(format!("the actor '{}' has no End Actor", actor.name)).at(actor.place)),
         None if !is_t3d => Err(Error::new("it is no T3D file: no line starts with Begin").in_file(file.name())),
-        None => Ok(actors),
+        None => open_map.map_or(Ok(actors), |line| {
+            Err(Error::new("the file is cut short: Begin Map has no End Map").at(Place::new(file.name(), line)))
+        }),
     }
 }
 

@@ -55,7 +55,10 @@ pub fn import(scene: &mut Scene, entities: Entities, script: &mut Script) -> Res
                 .or(holder.filter(|_| given.attribute("GraphEntity") == Some("0")));
             script.read.nodes += 1;
             if class.starts_with("_comment") {
-                given.attribute("Name").into_iter().for_each(|text| graph.remark(text));
+                given
+                    .attribute("Name")
+                    .into_iter()
+                    .for_each(|text| graph.remark(&text.replace("\\n", " ").replace('_', " ")));
             } else if let Some((name, kind)) =
                 entity.and_then(|entity| entities.nodes.get(&entity)).filter(|_| class.starts_with("entity:"))
             {

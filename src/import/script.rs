@@ -2,7 +2,7 @@
 
 use super::Imported;
 use super::lua::{Entry, Lua, comment};
-use super::target::Target;
+use super::target::{SHARED, Target};
 use crate::base::{Error, Map, Place, Result, fold, lua_string};
 use crate::formats::xml::Element;
 use glam::DVec3;
@@ -212,6 +212,7 @@ impl Script {
             .into_iter()
             .filter(|library| !self.parts[library.1 as usize].is_empty());
         blocks.push(libraries.map(|(name, _)| format!("local {name} = require(\"{name}\")")).collect());
+        blocks.extend(self.target.uses_shared.then(|| vec![format!("require(\"{SHARED}\")")]));
         blocks.extend(self.definitions());
         let [mix, actors, sequences, graphs] = self.parts;
         blocks.extend(

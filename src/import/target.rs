@@ -7,6 +7,9 @@ use crate::script::Data;
 use crate::vfs::Vfs;
 use crate::world::ReverbChoice;
 
+/// The module of definitions that levels share. The main script cannot hold them, since `--level` runs before it.
+pub const SHARED: &str = "sounds";
+
 /// A type's ports, by their names in lower case. Each has its spelling, and an input may have a default.
 #[derive(Default)]
 pub struct Ports {
@@ -18,6 +21,8 @@ pub struct Target {
     /// By name in lower case, with the name as it is spelt.
     pub types: Map<String, (String, Ports)>,
     pub units_per_meter: f64,
+    /// A name that was asked for is defined by [`SHARED`].
+    pub uses_shared: bool,
     offline: Offline,
     content: Vfs,
     /// The sound files, by their names without folder or ending.
@@ -30,14 +35,23 @@ fn entries(table: Option<&Data>) -> impl Iterator<Item = (&str, &Data)> {
 }
 
 impl Target {
-    /// The project's main script runs for a tick, to define its patches and reverbs.
+    /// The project's [`SHARED`] module runs, to define its patches and reverbs.
     pub fn open(builder: Builder) -> Result<Self> {
-        let mut offline = builder.template(|_| {})?.builder(&[]).offline()?;
+        let mut offline = builder.file("scripts/main.lua", b"".as_slice()).template(|_| {})?.builder(&[]).offline()?;
+        let has_shared = offline.host.shared().has_module(SHARED);
+        let (failure, failed) = std::sync::mpsc::channel();
+        offline.on("shared_failed", move |values| _ = failure.send(values.to_vec()))?;
+        if has_shared {
+            offline.console(&format!("local ok, problem = pcall(require, '{SHARED}') if not ok then events.emit('shared_failed', problem) end"))?;
+        }
         let (sender, answer) = std::sync::mpsc::channel();
-        offline.host.shared().endless = true;
+
         offline.on("flow_types", move |values| _ = sender.send(values.to_vec()))?;
         offline.console("events.emit('flow_types', require('flow').types())")?;
         offline.prepare();
+        if let Ok([Data::Text(problem)]) = failed.try_recv().as_deref() {
+            return Err(Error::new(problem.to_string()));
+        }
         let listed =
             answer.try_recv().map_err(|_| Error::new("the project's scripts/lib has a 'flow' that is not Hark's"))?;
         let ports = |side| {
@@ -64,16 +78,23 @@ impl Target {
                 path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
             stems.entry(stem.to_string()).or_default().push(path.clone());
         }
-        Ok(Self { types: types.collect(), units_per_meter, offline, content, stems })
+        Ok(Self { types: types.collect(), units_per_meter, uses_shared: false, offline, content, stems })
     }
 
     /// Whether a name plays as it is.
     pub fn has(&mut self, name: &str) -> bool {
-        self.offline.engine().lacks(name) == Ok(None)
+        let has = self.offline.engine().lacks(name) == Ok(None);
+        let file = name.split('#').next().and_then(|file| AssetPath::new(file).ok());
+        self.uses_shared |= has
+            && file
+                .is_some_and(|file| self.content.get(file.as_str()).is_none() && !file.as_str().starts_with("hark/"));
+        has
     }
 
     pub fn has_reverb(&mut self, name: &str) -> bool {
-        self.offline.engine().presets.get(&*fold(name)).is_some() || ReverbChoice::Preset(name.into()).resolve().is_ok()
+        let defined = self.offline.engine().presets.get(&*fold(name)).is_some();
+        self.uses_shared |= defined;
+        defined || ReverbChoice::Preset(name.into()).resolve().is_ok()
     }
 
     pub fn has_line(&mut self, line: &str) -> bool {

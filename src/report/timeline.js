@@ -47,7 +47,7 @@ function buildLanes(data) {
 
 function drawCharts(canvas, data, { from, to }) {
   const { width, box, write } = surface(canvas, 300);
-  const across = width - GUTTER;
+  const across = Math.max(1, width - GUTTER);
   const timeAt = (x) => from + ((to - from) * x) / across;
   const step = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 300, 3600].find((step) => (step * across) / (to - from) > 60) ?? 7200;
   for (let mark = Math.ceil(from / step); mark * step <= to; mark++) {
@@ -96,7 +96,7 @@ function drawCharts(canvas, data, { from, to }) {
 /** Spans are counted into pixels first, so that a million of them cost no more drawing than a few. */
 function drawLanes(canvas, lanes, { from, to }) {
   const { width, box, write } = surface(canvas, LANE * lanes.length);
-  const across = Math.floor(width - GUTTER);
+  const across = Math.max(1, Math.floor(width - GUTTER));
   const scale = across / (1000 * (to - from));
   lanes.forEach(({ name, spans, ink }, row) => {
     const y = LANE * row;

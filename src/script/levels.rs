@@ -1,6 +1,6 @@
 //! Loading and unloading levels.
 
-use super::{Host, mods, scripts, shared, staging, tasks};
+use super::{Host, mods, saves, scripts, shared, staging, tasks};
 use crate::base::{AssetPath, Event, Owner, Result, suggest};
 use crate::engine::Setter;
 use mlua::{IntoLuaMulti, Lua};
@@ -12,7 +12,9 @@ const PRECACHE_LISTS: &str = "scripts/gamerules/precachelists.xml";
 pub struct Level {
     pub name: AssetPath,
     pub mode: String,
-    owner: Owner,
+    pub owner: Owner,
+    /// It was loaded before the main script ran.
+    pub first: bool,
     /// Its `level_end` handlers are running.
     ending: bool,
 }
@@ -37,6 +39,7 @@ impl Host {
 
 pub fn load(lua: &Lua, name: &str, mode: Option<String>) -> Result<()> {
     let (name, mode) = (AssetPath::new(name)?, mode.unwrap_or(DEFAULT_MODE.into()));
+    saves::open_level(lua)?;
     let mut host = shared(lua);
     let repeated = host.engine.repeats(Setter::Named("level", String::new()), &Some((&name, &mode)));
     let loaded = host.level.as_ref().is_some_and(|level| (&level.name, &level.mode) == (&name, &mode));
@@ -77,7 +80,9 @@ fn changing<T>(lua: &Lua, work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Ends the old level, caches the new one's files, and runs its script's body.
 pub fn enter(lua: &Lua, name: &str) -> Result<Owner> {
     let name = AssetPath::new(name)?;
-    changing(lua, || open(lua, name, DEFAULT_MODE.into()))
+    let owner = changing(lua, || open(lua, name, DEFAULT_MODE.into()))?;
+    shared(lua).level.iter_mut().for_each(|level| level.first = true);
+    Ok(owner)
 }
 
 pub fn open(lua: &Lua, name: AssetPath, mode: String) -> Result<Owner> {
@@ -93,7 +98,7 @@ pub fn open(lua: &Lua, name: AssetPath, mode: String) -> Result<Owner> {
         host.engine.io.trace.warn_here(warning);
     }
     host.engine.io.trace.record(|| Event::LevelStart { level: name.as_str() });
-    host.level = Some(Level { name, mode, owner, ending: false });
+    host.level = Some(Level { name, mode, owner, first: false, ending: false });
     drop(host);
     take_files(lua, &script);
     scripts::run(lua, &script);

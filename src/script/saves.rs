@@ -2,9 +2,12 @@
 
 use super::scheduler::{Action, Job, TaskId, place_of};
 use super::{Data, Host, Shared, levels, mods, scripts, shared, staging, tasks};
-use crate::base::{AssetPath, AtomicFile, Error, Frame, Owner, Place, RATE, Result, Sealed, Seconds, ensure};
+use crate::base::{
+    ActorId, AssetPath, AtomicFile, Error, Frame, Map, Owner, Place, RATE, Result, Sealed, Seconds, VolumeId, ensure,
+};
 use crate::engine::{Save, SavedOwner};
 use crate::vfs::{File, find_child, mod_prefix};
+use crate::world::Crossing;
 use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Value};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -26,6 +29,9 @@ pub struct Game {
     world: Save,
     /// Its name and mode.
     level: Option<(String, String)>,
+    /// It was loaded before the main script ran.
+    #[serde(default)]
+    level_first: bool,
     states: Vec<(String, Data<usize>)>,
     timers: Vec<SavedTimer>,
     /// The named timers that bodies declared, by script, whether they have fired or not.
@@ -42,6 +48,8 @@ pub struct Game {
 pub struct Saves {
     /// A load takes effect when the tick's scripts have run.
     pending: Option<Box<Game>>,
+    /// The saved level and its mode, until its script runs.
+    level: Option<(String, String)>,
     /// What the bodies defer during a load waits until the world is as it was saved.
     pub deferred: Vec<(Owner, Function)>,
     /// How far `game.time()` is ahead of the clock.
@@ -52,11 +60,14 @@ pub struct Saves {
     pub known_timers: Vec<(u32, Arc<str>)>,
     /// Restored timers that a body has yet to adopt.
     pub restored: Vec<(u32, Arc<str>, TaskId)>,
+    /// This tick's crossings that no script has heard of yet, the next last. A save is as if they had not happened.
+    pub crossings: Vec<(VolumeId, ActorId, Crossing)>,
 }
 
 impl Host {
     /// The save, and where the waiting handlers are that it leaves out.
     pub fn save(&self) -> Result<(Vec<u8>, Vec<Place>)> {
+        tasks::emit_if_heard(&self.lua, "game_saving");
         self.shared().save()
     }
 
@@ -73,12 +84,26 @@ impl Shared {
         self.engine.io.trace.now.saturating_add_signed(self.saves.lead)
     }
 
-    fn save(&self) -> Result<(Vec<u8>, Vec<Place>)> {
-        let (world, actors) = self.engine.save();
-        let states = self.scripts.running.iter().map(|(name, script)| {
-            let state = Data::from_lua(&Value::Table(script.state.clone()), &|id| actors.get(&id).copied());
-            Ok((name.clone(), state.map_err(|error| Error::new(format!("in {name}, state{}", error.message)))?))
-        });
+    fn save(&mut self) -> Result<(Vec<u8>, Vec<Place>)> {
+        let (mut world, actors) = self.engine.save();
+        let volumes: Map<_, _> = self.engine.saved_volumes().into_iter().zip(0..).collect();
+        for (volume, actor, crossing) in self.saves.crossings.iter().filter(|report| report.2 != Crossing::Stay) {
+            if let (Some(&volume), Some(&actor)) = (volumes.get(volume), actors.get(actor)) {
+                let inside: &mut Vec<_> = &mut world.volumes[volume as usize].inside;
+                inside.retain(|&other| other != actor);
+                inside.extend((*crossing == Crossing::Leave).then_some(actor));
+            }
+        }
+        let mut states = Vec::new();
+        for (name, script) in &self.scripts.running {
+            let state = Data::from_lua(&Value::Table(script.state.clone()), &|id| actors.get(&id).copied())
+                .map_err(|error| Error::new(format!("in {name}, state{}", error.message)));
+            match state {
+                Ok(state) => states.push((name.clone(), state)),
+                Err(error) if mod_prefix(name).is_empty() => return Err(error),
+                Err(error) => self.engine.io.trace.warn(&error.about("the save leaves out a mod's state")),
+            }
+        }
         let volume_states = self.engine.saved_volumes().into_iter().map(|id| {
             let state = self.volume_states.get(&id).cloned().map_or(Value::Nil, Value::Table);
             Data::from_lua(&state, &|id| actors.get(&id).copied())
@@ -103,7 +128,8 @@ impl Shared {
         let game = Game {
             world,
             level: self.level.as_ref().map(|level| (level.name.to_string(), level.mode.clone())),
-            states: states.collect::<Result<_>>()?,
+            level_first: self.level.as_ref().is_some_and(|level| level.first),
+            states,
             volume_states: volume_states.collect::<Result<_>>()?,
             time: self.game_time(),
             timers,
@@ -237,9 +263,16 @@ fn restore(lua: &Lua, game: &Game) -> Result<()> {
         game.declared_timers.iter().map(|(number, event)| (script(*number), event.clone())).collect();
     drop(host);
 
-    let level =
-        game.level.as_ref().map(|(name, mode)| levels::open(lua, AssetPath::new(name)?, mode.clone())).transpose()?;
+    shared(lua).saves.level.clone_from(&game.level);
+    if game.level_first {
+        open_level(lua)?;
+    }
     scripts::run(lua, scripts::MAIN);
+    open_level(lua)?;
+    let level = shared(lua).level.as_mut().map(|level| {
+        level.first = game.level_first;
+        level.owner
+    });
     mods::start(lua);
     game.states.iter().try_for_each(|(name, _)| revive_module(lua, name))?;
     shared(lua).engine.finish_restoring(&game.world, &restored)?;
@@ -247,6 +280,13 @@ fn restore(lua: &Lua, game: &Game) -> Result<()> {
     let deferred = std::mem::take(&mut shared(lua).saves.deferred);
     deferred.into_iter().for_each(|(owner, function)| tasks::start_body(lua, owner, function, MultiValue::new()));
     level.into_iter().try_for_each(|owner| levels::announce(lua, owner, false))
+}
+
+/// During a load, runs the saved level's script unless it has run. That is once the main script asks for a level, so
+/// that each body finds the definitions that it found the first time.
+pub fn open_level(lua: &Lua) -> Result<()> {
+    let Some((name, mode)) = shared(lua).saves.level.take() else { return Ok(()) };
+    levels::open(lua, AssetPath::new(&name)?, mode).map(drop)
 }
 
 /// Runs the body of a saved module that only a handler or an earlier level had required.

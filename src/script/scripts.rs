@@ -102,6 +102,11 @@ impl Shared {
         self.note_new_body(name, owner, old);
     }
 
+    /// Whether the project has a module of that name.
+    pub(crate) fn has_module(&self, name: &str) -> bool {
+        self.scripts.file(&format!("lib/{name}")).is_some()
+    }
+
     pub(super) fn acting_name(&self) -> &str {
         &self.engine.script_names()[self.engine.acting.script as usize]
     }

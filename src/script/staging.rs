@@ -3,12 +3,14 @@
 //!
 //! A try lasts one tick at most. A body that waits on a load is taken back, and tried again once its files are in.
 
+use super::handle::Handle;
+use super::scheduler::{Job, Trigger};
 use super::scripts::{self, Script, is_module};
 use super::{Shared, levels, shared, tasks};
-use crate::base::{Error, Map, Owner, Result};
+use crate::base::{ActorId, Error, Map, Owner, Result, VolumeId};
 use crate::vfs::mod_prefix;
 use foldhash::HashSet;
-use mlua::{Function, Lua, Table, Value};
+use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 use std::collections::BTreeSet;
 
 /// What the error of a reload that was taken back ends with, in brackets.
@@ -39,6 +41,26 @@ struct Before {
     modules: Map<String, Option<Value>>,
     ray_cast: Option<(Owner, Function)>,
     quit: bool,
+}
+
+/// A volume that an edit has removed with actors in it. They leave it, so that what their entering took is given back.
+struct Abandoned {
+    id: VolumeId,
+    owner: Owner,
+    inside: Vec<ActorId>,
+    handler: Function,
+    state: Table,
+}
+
+impl Abandoned {
+    fn report(self, lua: &Lua) -> Result<()> {
+        shared(lua).volume_states.insert(self.id, self.state);
+        for actor in self.inside {
+            tasks::start(lua, self.owner, self.handler.clone(), (Handle(actor), "leave").into_lua_multi(lua)?, None);
+        }
+        shared(lua).volume_states.remove(&self.id);
+        Ok(())
+    }
 }
 
 /// Does what cannot be taken back: now, or once the reload has succeeded.
@@ -78,8 +100,9 @@ pub fn attempt(lua: &Lua, group: &BTreeSet<String>, keeper: Option<Owner>) -> Re
     let Staged { error, loading, bodies, later } = *host.staged.take().unwrap_or_default();
     let keeper = keeper.filter(|_| loading && error.is_none());
     if error.is_none() && keeper.is_none() {
-        host.commit(bodies);
+        let leaves = host.commit(bodies);
         drop(host);
+        leaves.into_iter().try_for_each(|leave| leave.report(lua))?;
         later.into_iter().for_each(|effect| effect(lua).unwrap_or_else(|error| shared(lua).report(error)));
         return Ok(Outcome::Replaced);
     }
@@ -96,7 +119,7 @@ pub fn attempt(lua: &Lua, group: &BTreeSet<String>, keeper: Option<Owner>) -> Re
 }
 
 impl Shared {
-    /// The `state` of each of `group`, and of the modules that they can call.
+    /// The `state` of each of `group`, and the `state` and the table of each module that they can call.
     fn states_within_reach(&self, group: &BTreeSet<String>) -> Vec<Table> {
         let shares_mod = |name: &str| group.iter().any(|member| mod_prefix(member) == mod_prefix(name));
         let reached = self
@@ -104,7 +127,8 @@ impl Shared {
             .running
             .iter()
             .filter(|(name, _)| group.contains(*name) || (is_module(name) && shares_mod(name)));
-        reached.map(|(_, script)| script.state.clone()).collect()
+        let module = |name| self.scripts.modules.get(name)?.as_ref()?.as_table().cloned();
+        reached.flat_map(|(name, script)| [Some(script.state.clone()), module(name)]).flatten().collect()
     }
 
     fn begin_staging(&mut self, group: &BTreeSet<String>) -> Before {
@@ -128,13 +152,34 @@ impl Shared {
         }
     }
 
-    fn commit(&mut self, bodies: Vec<(String, Owner, Option<Script>)>) {
+    /// The volumes of `body` that are in use and that no new volume has taken over.
+    fn abandoned_by(&self, body: Owner) -> impl Iterator<Item = Abandoned> {
+        self.engine
+            .volumes
+            .iter()
+            .filter(move |(_, volume)| volume.owner == body && !volume.inside.is_empty())
+            .filter_map(move |(id, volume)| {
+                let (_, task) = *self.tasks.waiting_for(&Trigger::Volume(id)).first()?;
+                let Job::Handler(handler) = self.tasks.get(task)?.job.clone() else { return None };
+                let state = self.volume_states.get(&id)?.clone();
+                Some(Abandoned {
+                    id,
+                    owner: body.handlers(),
+                    inside: volume.inside.iter().copied().collect(),
+                    handler,
+                    state,
+                })
+            })
+    }
+
+    fn commit(&mut self, bodies: Vec<(String, Owner, Option<Script>)>) -> Vec<Abandoned> {
         for (old, new) in self.engine.commit() {
             let state = self.volume_states.remove(&old);
             self.volume_states.extend(state.map(|state| (new, state)));
         }
-        let mut dropped = BTreeSet::new();
+        let (mut dropped, mut abandoned) = (BTreeSet::new(), Vec::new());
         for (name, old) in bodies.into_iter().filter_map(|(name, _, old)| Some((name, old?))) {
+            abandoned.extend(self.abandoned_by(old.owner));
             self.remove_things_of(old.owner);
             let (early, late): (Vec<_>, Vec<_>) = old.uses.into_iter().partition(|used| used.1);
             dropped.extend(early.into_iter().map(|used| used.0).filter(|used| is_module(used)));
@@ -150,6 +195,7 @@ impl Shared {
         let others = self.scripts.running.iter().filter(|(name, _)| !dropped.contains(*name));
         let needed: HashSet<_> = others.flat_map(|(_, script)| script.uses.keys().cloned()).collect();
         dropped.iter().filter(|name| !needed.contains(*name)).for_each(|name| self.close(name));
+        abandoned
     }
 
     fn roll_back(

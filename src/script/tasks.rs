@@ -155,6 +155,17 @@ pub fn emit(lua: &Lua, name: &str, arguments: &MultiValue) {
     deliver(lua, waiting, arguments);
 }
 
+/// Emits an event with no values, and leaves no trace of it if nothing listens.
+pub fn emit_if_heard(lua: &Lua, name: &str) {
+    if is_heard(lua, name) {
+        emit(lua, name, &MultiValue::new());
+    }
+}
+
+fn is_heard(lua: &Lua, name: &str) -> bool {
+    !shared(lua).tasks.waiting_for(&Trigger::Event(name.into())).is_empty()
+}
+
 pub fn deliver(lua: &Lua, waiting: Vec<(u64, TaskId)>, arguments: &MultiValue) {
     for (ticket, id) in waiting {
         let host = shared(lua);
@@ -176,11 +187,11 @@ pub fn announce_ends(lua: &Lua) -> Result<()> {
     let mut host = shared(lua);
     let (actors, scripts) = (std::mem::take(&mut host.engine.destroyed), std::mem::take(&mut host.scripts.ended));
     drop(host);
-    let heard = |name: &str| !shared(lua).tasks.waiting_for(&Trigger::Event(name.into())).is_empty();
-    for name in scripts.into_iter().filter(|_| heard("script_ended")) {
+
+    for name in scripts.into_iter().filter(|_| is_heard(lua, "script_ended")) {
         emit(lua, "script_ended", &name.into_lua_multi(lua)?);
     }
-    for actor in actors.into_iter().take_while(|_| heard("actor_destroyed")) {
+    for actor in actors.into_iter().take_while(|_| is_heard(lua, "actor_destroyed")) {
         emit(lua, "actor_destroyed", &Handle(actor).into_lua_multi(lua)?);
     }
     Ok(())

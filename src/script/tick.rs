@@ -82,8 +82,10 @@ impl Host {
 }
 
 fn sweep_volumes(lua: &Lua) -> Result<()> {
-    let reports = shared(lua).engine.sweep_volumes();
-    for (volume, actor, crossing) in reports {
+    let mut reports = shared(lua).engine.sweep_volumes();
+    reports.reverse();
+    shared(lua).saves.crossings = reports;
+    while let Some((volume, actor, crossing)) = { shared(lua).saves.crossings.pop() } {
         let waiting = shared(lua).tasks.waiting_for(&Trigger::Volume(volume));
         tasks::deliver(lua, waiting, &(Handle(actor), crossing.as_str()).into_lua_multi(lua)?);
     }

@@ -9,7 +9,7 @@ use slotmap::SlotMap;
 
 options! {
     ZoneOptions {
-        /// A zone replaces any other of its name.
+        /// A zone replaces any other of its name. A mod's covers the game's until it goes.
         name: String,
         /// Its shape, as a box.
         cuboid as "box": BoxOptions,
@@ -31,12 +31,17 @@ pub struct Zone {
     pub order: u64,
     pub shape: Shape,
     reverb: Option<Reverb>,
+    /// Its script's place in the load order.
+    rank: u32,
+    /// Another has its name.
+    covered: bool,
 }
 
 #[derive(Default)]
 pub struct Zones {
     zones: SlotMap<ZoneId, Zone>,
-    names: Map<String, ZoneId>,
+    /// The zones of each name. The last is the one that counts.
+    names: Map<String, Vec<ZoneId>>,
     index: Index<ZoneId>,
     added: u64,
     /// The reverb outside every zone.
@@ -46,29 +51,42 @@ pub struct Zones {
 }
 
 impl Zones {
-    /// It takes the name of any other zone, which the caller then removes.
-    pub fn add(&mut self, owner: Owner, options: ZoneOptions) -> Result<ZoneId> {
+    /// Also gives the zone of its name from the same mod, or from the game, which the caller then removes.
+    pub fn add(&mut self, Author { owner, ranks }: Author, options: ZoneOptions) -> Result<(ZoneId, Option<ZoneId>)> {
         let shape = Shape::new(&options.cuboid, &options.sphere, &options.polygon)?;
         let reverb = options.reverb.as_ref().map(ReverbChoice::resolve).transpose()?.flatten();
-        let bounds = shape.bounds();
-        self.added += 1;
-        let id = self.zones.insert(Zone { owner, options, order: self.added, shape, reverb });
+        let (bounds, rank) = (shape.bounds(), ranks[owner.script as usize]);
+        let name = options.name.as_deref().map(|name| fold(name).into());
+        (self.added, self.revision) = (self.added + 1, self.revision + 1);
+        let id = self.zones.insert(Zone { owner, options, order: self.added, shape, reverb, rank, covered: false });
         self.index.insert(id, bounds);
-        self.claim_name(id);
-        Ok(id)
-    }
-
-    pub fn claim_name(&mut self, id: ZoneId) {
-        self.revision += 1;
-        self.names.extend(self.zones.get(id).and_then(|zone| Some((fold(zone.options.name.as_ref()?).into(), id))));
+        let Some(namesakes) = name.map(|name| self.names.entry(name).or_default()) else { return Ok((id, None)) };
+        let place = namesakes.partition_point(|&other| self.zones[other].rank <= rank);
+        let replaced = namesakes[..place].last().copied().filter(|&other| self.zones[other].rank == rank);
+        namesakes.insert(place, id);
+        namesakes
+            .iter()
+            .rev()
+            .skip(1)
+            .take(1)
+            .chain((place + 1 < namesakes.len()).then_some(&id))
+            .for_each(|&other| self.zones[other].covered = true);
+        Ok((id, replaced))
     }
 
     pub fn remove(&mut self, id: ZoneId) -> Option<Zone> {
         let zone = self.zones.remove(id)?;
         self.revision += 1;
         self.index.remove(id, zone.shape.bounds());
-        let name = zone.options.name.as_ref().filter(|name| self.find(name) == Some(id));
-        name.map(|name| self.names.remove(&*fold(name)));
+        if let Some(name) = zone.options.name.as_deref().map(fold)
+            && let Some(namesakes) = self.names.get_mut(&*name)
+        {
+            namesakes.retain(|&other| other != id);
+            match namesakes.last() {
+                Some(&top) => self.zones[top].covered = false,
+                None => drop(self.names.remove(&*name)),
+            }
+        }
         Some(zone)
     }
 
@@ -104,7 +122,7 @@ impl Zones {
     }
 
     pub fn find(&self, name: &str) -> Option<ZoneId> {
-        self.names.get(&*fold(name)).copied()
+        self.names.get(&*fold(name))?.last().copied()
     }
 
     pub fn get(&self, id: ZoneId) -> Option<&Zone> {
@@ -117,7 +135,10 @@ impl Zones {
 
     pub fn at(&self, point: DVec3) -> Option<ZoneId> {
         let rank = |id: &ZoneId| (self.zones[*id].options.priority.map_or(0.0, Number::get), self.zones[*id].order);
-        let inside = self.index.touching((point, point)).filter(|&id| self.zones[id].shape.contains(point));
+        let inside = self
+            .index
+            .touching((point, point))
+            .filter(|&id| !self.zones[id].covered && self.zones[id].shape.contains(point));
         inside.max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal))
     }
 

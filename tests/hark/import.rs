@@ -246,3 +246,28 @@ fn bad_input_is_an_error_with_its_file_and_line() {
     assert_has(&project.hark(&["import", "a.xml", "-o", "a.xml"]).2, "would overwrite the level");
     assert_has(&project.hark(&["import", "a.xml", "-o", "a.lua"]).1, "it holds nothing to import");
 }
+
+const WIND: &str = "Begin Map\nBegin Actor Class=Light Name=Lamp\nAmbientSound=Sound'Town.Wind'\nEnd Actor\nEnd Map\n";
+
+#[test]
+fn a_level_requires_the_shared_sounds_that_it_uses() {
+    let shared = "sound.define('Town.Wind', { sound = 'dc.wav' })";
+    let project =
+        Project::new().file("a.t3d", WIND).file("scripts/lib/sounds.lua", shared).file("scripts/main.lua", "");
+    let (status, out, errors) = project.hark(&["import", "a.t3d", "-o", "scripts/levels/a.lua"]);
+    assert_eq!((status, out.contains("lacks"), &*errors), (0, false, ""));
+    assert_eq!(project.hark(&["render", "--level", "a", "--seconds", "0.1", "-o", "a.wav"]).0, 0);
+    let errors = project.file("scripts/lib/sounds.lua", "oops(").hark(&["import", "a.t3d", "-o", "b.lua"]).2;
+    assert_has(&errors, "scripts/lib/sounds.lua:1");
+}
+
+#[test]
+fn an_import_loses_nothing_that_was_there() {
+    let project = Project::new().file("a.t3d", WIND).file("a.lua", "print('mine')");
+    assert_has(&project.hark(&["import", "a.t3d", "-o", "a.lua"]).2, "is now a.lua.1.bak");
+    assert_eq!(project.hark(&["import", "a.t3d", "-o", "a.lua"]).2, "");
+    assert_eq!(std::fs::read_to_string(project.path("a.lua.1.bak")).unwrap(), "print('mine')");
+    assert_has(&project.hark(&["import", "a.t3d", "-o", "content/dc.wav"]).2, "it is no script");
+    let cut = project.file("a.t3d", WIND.replace("End Map", ""));
+    assert_has(&cut.hark(&["import", "a.t3d", "-o", "b.lua"]).2, "a.t3d:1: the file is cut short");
+}

@@ -5,6 +5,7 @@ mod battle;
 mod cache;
 mod cache_model;
 mod check;
+mod checkpoints;
 mod commands;
 mod corpus;
 mod damage;

@@ -135,3 +135,20 @@ fn removing_a_mod_brings_the_games_song_back() {
     assert_near(run.wait(0.5).gain(), 0.5, 1e-3);
     assert_near(run.delete("mods/m/scripts/main.lua").wait(1.5).gain(), 1.0, 1e-3);
 }
+
+#[test]
+fn a_mods_zone_covers_the_games_until_it_goes() {
+    let zone = |radius| format!("zones.add{{ name = 'z', sphere = {{ center = {{0, 0, 0}}, radius = {radius} }} }}");
+    let main = |radius| format!("{} events.on('show', function() print(zones.at({{3, 0, 0}})) end)", zone(radius));
+    let mut run = Project::new().file("mods/m/scripts/main.lua", zone(1)).start(&main(5));
+    assert_eq!(run.emit("show").main(&main(6)).emit("show").save_and_load().emit("show").printed(), "nil, nil, nil");
+    assert_eq!(run.delete("mods/m/scripts/main.lua").emit("show").printed(), "z");
+}
+
+#[test]
+fn a_mod_cannot_block_a_save_or_speak_for_the_engine() {
+    let script = "state.f = print print((pcall(events.emit, 'script_ended', 'main')), (pcall(game.pause)))";
+    let project = Project::new().file("mods/m/scripts/main.lua", script);
+    let mut run = project.start("state.n = (state.n or 0) + 1 print(state.n)");
+    assert_eq!(run.save_and_load().printed(), "1, false false, 2, false false");
+}

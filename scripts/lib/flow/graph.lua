@@ -27,10 +27,13 @@ local MAX_VISITS = 1000
 ---@field shared? Graph
 ---@field family Family
 ---@field handle table
+---@field new_in? integer The version that declared it, if it had no past then.
 
 ---@class Family
 ---@field queue any[] Nodes, ports and values, in threes.
 ---@field graphs Graph[] Those that have yet to start.
+---@field at? integer While it delivers: the place in `queue` of the next value.
+---@field saved? table The `kept` that holds the rest of the queue for a save.
 ---@field busy? number The time at which it began to deliver.
 ---@field pump fun(job?: function, ...)
 
@@ -43,7 +46,6 @@ local MAX_VISITS = 1000
 ---@field state table Plain data, kept across reloads and saves.
 ---@field package kept table
 ---@field package edges table<string, { node: Node, port: string }[]>
-
 ---@field package timers table<table, Task>
 ---@field held any What this version of the node holds, which is not kept.
 ---@field connected table<string, true> The inputs that an edge leads to.
@@ -77,14 +79,14 @@ function graph.port(node, side, port)
   table.sort(names)
   local known = #names > 0 and ("its %s are %s"):format(side, table.concat(names, ", ")) or "it has none"
   local what = ("graph '%s': node '%s' (%s)"):format(node.graph.name, node.name, node.type.name)
-  return script.fail(("%s has no %s '%s'; %s"):format(what, side:sub(1, -2), port, known))
+  return script.fail(("%s has no %s '%s'; %s"):format(what, side:sub(1, -2), port, known)) --[[@as string]]
 end
 
 ---@param node Node
 ---@param problem any
 local function report(node, problem)
-  local message = ("%s: graph '%s', node '%s': %s"):format(node.graph.place, node.graph.name, node.name, tostring(problem))
-  tasks.spawn(error, message, 0)
+    local where = ("%s: graph '%s', node '%s'"):format(node.graph.place, node.graph.name, node.name)
+  tasks.spawn(error, ("%s: %s"):format(where, tostring(problem)), 0)
 end
 
 ---@param node Node
@@ -141,8 +143,17 @@ local function start(family)
           ring(node, timer)
         end
       end
-      call(node, node.type.resume)
+            call(node, node.type.resume)
     end
+  end
+  for _, each in ipairs(graphs) do
+    for _, waiting in ipairs(each.kept.queue or {}) do
+      local owner = script.defined("graph " .. waiting.graph)
+      if owner and owner.nodes[waiting.node] then
+        enqueue(owner.nodes[waiting.node], waiting.port, waiting.value)
+      end
+    end
+    each.kept.queue = nil
   end
   for _, each in ipairs(graphs) do
     for _, node in ipairs(each.order) do
@@ -162,12 +173,31 @@ local function is_plain(value)
   return kind ~= "function" and kind ~= "thread" and (kind ~= "userdata" or tostring(value):sub(1, 6) == "actor:")
 end
 
+---@type Family[] Those that are delivering now.
+local delivering = {}
+
+-- A node may save while other values are still on their way.
+events.on("game_saving", function()
+  for _, family in ipairs(delivering) do
+    local queue, rest = family.queue, {}
+    for at = family.at or 1, family.busy == now() and #queue or 0, 3 do
+      local node, port, value = queue[at], queue[at + 1], queue[at + 2]
+      rest[#rest + 1] = { graph = node.graph.name, node = node.name, port = port, value = not is_plain(value) or value }
+      family.saved = family.saved or node.graph.kept
+    end
+    if family.saved then
+      family.saved.queue = rest
+    end
+  end
+end)
+
 ---@param family Family
 local function deliver(family)
-  local queue, visits, at = family.queue, {}, 1
+  local queue, visits, at, depth = family.queue, {}, 1, #delivering + 1
+  delivering[depth] = family
   while queue[at] do
     local node, port, value = queue[at], queue[at + 1], queue[at + 2]
-    visits[node], at = (visits[node] or 0) + 1, at + 3
+    visits[node], at, family.at = (visits[node] or 0) + 1, at + 3, at + 3
     if visits[node] == MAX_VISITS + 1 then
       report(node, ("it is in a cycle, which was cut after %d turns; put a Time:Delay in it"):format(MAX_VISITS))
     elseif visits[node] <= MAX_VISITS then
@@ -179,7 +209,10 @@ local function deliver(family)
       call(node, node.type.run, port, value)
     end
   end
-  family.queue = {}
+    if family.saved then
+    family.saved.queue = nil
+  end
+  family.queue, family.saved, delivering[depth] = {}, nil, nil
 end
 
 --- Graphs that share nodes are one family. Its `pump` does a job and delivers all that follows, for the acting body.

@@ -13,6 +13,7 @@ nodes["Start"] = {
   end,
 }
 nodes["Game:Start"] = nodes["Start"]
+nodes["Misc:Start"] = nodes["Start"]
 
 nodes["Logic:Any"] = {
   inputs = { "in1..10" },

@@ -144,7 +144,7 @@ nodes["Animations:PlaySequence"] = {
     if command and name then
       local sequence = trackview.find(name) or script.fail(("there is no sequence '%s'"):format(name))
       node.state.playing = node.state.playing or port == "Trigger" or nil
-      sequence[command](sequence)
+      assert(sequence)[command](sequence)
     end
   end,
 }

@@ -25,7 +25,7 @@ local harness = {}
 local probe
 ---@type Block? Nil once the file's body has run.
 local block = { name = "", options = {}, before = {}, after = {} }
----@type { block: Block, body: function }[]
+---@type { block: Block, body: function? }[]
 local declared = {}
 
 --- A block inside the present one. Its options may come before or after its function.
@@ -33,7 +33,7 @@ local declared = {}
 ---@param name string
 ---@return Block, function?
 local function inner(what, name, first, second)
-  local outer = block or script.fail(what .. " cannot be inside a scenario")
+  local outer = block or script.fail(what .. " cannot be inside a scenario") --[[@as table]]
   local body, options = first, second
   if type(first) == "table" then
     body, options = second, first
@@ -106,13 +106,13 @@ function helpers.walk(path, options)
   options = options or {}
   check.value("scenario.walk: path", path, "table")
   check.options("scenario.walk", options, { speed = "number", who = "actor" })
-  local who, speed = options.who or players.get(), options.speed or 2 * settings.get("units_per_meter")
+  local who, speed = options.who or players.get(), options.speed or (2 * settings.get("units_per_meter"))
   if speed <= 0 then
     script.fail("scenario.walk: speed must be above 0")
   end
   for _, to in ipairs(path) do
     check.value("scenario.walk: each position", to, "table")
-    local from = who:position() or script.fail("scenario.walk: the actor is gone")
+    local from = who:position() or script.fail("scenario.walk: the actor is gone") --[[@as number[] ]]
     local way = { (to[1] or to.x) - from[1], (to[2] or to.y) - from[2], (to[3] or to.z) - from[3] }
     local seconds = math.sqrt(way[1] ^ 2 + way[2] ^ 2 + way[3] ^ 2) / speed
     who:set({ forward = (way[1] ~= 0 or way[2] ~= 0) and { way[1], way[2], 0 } or nil })

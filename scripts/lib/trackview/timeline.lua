@@ -15,6 +15,7 @@ local TICK = 0.01
 ---@field stepped? number The `game.time()` of its last step.
 ---@field ahead? boolean It was paused in a tick that it had already covered, so it sits one out.
 ---@field ended? string How it last ended.
+---@field unfired? integer While a key fires, which may save: the next key.
 ---@field on_drop? any[]
 
 ---@class Timeline
@@ -37,6 +38,7 @@ local TICK = 0.01
 ---@field turn integer Counts its jumps and ends, so that a step notices one made by a handler.
 ---@field resumed? boolean
 ---@field sought? number
+---@field new_in? integer The version that declared it, if it had no past then.
 
 ---@param who Actor|string|nil
 ---@return Actor?
@@ -65,7 +67,7 @@ local function hold(self, index, late)
     self.held[index] = mix.push(key.snapshot)
     return
   end
-  local options, who = table.clone(key.options), actor(key.actor)
+  local options, who = table.clone(key.options) --[[@as PlayOptions]], actor(key.actor)
   options.delay, options.start = late < 0 and -late or nil, late > 0 and late or nil
   options.id = options.loop and ("%s:%d:%s"):format(self.name, key.twin, key.sound or "") or nil
   if key.say then
@@ -148,7 +150,8 @@ local function move(self, index, span)
   local key = self.keys[index]
   self.moving[index] = nil
   local who, left = actor(key.move) --[[@as Actor]], key.time + key.duration - (self.kept.time - span)
-  local from, to, share = who:position() or key.to, key.to, math.min(1, span / math.max(left, 1e-9))
+    local to = key.to --[[@as number[] ]]
+  local from, share = who:position() or to, math.min(1, span / math.max(left, 1e-9))
   local function along(axis)
     return from[axis] + (to[axis] - from[axis]) * share
   end
@@ -213,7 +216,7 @@ end
 ---@param self Timeline
 local function step(self)
   local kept, turn = self.kept, self.turn
-  local speed, from = kept.speed or self.options.speed or 1, kept.time
+  local speed, from = kept.speed or self.options.speed or 1, kept.time or 0
   local loops = (kept.loop == nil and self.options.loop or kept.loop) and self.length > 0
   local over = from >= self.length and not loops
   local to = math.floor((from + TICK * speed) * 1e9 + 0.5) / 1e9
@@ -228,7 +231,10 @@ local function step(self)
   local function fire_before(limit, origin)
     while turn == self.turn and self.keys[self.next] and self.keys[self.next].time < limit do
       self.next = self.next + 1
+            kept.unfired = self.next
       try(self, self.next - 1, fire, math.min(0, (origin - self.keys[self.next - 1].time) / speed))
+      kept.unfired = nil
+
     end
   end
   fire_before((over or loops and to > self.length) and math.huge or math.min(to, self.length), from)
@@ -258,8 +264,10 @@ local function drive(self)
     end
     kept.status = "playing"
     take_up(self, true)
-    call(self, "on_start")
-    events.emit("sequence_start", self.name)
+        events.emit("sequence_start", self.name)
+    if kept.status then
+      call(self, "on_start")
+    end
   end
   while kept.status == "playing" and self.run == driver do
     if kept.ahead then
@@ -283,23 +291,31 @@ local function start_driver(self)
   self.driver = self.driver or task
 end
 
----@type table<string, fun(self: Timeline, value: any)>
 local commands = { precache = take_hint }
 
 --- Goes on from where the last version of the script, or the save, left it.
+---@param self Timeline
 function commands.resume(self)
   local kept = self.kept
   if kept.holding then
     take_hint(self)
   end
   if kept.status == "playing" or kept.begun then
-    take_up(self, false)
+        take_up(self, false)
+    local first, turn = kept.unfired or self.next, self.turn
+    kept.unfired, self.next = nil, math.max(self.next, first)
+    for index = first, self.next - 1 do
+      if turn == self.turn and not self.held[index] then
+        try(self, index, fire, 0)
+      end
+    end
   end
   if kept.status then
     start_driver(self)
   end
 end
 
+---@param self Timeline
 function commands.play(self)
   local kept = self.kept
   if kept.status == "paused" then
@@ -314,6 +330,7 @@ function commands.play(self)
   start_driver(self)
 end
 
+---@param self Timeline
 function commands.pause(self)
   local kept = self.kept
   if kept.status and kept.status ~= "paused" then
@@ -324,6 +341,8 @@ function commands.pause(self)
   end
 end
 
+---@param self Timeline
+---@param time number
 function commands.seek(self, time)
   self.kept.time = math.min(time, self.length)
   if self.kept.status == "playing" or self.kept.begun then
@@ -337,6 +356,8 @@ function commands.seek(self, time)
   end
 end
 
+---@param self Timeline
+---@param changes { speed: number?, loop: boolean? }
 function commands.set(self, changes)
   self.kept.speed = changes.speed or self.kept.speed
   if changes.loop ~= nil then
@@ -345,6 +366,7 @@ function commands.set(self, changes)
 end
 
 --- What would outlast the sequence still happens: its events, its last music, and where its actors end up.
+---@param self Timeline
 function commands.skip(self)
   local running, song = self.kept.status ~= nil, nil
   local first = (self.kept.status == "playing" or self.kept.begun) and self.next or 1
@@ -366,10 +388,12 @@ function commands.skip(self)
   finish(self, "skipped")
 end
 
+---@param self Timeline
 function commands.stop(self)
   finish(self, "stopped")
 end
 
+---@param self Timeline
 function commands.abort(self)
   finish(self, "aborted")
 end
@@ -383,7 +407,8 @@ function timeline.command(self, command, value)
     commands.resume(self)
   end
   if command then
-    commands[command](self, value)
+        local run = commands[command] --[[@as fun(self: Timeline, value: any)]]
+    run(self, value)
   end
 end
 

@@ -62,7 +62,7 @@ pub fn draw(frame: &mut Frame, area: Rect, live: &Live, log: &Log, scroll: &mut 
 
 fn voice_line(voice: &VoiceView, width: usize) -> Line<'static> {
     let (room, heard) = (width.saturating_sub(29), voice.status == Status::Playing);
-    let gain = if voice.gain > -99.0 { format!("{:4.0} ", voice.gain) } else { "   - ".into() };
+    let gain = if voice.gain > -99.0 { format!("{:4} ", voice.gain.round() as i32) } else { "   - ".into() };
     let name = voice.actor.as_ref().map_or(voice.sound.clone(), |actor| format!("{} ({actor})", voice.sound));
     let state = voice.reason.map_or(voice.status.to_string(), |reason| reason.to_string());
     let state = state.fg(if heard {
@@ -88,7 +88,7 @@ fn meter_line(name: &str, peak: f32) -> Line<'static> {
     } else {
         Color::Green
     };
-    let figure = if peak > FLOOR { format!("{peak:4.0}") } else { String::new() };
+    let figure = if peak > FLOOR { format!("{:4}", peak.round() as i32) } else { String::new() };
     Line::from_iter([
         format!("{:9}", tail(name, 8)).into(),
         "█".repeat(lit).fg(colour),

@@ -3,7 +3,7 @@ use crate::base::{SettingValue, options, to_seconds};
 use crate::engine::PauseOptions;
 
 use crate::script::binding::bindings;
-use crate::script::{levels, saves, shared, staging};
+use crate::script::{levels, saves, shared, staging, tasks};
 use mlua::BorrowedStr;
 
 options! {
@@ -26,12 +26,14 @@ bindings! {
 
     /// The level that is loaded, in lower case.
     fn "level.name"(lua) -> "string?" {
-        shared(lua).level.as_ref().map(|level| level.name.to_string())
+        saves::open_level(lua)?;
+shared(lua).level.as_ref().map(|level| level.name.to_string())
     }
 
     /// Writes `saves/NAME.save`. Gives the `file:line` of each waiting handler that a load would lose.
     fn "game.save"(lua, name: BorrowedStr) -> "string[]" {
         shared(lua).refuse_mods()?;
+        tasks::emit_if_heard(lua, "game_saving");
         if shared(lua).staged.is_some() {
             let name = name.to_string();
             staging::later(lua, move |lua| shared(lua).save_as(&name).map(drop)).map(|()| Vec::new())?
@@ -48,11 +50,13 @@ bindings! {
 
     /// Holds every voice and moving actor. Scripts and timers go on.
     fn "game.pause"(lua, options: Option<PauseOptions>) {
+        shared(lua).refuse_mods()?;
         with(lua, |engine| engine.pause_game(&options.unwrap_or_default()))?
     }
 
     /// Lets go what `game.pause` holds.
     fn "game.resume"(lua) {
+        shared(lua).refuse_mods()?;
         with(lua, |engine| engine.resume_game())
     }
 

@@ -1,5 +1,6 @@
 use super::with;
 use crate::base::{Author, Error, Owner, Result, Vector, VolumeId, fold, suggest};
+use crate::engine::Setter;
 use crate::script::binding::bindings;
 use crate::script::handle::Handle;
 use crate::script::scheduler::Trigger;
@@ -86,6 +87,14 @@ bindings! {
     /// A number that is new each time that a body runs, or nil in a handler.
     fn "script.version"(lua) -> "integer?" {
         with(lua, |engine| Some(engine.acting.body).filter(|&body| body != 0))
+    }
+
+        /// Whether a body, before its first wait, says of `name` what it had said by this point before a reload. In a load,
+    /// it always has. A library then does nothing, so that what has happened since stands.
+    fn "script.repeats"(lua, name: String, said: String) -> "boolean" {
+        with(lua, |engine| {
+            engine.repeats(Setter::Named("library", name), &said) || (engine.is_restoring() && engine.acting.body != 0)
+        })
     }
 
     /// Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it.

@@ -21,6 +21,18 @@ impl FromValue<Value> for Action {
     }
 }
 
+/// The game and the libraries act on these as facts, so a mod cannot emit them.
+const OWN_EVENTS: [&str; 8] = [
+    "tick",
+    "level_start",
+    "level_end",
+    "game_saving",
+    "game_loaded",
+    "script_ended",
+    "script_reloaded",
+    "actor_destroyed",
+];
+
 bindings! {
     /// Suspends this task until the first tick that is at least `seconds` away. With none, until the next tick.
     fn "wait"(lua, seconds: Option<Seconds>) {
@@ -120,6 +132,9 @@ bindings! {
 
     /// Runs the event's handlers, and wakes the tasks that wait for it, before it returns.
     fn "events.emit"(lua, name: BorrowedStr, values: Rest) {
+        if OWN_EVENTS.contains(&&*name) {
+            shared(lua).refuse_mods().map_err(|error| error.about(&*name))?;
+        }
         tasks::emit(lua, &name, &values.0)
     }
 

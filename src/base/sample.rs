@@ -80,6 +80,14 @@ pub struct Quantiser {
     runs: Vec<(usize, i32)>,
 }
 
+#[inline(always)]
+fn quantise(plane: &mut [i16], samples: &[f32], (channel, channels): (usize, usize), factor: f32) {
+    for (out, frame) in plane.iter_mut().zip(samples.chunks_exact(channels)) {
+        // Adding 1.5 x 2^23 rounds to the nearest integer and leaves it in the low bits.
+        *out = (frame[channel] * factor + 12_582_912.0).to_bits() as i16;
+    }
+}
+
 impl Quantiser {
     const FINEST: i32 = -40;
 
@@ -98,9 +106,12 @@ impl Quantiser {
         let frames = self.data.len() / self.channels;
         for channel in 0..self.channels {
             let plane = &mut self.data[channel * frames..][start..frames];
-            for (out, frame) in plane.iter_mut().zip(samples.chunks_exact(self.channels)) {
-                // Adding 1.5 x 2^23 rounds to the nearest integer and leaves it in the low bits.
-                *out = (frame[channel] * factor + 12_582_912.0).to_bits() as i16;
+            // A stride that is a constant vectorises.
+            match self.channels {
+                1 => quantise(plane, samples, (0, 1), factor),
+                2 if channel == 0 => quantise(plane, samples, (0, 2), factor),
+                2 => quantise(plane, samples, (1, 2), factor),
+                channels => quantise(plane, samples, (channel, channels), factor),
             }
         }
         self.runs.push((start + samples.len() / self.channels, exponent));

@@ -2,7 +2,7 @@
 
 use super::{Codec, SoundInfo, container::PacketDecoder, decoder::Packets};
 use crate::base::{ImaLayout, Result, Sample, bail, ensure};
-use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane};
+use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
 use crate::vfs::Reader;
 use std::io::SeekFrom;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_ADPCM_MS, CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
@@ -69,14 +69,22 @@ impl Blocks {
     }
 
     fn decode_ima(&self, layout: ImaLayout, out: &mut Vec<f32>) {
-        let channels = self.sound.channels;
-        let mut plane = vec![0; self.geometry.frames];
-        for block in self.bytes.chunks_exact(self.geometry.bytes) {
+        let (Geometry { bytes, frames, .. }, channels) = (self.geometry, self.sound.channels);
+        let is_fsb = matches!(self.sound.codec, Codec::FsbIma(_));
+        let (mut single, mut together) = (vec![0; frames], [[0; FSB_BLOCK_FRAMES]; TOGETHER]);
+        for blocks in self.bytes.chunks(if is_fsb { TOGETHER * bytes } else { bytes }) {
             let start = out.len();
-            out.resize(start + plane.len() * channels, 0.0);
+            out.resize(start + blocks.len() / bytes * frames * channels, 0.0);
             for channel in 0..channels {
-                Lane { layout, channel, channels }.decode(block, &mut plane);
-                for (frame, &sample) in out[start..].chunks_exact_mut(channels).zip(&plane) {
+                let lane = Lane { layout, channel, channels };
+                let plane = if is_fsb {
+                    lane.decode_together(blocks, &mut together);
+                    together.as_flattened()
+                } else {
+                    lane.decode(blocks, &mut single);
+                    &single
+                };
+                for (frame, &sample) in out[start..].chunks_exact_mut(channels).zip(plane) {
                     frame[channel] = f32::from(sample) * Sample::FULL_SCALE;
                 }
             }

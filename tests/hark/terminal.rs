@@ -1,5 +1,6 @@
 //! The dashboard, driven in tmux.
 
+use crate::measure::assert_has;
 use crate::project::*;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -133,4 +134,16 @@ fn a_large_terminal_has_all_views_and_any_exit_restores_it() {
     terminal.shows(&["playing"]);
     std::fs::write(terminal.0.path("scripts/main.lua"), "print(1 +)").unwrap();
     terminal.shows(&["an edit is not in use", "1 | print(1 +)"]).keys(&["q"]).shows(&["ended 1", "1 | print(1 +)"]);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn closing_the_terminal_ends_the_run_and_keeps_its_recording() {
+    let (terminal, began) = (Terminal::new(project(), 80, 24), Instant::now());
+    terminal.shows(&["tone.wav (pump)"]).tmux(&["kill-server"]);
+    while !terminal.0.path("r").exists() {
+        assert!(began.elapsed() < Duration::from_secs(40), "the run has not ended");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    assert_has(&terminal.0.hark(&["render", "--replay", "r", "-o", "x.wav"]).1, "hello");
 }

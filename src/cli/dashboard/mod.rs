@@ -16,8 +16,10 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders};
 use ratatui::{DefaultTerminal, Frame};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 const REFRESH: Duration = Duration::from_millis(80);
 /// From this size on, every view is shown at once.
@@ -27,7 +29,7 @@ static SHOWING: AtomicBool = AtomicBool::new(false);
 
 pub fn restore_terminal() {
     if SHOWING.swap(false, Relaxed) {
-        ratatui::restore();
+        let _ = ratatui::try_restore();
         let _ = ratatui::crossterm::execute!(std::io::stdout(), ratatui::crossterm::cursor::Show);
     }
 }
@@ -57,6 +59,20 @@ pub struct Dashboard<'a> {
     leaving: bool,
 }
 
+/// Reads on a thread of its own, because crossterm's read never returns once the terminal has been closed.
+fn read_events() -> Receiver<Event> {
+    let (sender, events) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        while SHOWING.load(Relaxed) {
+            match event::poll(REFRESH).and_then(|ready| ready.then(event::read).transpose()) {
+                Ok(event) => event.into_iter().for_each(|event| _ = sender.send(event)),
+                Err(_) => std::thread::sleep(REFRESH),
+            }
+        }
+    });
+    events
+}
+
 /// A pane with a title, and the room inside it.
 fn pane(frame: &mut Frame, area: Rect, title: impl Into<Line<'static>>) -> Rect {
     let block =
@@ -83,23 +99,21 @@ impl<'a> Dashboard<'a> {
         let mut dashboard =
             Self { live, log, view: View::Voices, scroll: 0, cache, map, console, script_time: 0.0, leaving: false };
         SHOWING.store(true, Relaxed);
-        let result = ratatui::try_init().and_then(|mut terminal| dashboard.run(&mut terminal, is_over));
+        // Dropping a terminal that has been closed would panic.
+        let result = ratatui::try_init().and_then(|terminal| dashboard.run(&mut ManuallyDrop::new(terminal), is_over));
         restore_terminal();
         dashboard.log.hand_over();
         Ok(result?)
     }
 
     fn run(&mut self, terminal: &mut DefaultTerminal, is_over: &dyn Fn() -> bool) -> std::io::Result<()> {
+        let events = read_events();
         while !self.leaving && !is_over() {
             terminal.draw(|frame| self.draw(frame))?;
-            let mut due = Instant::now() + REFRESH;
-            while event::poll(due.saturating_duration_since(Instant::now()))? {
-                if let Event::Key(key @ KeyEvent { kind: KeyEventKind::Press | KeyEventKind::Repeat, .. }) =
-                    event::read()?
-                {
+            for event in events.recv_timeout(REFRESH).into_iter().chain(events.try_iter()) {
+                if let Event::Key(key @ KeyEvent { kind: KeyEventKind::Press | KeyEventKind::Repeat, .. }) = event {
                     self.press(key).unwrap_or_else(|error| self.log.error(&error));
                 }
-                due = Instant::now();
             }
         }
         Ok(())

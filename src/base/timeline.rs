@@ -57,9 +57,11 @@ impl Step {
     pub fn new(source_rate: u32, pitch: f64) -> Self {
         let ratio = f64::from(source_rate) * pitch / f64::from(RATE);
         // Rounding up keeps a sound from lasting a frame longer than its exact length.
-        let scaled = ratio * Self::ONE.0 as f64;
-        let bits = scaled as i64 + i64::from((scaled as i64 as f64) < scaled);
-        Self(bits.clamp(1, (Self::MAX as i64) << 32) as u64)
+        let scaled = (ratio * Self::ONE.0 as f64).clamp(1.0, (Self::MAX << 32) as f64);
+        // Adding 2^52 rounds to the nearest whole number and leaves it in the low bits.
+        const WHOLE: f64 = (1u64 << 52) as f64;
+        let nearest = scaled + WHOLE;
+        Self(nearest.to_bits() - WHOLE.to_bits() + u64::from(nearest - WHOLE < scaled))
     }
 
     #[inline]

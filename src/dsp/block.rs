@@ -1,4 +1,4 @@
-use super::fan_out;
+use super::{Feed, add};
 use crate::base::{MAX_CHANNELS, TICK};
 use fearless_simd::Level;
 
@@ -33,7 +33,7 @@ impl Block {
     /// Adds `other` at a gain that moves from `from` to `to`.
     pub fn add(&mut self, level: Level, other: &Self, from: f32, to: f32) {
         for (out, source) in self.planes_mut().iter_mut().zip(other.planes()) {
-            fan_out(level, source, [out], [from], [to]);
+            add(level, source, Feed { out, from, to });
         }
     }
 

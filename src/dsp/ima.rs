@@ -1,13 +1,13 @@
 //! IMA ADPCM: four bits a sample, in blocks that each start afresh.
 
+use super::ima_blocks::Blocks;
 use crate::base::ImaLayout;
-use std::array::from_fn;
 
 /// An FSB block has 64 frames: its header's, and 63 of its 64 codes. A WAV block uses every code.
 pub const FSB_BLOCK_FRAMES: usize = 64;
 pub const FSB_BLOCK_BYTES: usize = 36;
-/// Each sample depends on the one before, so one block at a time would leave most of the processor idle.
-pub const TOGETHER: usize = 3;
+/// Each sample depends on the one before, so a vector works on this many blocks at once.
+pub const TOGETHER: usize = 16;
 
 #[rustfmt::skip]
 pub const STEPS: [i32; 89] = [
@@ -17,8 +17,8 @@ pub const STEPS: [i32; 89] = [
     6484, 7132, 7845, 8630, 9493, 10442, 11487, 12635, 13899, 15289, 16818, 18500, 20350, 22385, 24623, 27086, 29794,
     32767,
 ];
-const LAST_STEP: i32 = STEPS.len() as i32 - 1;
-const STEP_CHANGES: [i32; 8] = [-1, -1, -1, -1, 2, 4, 6, 8];
+pub(super) const LAST_STEP: i32 = STEPS.len() as i32 - 1;
+pub(super) const STEP_CHANGES: [i32; 8] = [-1, -1, -1, -1, 2, 4, 6, 8];
 
 /// For each step and code: the change in the sample above the low 8 bits, and the next step in them.
 static MOVES: [[i32; 16]; 128] = {
@@ -89,19 +89,23 @@ impl Lane {
 
     /// Decodes up to [`TOGETHER`] FSB blocks side by side.
     pub fn decode_together(self, blocks: &[u8], out: &mut [[i16; FSB_BLOCK_FRAMES]; TOGETHER]) {
-        let size = FSB_BLOCK_BYTES * self.channels;
-        let blocks: [&[u8]; TOGETHER] = from_fn(|index| &blocks[(index * size).min(blocks.len() - size)..][..size]);
-        let mut states = blocks.map(|block| self.first(block));
-        for (word, first) in (0..FSB_BLOCK_FRAMES).step_by(8).enumerate() {
-            let (low, high) = (self.codes(4 * word), self.codes(4 * word + 2));
-            let codes =
-                blocks.map(|block| u32::from_le_bytes([block[low], block[low + 1], block[high], block[high + 1]]));
-            for frame in 0..8 {
-                for block in 0..TOGETHER {
-                    out[block][first + frame] = states[block].sample;
-                    states[block] = states[block].after((codes[block] >> (4 * frame)) as u8);
-                }
+        let mut gathered = Blocks::default();
+        for (index, block) in blocks.chunks_exact(FSB_BLOCK_BYTES * self.channels).take(TOGETHER).enumerate() {
+            State { sample: gathered.samples[index], step: gathered.steps[index] } = self.first(block);
+            let codes = &mut gathered.codes[index];
+            match (self.channels, self.layout) {
+                (1, _) => codes.copy_from_slice(&block[4..]),
+                (_, ImaLayout::Words) => self.gather::<4>(block, codes),
+                (_, ImaLayout::HalfWords) => self.gather::<2>(block, codes),
             }
+        }
+        gathered.decode(fearless_simd::Level::new(), out);
+    }
+
+    #[inline(always)]
+    fn gather<const BYTES: usize>(self, block: &[u8], codes: &mut [u8]) {
+        for (index, codes) in codes.as_chunks_mut::<BYTES>().0.iter_mut().enumerate() {
+            codes.copy_from_slice(&block[self.codes(BYTES * index)..][..BYTES]);
         }
     }
 

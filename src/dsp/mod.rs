@@ -6,6 +6,7 @@ mod dense;
 mod effects;
 mod frames;
 pub mod ima;
+mod ima_blocks;
 mod limiter;
 mod matrix;
 mod muffle;
@@ -16,6 +17,7 @@ mod resample;
 #[allow(unsafe_code)]
 mod resample_avx2;
 #[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
 mod resample_avx512;
 mod reverb;
 mod sinc;
@@ -29,8 +31,8 @@ pub use limiter::Limiter;
 pub use matrix::MatrixEncoder;
 pub use muffle::{Muffle, OPEN_HERTZ};
 pub use pan::{Gains, Routing, pan};
-pub use ramp::fan_out;
-pub use resample::{LANES, prefetch, resample};
+pub use ramp::{Feed, LANES, add};
+pub use resample::{Output, Run, resample};
 pub use reverb::{Reverb, ReverbUnit};
 pub use sinc::{Filter, Filters};
 pub use taps::{Tap, TapSettings};

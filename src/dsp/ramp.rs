@@ -1,33 +1,80 @@
-//! Adding one signal to others at gains that move in a straight line.
+//! Adding one signal to another at a gain that moves in a straight line.
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 
-/// Adds `source` to each of `outs`. Each gain leaves `from` before the first frame and reaches `to` on the last.
-#[inline]
-pub fn fan_out<const N: usize>(level: Level, source: &[f32], outs: [&mut [f32]; N], from: [f32; N], to: [f32; N]) {
-    dispatch!(level, simd => kernel(simd, source, outs, from, to));
+/// Kernels make this many frames at a time.
+pub const LANES: usize = 16;
+
+/// Where a kernel's frames go, a group of [`LANES`] at a time and in order.
+pub(super) trait Sink<S: Simd> {
+    fn put(&mut self, group: usize, frames: f32x16<S>);
 }
 
-#[inline(always)]
-fn kernel<S: Simd, const N: usize>(simd: S, source: &[f32], outs: [&mut [f32]; N], from: [f32; N], to: [f32; N]) {
-    let slopes: [f32; N] = std::array::from_fn(|out| (to[out] - from[out]) / source.len() as f32);
-    let (chunks, rest) = source.as_chunks::<16>();
-    let outs = outs.map(|out| out[..source.len()].as_chunks_mut::<16>());
-    let mut frames = f32x16::from_slice(simd, &std::array::from_fn::<_, 16, _>(|lane| lane as f32 + 1.0));
-    for (index, chunk) in chunks.iter().enumerate() {
-        let samples = f32x16::from_slice(simd, chunk);
-        for out in 0..N {
-            let gains = frames.mul_add(slopes[out], from[out]);
-            let target = &mut outs[out].0[index];
-            *target = samples.mul_add(gains, f32x16::from_slice(simd, target)).into();
-        }
-        frames += 16.0;
+/// Overwrites a signal, at a gain.
+pub(super) struct Store<'a>(pub &'a mut [f32], pub f32);
+
+impl<S: Simd> Sink<S> for Store<'_> {
+    #[inline(always)]
+    fn put(&mut self, group: usize, frames: f32x16<S>) {
+        self.0.as_chunks_mut().0[group] = (frames * self.1).into();
     }
-    for (index, sample) in rest.iter().enumerate() {
-        for out in 0..N {
-            outs[out].1[index] += sample * (from[out] + slopes[out] * (16 * chunks.len() + index + 1) as f32);
-        }
+}
+
+/// A signal to add to. The gain leaves `from` before its first frame and reaches `to` on its last.
+pub struct Feed<'a> {
+    pub out: &'a mut [f32],
+    pub from: f32,
+    pub to: f32,
+}
+
+/// A feed under way. Sinks in a pair both get the frames.
+pub(super) struct Ramp<'a, S: Simd> {
+    out: &'a mut [f32],
+    gains: f32x16<S>,
+    stride: f32,
+}
+
+impl<'a, S: Simd> Ramp<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, Feed { out, from, to }: Feed<'a>, gain: f32) -> Self {
+        const FRAMES: [f32; LANES] =
+            [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0];
+        let slope = (to - from) * (gain / out.len() as f32);
+        Self { out, gains: f32x16::load_array(simd, FRAMES).mul_add(slope, gain * from), stride: slope * LANES as f32 }
     }
+}
+
+impl<S: Simd> Sink<S> for Ramp<'_, S> {
+    #[inline(always)]
+    fn put(&mut self, group: usize, frames: f32x16<S>) {
+        let out = &mut self.out.as_chunks_mut::<LANES>().0[group];
+        *out = frames.mul_add(self.gains, f32x16::from_slice(frames.simd, out)).into();
+        self.gains += self.stride;
+    }
+}
+
+impl<S: Simd, A: Sink<S>, B: Sink<S>> Sink<S> for (A, B) {
+    #[inline(always)]
+    fn put(&mut self, group: usize, frames: f32x16<S>) {
+        self.0.put(group, frames);
+        self.1.put(group, frames);
+    }
+}
+
+/// Adds `source` to a feed of its length.
+#[inline]
+pub fn add(level: Level, source: &[f32], feed: Feed) {
+    dispatch!(level, simd => {
+        let (mut ramp, (groups, rest)) = (Ramp::new(simd, feed, 1.0), source.as_chunks::<LANES>());
+        for (group, frames) in groups.iter().enumerate() {
+            ramp.put(group, f32x16::from_slice(simd, frames));
+        }
+        if !rest.is_empty() {
+            let gains = ramp.gains.to_array();
+            let ends = ramp.out.as_chunks_mut::<LANES>().1.iter_mut().zip(rest).zip(gains);
+            ends.for_each(|((out, sample), gain)| *out += sample * gain);
+        }
+    });
 }
 
 #[cfg(test)]
@@ -39,7 +86,8 @@ mod tests {
         for level in [Level::new(), Level::baseline()] {
             for frames in [1, 15, 16, 37] {
                 let (mut left, mut right) = (vec![1.0; frames], vec![0.0; frames]);
-                fan_out(level, &vec![2.0; frames], [&mut left, &mut right], [0.0, 0.5], [frames as f32, 0.5]);
+                add(level, &vec![2.0; frames], Feed { out: &mut left, from: 0.0, to: frames as f32 });
+                add(level, &vec![2.0; frames], Feed { out: &mut right, from: 0.5, to: 0.5 });
                 assert_eq!(left, (1..=frames).map(|frame| 1.0 + 2.0 * frame as f32).collect::<Vec<_>>());
                 assert_eq!(right, vec![1.0; frames]);
             }

@@ -1,79 +1,114 @@
 //! The resampling kernel: for each output frame, a dot product of 16-bit samples and 16-bit taps.
 
-use super::Filter;
+use super::ramp::{Ramp, Sink, Store};
+use super::{Feed, Filter, LANES};
 use crate::base::Step;
-use fearless_simd::{Level, Simd, dispatch, f32x4, i16x8, i32x4, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, f32x16, i16x8, i32x4, i32x16, prelude::*};
 
-/// The widest kernel makes this many frames at a time.
-pub const LANES: usize = 16;
+/// Within a run, positions have only these bits of a fraction, so that one fits a 32-bit lane with its frame.
+pub(super) const FRACTION_BITS: u32 = 27;
 
 /// One channel's share of a run.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
+pub struct Run<'a> {
     pub filter: &'a Filter,
+    /// It starts at the first tap of the first frame, and is as long as [`Filter::window`] says.
     pub window: &'a [i16],
     pub fraction: u32,
     pub step: Step,
-    /// Includes [`Filter::GAIN`].
-    pub gain: f32,
+    /// The level of one 16-bit step.
+    pub scale: f32,
+    /// What the next run will read. The processor is asked for it while this one works.
+    pub upcoming: &'a [i16],
 }
 
-/// Fills `out`, whose length is a multiple of [`LANES`]. `window` starts at the first tap of the first frame and is
-/// as long as [`Filter::window`] says. `scale` is the level of one 16-bit step.
+/// Each length is a multiple of [`LANES`].
+pub enum Output<'a> {
+    Signal(&'a mut [f32]),
+    One(Feed<'a>),
+    Two(Feed<'a>, Feed<'a>),
+}
+
+impl Run<'_> {
+    /// The first position and the step, with 32 fraction bits.
+    #[inline(always)]
+    pub(super) fn course(&self) -> (u64, u64) {
+        let kept = u64::MAX << (32 - FRACTION_BITS);
+        (u64::from(self.fraction) & kept, self.step.bits() & kept)
+    }
+
+    /// A line for each group spreads the waiting for memory over the run.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, group: usize) {
+        #[cfg(target_arch = "x86_64")]
+        self.upcoming.get(32 * group).into_iter().for_each(super::resample_avx2::prefetch);
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = (self.upcoming, group);
+    }
+
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        self.step == Step::ONE && self.fraction == 0
+    }
+}
+
 #[inline]
-pub fn resample(level: Level, filter: &Filter, window: &[i16], fraction: u32, step: Step, scale: f32, out: &mut [f32]) {
-    if step == Step::ONE && fraction == 0 {
-        return dispatch!(level, _simd => widen(&window[filter.reach()..], scale, out));
-    }
-    let run = Run { filter, window, fraction, step, gain: scale * Filter::GAIN };
-    #[cfg(target_arch = "x86_64")]
-    if let Some((avx512, coarse)) = level.as_avx512().zip(filter.coarse.as_deref()) {
-        return super::resample_avx512::resample(avx512, run, coarse, out);
-    } else if let Some(avx2) = level.as_avx2() {
-        return super::resample_avx2::resample(avx2, run, out);
-    }
-    dispatch!(level, simd => portable(simd, run, out));
-}
-
-/// Asks the processor to start fetching `samples`.
-#[inline]
-pub fn prefetch(samples: &[i16]) {
-    #[cfg(target_arch = "x86_64")]
-    super::resample_avx2::prefetch(samples);
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = samples;
-}
-
-#[inline(always)]
-fn widen(samples: &[i16], scale: f32, out: &mut [f32]) {
-    out.iter_mut().zip(samples).for_each(|(out, &sample)| *out = f32::from(sample) * scale);
-}
-
-/// For SSE and NEON.
-#[inline(always)]
-fn portable<S: Simd>(simd: S, run: Run, out: &mut [f32]) {
-    match run.filter.width_bits {
-        0 => portable_rows(simd, run, 0, out),
-        bits => portable_rows(simd, run, bits, out),
-    }
-}
-
-#[inline(always)]
-fn portable_rows<S: Simd>(simd: S, run: Run, width_bits: u32, out: &mut [f32]) {
-    let mut position = u64::from(run.fraction);
-    for out in out.as_chunks_mut::<4>().0 {
-        let mut sums = [i32x4::splat(simd, 0); 4];
-        for sum in &mut sums {
-            let samples = run.window[(position >> 32) as usize..][..8 << width_bits].as_chunks::<8>().0;
-            for (samples, taps) in samples.iter().zip(&run.filter.rows.0[Filter::row(position, width_bits)..]) {
-                *sum +=
-                    simd.pairwise_dot_product_i16x8(i16x8::from_slice(simd, samples), i16x8::from_slice(simd, taps));
-            }
-            position += run.step.bits();
+pub fn resample(level: Level, run: Run, output: Output) {
+    let gain = if run.is_plain() { run.scale } else { run.scale * Filter::GAIN };
+    match output {
+        Output::Signal(out) => dispatch!(level, simd => kernel(simd, run, out.len(), Store(out, gain))),
+        Output::One(feed) => dispatch!(level, simd => kernel(simd, run, feed.out.len(), Ramp::new(simd, feed, gain))),
+        Output::Two(a, b) => {
+            dispatch!(level, simd => kernel(simd, run, a.out.len(), (Ramp::new(simd, a, gain), Ramp::new(simd, b, gain))))
         }
-        let totals = add_pairs(simd, add_pairs(simd, sums[0], sums[1]), add_pairs(simd, sums[2], sums[3]));
-        let frames: f32x4<S> = simd.cvt_f32_i32x4(totals) * run.gain;
-        *out = frames.into();
+    }
+}
+
+#[inline(always)]
+fn kernel<S: Simd>(simd: S, run: Run, frames: usize, mut sink: impl Sink<S>) {
+    let groups = frames / LANES;
+    if run.is_plain() {
+        for (group, samples) in run.window[run.filter.reach()..][..frames].as_chunks::<LANES>().0.iter().enumerate() {
+            run.prefetch(group);
+            sink.put(group, f32x16::from_fn(simd, |lane| samples[lane].into()));
+        }
+        return;
+    }
+    #[cfg(target_arch = "x86_64")]
+    if let Some((avx512, coarse)) = simd.level().as_avx512().zip(run.filter.coarse.as_deref()) {
+        return super::resample_avx512::resample(simd, avx512, run, coarse, groups, sink);
+    }
+    // The 8-tap filter gets code of its own, with no loop over rows.
+    match run.filter.width_bits {
+        0 => from_rows(simd, run, 0, groups, sink),
+        bits => from_rows(simd, run, bits, groups, sink),
+    }
+}
+
+/// Reads each frame's taps from the filter's table. What follows the AVX2 kernel is for SSE and NEON.
+#[inline(always)]
+fn from_rows<S: Simd>(simd: S, run: Run, width_bits: u32, groups: usize, mut sink: impl Sink<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return super::resample_avx2::resample(simd, avx2, run, width_bits, groups, sink);
+    }
+    let (mut position, step) = run.course();
+    for group in 0..groups {
+        run.prefetch(group);
+        let mut totals = [[0; 4]; LANES / 4];
+        for totals in &mut totals {
+            let mut sums = [i32x4::splat(simd, 0); 4];
+            for sum in &mut sums {
+                let samples = run.window[(position >> 32) as usize..][..8 << width_bits].as_chunks::<8>().0;
+                for (samples, taps) in samples.iter().zip(&run.filter.rows.0[Filter::row(position, width_bits)..]) {
+                    *sum += simd
+                        .pairwise_dot_product_i16x8(i16x8::from_slice(simd, samples), i16x8::from_slice(simd, taps));
+                }
+                position += step;
+            }
+            *totals = add_pairs(simd, add_pairs(simd, sums[0], sums[1]), add_pairs(simd, sums[2], sums[3])).into();
+        }
+        sink.put(group, simd.cvt_f32_i32x16(i32x16::from_slice(simd, totals.as_flattened())));
     }
 }
 
@@ -90,10 +125,12 @@ mod tests {
 
     fn plain(run: Run, frames: usize) -> Vec<f32> {
         let frame = |index: usize| {
-            let position = u64::from(run.fraction) + run.step.bits() * index as u64;
+            let position = (u64::from(run.fraction) & !31) + (run.step.bits() & !31) * index as u64;
             let taps = &run.filter.rows.0.as_flattened()[8 * Filter::row(position, run.filter.width_bits)..];
             let products = run.window[(position >> 32) as usize..].iter().zip(&taps[..run.filter.taps()]);
-            products.map(|(&sample, &tap)| i64::from(sample) * i64::from(tap)).sum::<i64>() as f32 * run.gain
+            products.map(|(&sample, &tap)| i64::from(sample) * i64::from(tap)).sum::<i64>() as f32
+                * Filter::GAIN
+                * run.scale
         };
         (0..frames).map(frame).collect()
     }
@@ -110,20 +147,20 @@ mod tests {
             let step = Step::new(48_000, pitch);
             let filter = Filters::get().for_step(step);
             let window: Vec<_> = noise.iter().copied().cycle().take(filter.window(fraction, step, 48)).collect();
-            let run = Run { filter, window: &window, fraction, step, gain: 0.25 * Filter::GAIN };
-            let mut out = [f32::NAN; 48];
-            for level in [Level::new(), Level::baseline()] {
-                resample(level, filter, &window, fraction, step, 0.25, &mut out);
-                prop_assert_eq!(&out[..], plain(run, 48));
-                #[cfg(target_arch = "x86_64")]
-                if let Some(avx2) = level.as_avx2() {
-                    out.fill(f32::NAN);
-                    crate::dsp::resample_avx2::resample(avx2, run, &mut out);
-                    prop_assert_eq!(&out[..], plain(run, 48));
+            let run = Run { filter, window: &window, fraction, step, scale: 0.25, upcoming: &window };
+            let expected = plain(run, 48);
+            let mut levels = vec![Level::new(), Level::baseline()];
+            #[cfg(target_arch = "x86_64")]
+            levels.extend([Level::new().as_avx2().map(Level::Avx2), Level::new().as_sse4_2().map(Level::Sse4_2)].into_iter().flatten());
+            for level in levels {
+                let (mut signal, [mut one, mut left, mut right]) = ([f32::NAN; 48], [[0.0; 48]; 3]);
+                let feed = |out, gain| Feed { out, from: gain, to: gain };
+                resample(level, run, Output::Signal(&mut signal));
+                resample(level, run, Output::One(feed(&mut one, 1.0)));
+                resample(level, run, Output::Two(feed(&mut left, 1.0), feed(&mut right, -1.0)));
+                for out in [signal, one, left, right.map(|sample| -sample)] {
+                    prop_assert_eq!(&out[..], &expected);
                 }
-                out.fill(f32::NAN);
-                dispatch!(level, simd => portable(simd, run, &mut out));
-                prop_assert_eq!(&out[..], plain(run, 48));
             }
         }
     }

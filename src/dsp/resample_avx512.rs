@@ -1,52 +1,82 @@
-//! The 8-tap kernel for AVX-512. It makes sixteen frames from one load of samples, and reads no taps from memory:
-//! the filter's 32 coarse phases stay in registers, and it works out the fine ones as the table's builder does.
+//! The 8-tap kernel for AVX-512. It makes sixteen frames at a time, and reads no taps from memory: the filter's 16
+//! coarse phases stay in registers, and it works out the fine ones as the table's builder does.
 
-use super::resample::Run;
+use super::Run;
+use super::ramp::Sink;
+use super::resample::FRACTION_BITS;
 use super::sinc::Coarse;
 use bytemuck::cast;
+use fearless_simd::{Avx512, i32x16, prelude::*};
 use std::arch::x86_64::*;
 use std::array::from_fn;
 
-fearless_simd::kernel!(
-    /// The step must be at most 1.5, so that sixteen frames need no more than 32 samples.
-    pub(super) fn resample(avx512: Avx512, run: Run<'_>, coarse: &Coarse, out: &mut [f32]) {
-        let step = run.step.bits();
-        let lanes: [u64; 16] = from_fn(|lane| lane as u64 * step);
-        let fractions: __m512i = cast(lanes.map(|position| position as u32));
-        // A lane holds two taps' samples at a time, so it has two 16-bit indices.
-        let starts: __m512i = cast(lanes.map(|position| (position >> 32) as u32 * 0x1_0001 + 0x1_0000));
-        let high_halves: __m512i = cast::<[u8; 64], _>(from_fn(|byte| (byte & 12 | 2 | byte & 1) as u8));
-        let (taps, slopes): ([[__m512i; 2]; 4], [[__m512i; 2]; 4]) = (cast(coarse.taps), cast(coarse.slopes));
-        let gain = _mm512_set1_ps(run.gain);
+/// The step must be at most 1.5, so that a pair of taps needs no more than 32 samples for sixteen frames.
+/// There are from 1 to 31 `groups`.
+#[inline(always)]
+pub(super) fn resample<S: Simd>(
+    simd: S,
+    avx512: Avx512,
+    run: Run,
+    coarse: &Coarse,
+    groups: usize,
+    mut sink: impl Sink<S>,
+) {
+    assert!(run.window.len() >= run.filter.window(run.fraction, run.step, 16 * groups));
+    // A narrow position has 5 bits of frame, 4 of coarse phase, 6 of fine phase, and the rest of the fraction.
+    let (mut position, step) = run.course();
+    let [start, stride] = [position, step].map(|wide| (wide >> (32 - FRACTION_BITS)) as u32);
+    let lanes: __m512i = cast::<[u32; 16], _>(from_fn(|lane| lane as u32 * stride));
+    let firsts: [u32; 32] =
+        from_fn(|group| start.wrapping_add((16 * group as u32).wrapping_mul(stride)) % (1 << FRACTION_BITS));
+    let (taps, slopes): ([__m512i; 4], [__m512i; 4]) = (cast(coarse.taps), cast(coarse.slopes));
 
-        let mut position = u64::from(run.fraction);
-        for out in out.as_chunks_mut::<16>().0 {
-            let window = &run.window[(position >> 32) as usize..];
-            let samples: __m512i = match window.first_chunk::<32>() {
-                Some(&samples) => cast(samples),
-                None => {
-                    let mut padded = [0; 32];
-                    padded[..window.len()].copy_from_slice(window);
-                    cast(padded)
-                }
-            };
-            let fraction = _mm512_add_epi32(fractions, _mm512_set1_epi32(position as i32));
-            let carried = _mm512_cmplt_epu32_mask(fraction, fractions);
-            let mut indices = _mm512_mask_add_epi32(starts, carried, starts, _mm512_set1_epi16(1));
-            let phase = _mm512_srli_epi32::<27>(fraction);
-            let fine = _mm512_slli_epi16::<4>(_mm512_shuffle_epi8(fraction, high_halves));
-            let fine = _mm512_and_si512(fine, _mm512_set1_epi16(0x7C00));
-
-            let mut sum = _mm512_setzero_si512();
+    // One group is a long chain of steps, so each turn also finishes the group before and locates the next.
+    let (mut next, mut sum) = (Places::of(avx512, firsts[0], lanes), cast([0; 16]));
+    for (group, &first) in firsts[1..=groups].iter().enumerate() {
+        if group > 0 {
+            sink.put(group - 1, simd.cvt_f32_i32x16(i32x16::load_array(simd, cast(sum))));
+        }
+        run.prefetch(group);
+        let Places { indices, phase, fine } = std::mem::replace(&mut next, Places::of(avx512, first, lanes));
+        // SAFETY: the token shows that the processor has these instructions. The window has `WIDEST_LOAD` samples from
+        // the last group's start, as checked above.
+        unsafe {
+            let window = run.window.as_ptr().add((position >> 32) as usize);
             for pair in 0..4 {
-                let tap = _mm512_permutex2var_epi32(taps[pair][0], phase, taps[pair][1]);
-                let slope = _mm512_permutex2var_epi32(slopes[pair][0], phase, slopes[pair][1]);
-                let tap = _mm512_add_epi16(tap, _mm512_mulhrs_epi16(slope, fine));
-                sum = _mm512_add_epi32(sum, _mm512_madd_epi16(_mm512_permutexvar_epi16(indices, samples), tap));
-                indices = _mm512_add_epi16(indices, _mm512_set1_epi16(2));
+                let change = _mm512_mulhrs_epi16(_mm512_permutexvar_epi32(phase, slopes[pair]), fine);
+                let taps = _mm512_add_epi16(_mm512_permutexvar_epi32(phase, taps[pair]), change);
+                let samples = _mm512_permutexvar_epi16(indices, _mm512_loadu_si512(window.add(2 * pair).cast()));
+                // No sum can overflow. The compiler splits the wrapping form of this in two.
+                sum =
+                    if pair == 0 { _mm512_madd_epi16(samples, taps) } else { _mm512_dpwssds_epi32(sum, samples, taps) };
             }
-            *out = cast(_mm512_mul_ps(_mm512_cvtepi32_ps(sum), gain));
-            position += 16 * step;
+        }
+        position += 16 * step;
+    }
+    sink.put(groups - 1, simd.cvt_f32_i32x16(i32x16::load_array(simd, cast(sum))));
+}
+
+/// Where a group's frames lie. A lane works on two taps at a time, and a permute ignores the high bits of its indices.
+struct Places {
+    indices: __m512i,
+    phase: __m512i,
+    /// In Q15.
+    fine: __m512i,
+}
+
+impl Places {
+    #[inline(always)]
+    fn of(_: Avx512, first: u32, lanes: __m512i) -> Self {
+        // SAFETY: the token shows that the processor has these instructions, and none of them touches memory.
+        unsafe {
+            let positions = _mm512_add_epi32(_mm512_set1_epi32(first as i32), lanes);
+            // Each half of a lane gets the frame as its low byte, and the fine phase as its high one.
+            let picked = _mm512_multishift_epi64_epi8(cast([[27u8, 16, 27, 16, 59, 48, 59, 48]; 8]), positions);
+            Self {
+                indices: _mm512_add_epi16(picked, _mm512_set1_epi32(1 << 16)),
+                phase: _mm512_srli_epi32::<23>(positions),
+                fine: _mm512_and_si512(picked, _mm512_set1_epi16(0x7E00)),
+            }
         }
     }
-);
+}

@@ -17,13 +17,13 @@ const CUTOFF_SLACK: f64 = 1.1;
 #[repr(align(64))]
 pub struct Rows(pub [[i16; 8]; ROWS]);
 
-/// Every 32nd phase of the 8-tap filter, and the change to the next, by pair of taps and then by phase.
+/// Every 64th phase of the 8-tap filter, and the change to the next, by pair of taps and then by phase.
 /// The phases between lie on straight lines, so a kernel that works them out gets the table's very taps.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Coarse {
-    pub taps: [[[i16; 2]; 32]; 4],
-    pub slopes: [[[i16; 2]; 32]; 4],
+    pub taps: [[[i16; 2]; 16]; 4],
+    pub slopes: [[[i16; 2]; 16]; 4],
 }
 
 pub struct Filter {
@@ -39,6 +39,9 @@ pub struct Filter {
 impl Filter {
     /// Turns a sum of taps times samples back into samples.
     pub(super) const GAIN: f32 = -1.0 / 32_768.0;
+
+    /// From the first tap of a group's first frame, the widest kernel loads this many samples.
+    pub const WIDEST_LOAD: usize = 38;
 
     fn new(limit: f64, cutoff: f64, width: usize, window: &[f64]) -> Self {
         let (taps, phases) = (8 * width, ROWS / width);
@@ -63,18 +66,22 @@ impl Filter {
         Self { coarse, rows, width_bits: width.ilog2(), limit: (limit * Step::ONE.bits() as f64) as u64 }
     }
 
+    #[inline]
     pub fn taps(&self) -> usize {
         8 << self.width_bits
     }
 
     /// How many source frames before the cursor the first tap lies.
+    #[inline]
     pub fn reach(&self) -> usize {
         self.taps() / 2 - 1
     }
 
     /// How many source frames, from the first tap on, `frames` output frames read.
+    #[inline]
     pub fn window(&self, fraction: u32, step: Step, frames: usize) -> usize {
-        ((u64::from(fraction) + step.bits() * frames.saturating_sub(1) as u64) >> 32) as usize + self.taps()
+        ((u64::from(fraction) + step.bits() * frames.saturating_sub(1) as u64) >> 32) as usize
+            + self.taps().max(Self::WIDEST_LOAD)
     }
 
     /// The first row of the phase for a position.
@@ -86,15 +93,15 @@ impl Filter {
 
 fn straighten(rows: &mut Rows) -> Box<Coarse> {
     let mut coarse = Box::<Coarse>::default();
-    for phase in 0..32 {
-        let first = rows.0[32 * phase];
+    for phase in 0..16 {
+        let first = rows.0[64 * phase];
         // A whole frame on, the first phase comes round again one tap later.
-        let next = rows.0.get(32 * phase + 32).copied().unwrap_or([0, 0, 0, 0, i16::MIN, 0, 0, 0]);
+        let next = rows.0.get(64 * phase + 64).copied().unwrap_or([0, 0, 0, 0, i16::MIN, 0, 0, 0]);
         for tap in 0..8 {
             let slope = next[tap] - first[tap];
             (coarse.taps[tap / 2][phase][tap % 2], coarse.slopes[tap / 2][phase][tap % 2]) = (first[tap], slope);
-            for (fine, row) in rows.0[32 * phase..][..32].iter_mut().enumerate() {
-                row[tap] = first[tap] + ((i32::from(slope) * fine as i32 + 16) >> 5) as i16;
+            for (fine, row) in rows.0[64 * phase..][..64].iter_mut().enumerate() {
+                row[tap] = first[tap] + ((i32::from(slope) * fine as i32 + 32) >> 6) as i16;
             }
         }
     }

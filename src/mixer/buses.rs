@@ -90,7 +90,7 @@ impl Bus {
         let [old, spare] = spare;
         let (old_muffle, mut old_muffled) = (std::mem::replace(&mut self.muffle, self.route.muffle), self.muffled);
         let filter = |muffle: Muffle, block: &mut Block, states: &mut [[f32; 2]]| {
-            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| muffle.process(plane, state));
+            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| muffle.process(level, plane, state));
         };
         let cross_fade = |old: &mut Block, new: &mut Block| {
             old.add(level, new, -1.0, -1.0);

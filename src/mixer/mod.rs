@@ -6,6 +6,7 @@
 
 mod buses;
 mod command;
+mod desk;
 mod link;
 mod meters;
 mod rooms;
@@ -21,12 +22,13 @@ use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
 use crate::dsp::{Limiter, MatrixEncoder};
 use buses::Buses;
 use command::{Batch, Command};
+use desk::Desk;
 use meters::Meters;
 use rooms::Rooms;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use track::{Desk, Pool};
+use track::Pool;
 
 /// The mix, as an endless [`rodio::Source`] of interleaved 48 kHz samples in WAV's channel order.
 ///

@@ -1,12 +1,12 @@
 //! The tracks, and mixing one tick of each into its bus.
 
 use super::buses::Buses;
+use super::desk::Desk;
 use super::rooms::Rooms;
-use super::source::Windows;
-use super::{Aim, BusId, Cut, Source, Start, TrackId};
-use crate::base::{Cursor, Frame, Layout, MAX_CHANNELS, Piece, RATE, Sample, SampleData, Step, TICK, Timeline};
-use crate::dsp::{Block, Filters, Gains, LANES, Routing, fan_out, prefetch, resample};
-use fearless_simd::Level;
+use super::{Aim, BusId, Source, Start, TrackId};
+use crate::base::{Cursor, Frame, MAX_CHANNELS, Piece, RATE, SampleData, TICK, Timeline};
+use crate::dsp::{Gains, Muffle};
+
 use std::mem::{swap, take};
 
 /// A stream that starts later than this does not catch up all the way. It keeps the cursor's arithmetic in range.
@@ -16,15 +16,17 @@ const MAX_CATCH_UP: Frame = 60 * RATE as Frame;
 pub struct Track {
     pub source: Source,
     pub aim: Aim,
-    gains: Gains,
+    pub gains: Gains,
     send: Option<u8>,
     muffled: [[f32; 2]; MAX_CHANNELS],
-    timeline: Timeline,
-    cursor: Cursor,
+    /// Its filter passed everything in the last tick, and so has no state.
+    was_open: bool,
+    pub timeline: Timeline,
+    pub cursor: Cursor,
     offset: usize,
     bus: BusId,
-    channels: usize,
-    point: bool,
+    pub channels: usize,
+    pub point: bool,
     /// It is in the pool's list.
     listed: bool,
 }
@@ -71,6 +73,7 @@ impl Pool {
             gains,
             send: aim.send,
             muffled: Default::default(),
+            was_open: false,
             timeline,
             cursor,
             offset,
@@ -103,10 +106,11 @@ impl Pool {
             self.sweep();
         }
         for (index, id) in self.sounding.iter().enumerate() {
-            if let Some(next) = self.sounding.get(index + 1) {
-                self.tracks[next.0 as usize].prefetch();
+            let next = self.sounding.get(index + 1).map_or(usize::MAX, |next| next.0 as usize);
+            match self.tracks.get_disjoint_mut([id.0 as usize, next]) {
+                Ok([track, next]) => track.mix(desk, buses, rooms, next.upcoming()),
+                Err(_) => self.tracks[id.0 as usize].mix(desk, buses, rooms, &[]),
             }
-            self.tracks[id.0 as usize].mix(desk, buses, rooms);
         }
     }
 }
@@ -126,33 +130,36 @@ impl Track {
         }
     }
 
+    /// About what its next tick reads, if that is in place.
     #[inline]
-    fn prefetch(&self) {
-        if let Source::Sample(sample) = &self.source
-            && let SampleData::Planar(samples) = &sample.data
-            && let Some(ahead) = samples.get(self.cursor.frame as usize..)
-        {
-            let needed = Cursor::default().after(self.aim.step.min(Step::ONE), TICK).frame as usize + 32;
-            prefetch(&ahead[..needed.min(ahead.len())]);
-        }
+    fn upcoming(&self) -> &[i16] {
+        let Source::Sample(sample) = &self.source else { return &[] };
+        let SampleData::Planar(samples) = &sample.data else { return &[] };
+        let ahead = samples.get(self.cursor.frame as usize..).unwrap_or_default();
+        &ahead[..ahead.len().min(Cursor::default().after(self.aim.step, TICK).frame as usize + 64)]
     }
 
     #[inline]
-    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms) {
+    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms, upcoming: &[i16]) {
         let offset = take(&mut self.offset);
-        let frames = TICK - offset;
+        let (frames, open) = (TICK - offset, self.aim.muffle == Muffle::default());
         if !self.is_silent() && !desk.deaf {
-            let block = buses.input(self.bus);
+            let (block, sends) = (buses.input(self.bus), self.send.or(self.aim.send).is_some());
+            let untouched = open && !sends && self.aim.cut.is_none() && offset == 0;
             for channel in 0..self.channels {
-                desk.render(self, channel, frames);
+                if untouched && desk.render_into(self, channel, upcoming, block) {
+                    continue;
+                }
+                desk.render(self, channel, frames, upcoming);
                 self.aim.cut.iter().for_each(|&cut| desk.cut(cut, offset));
-                self.aim.muffle.process(&mut desk.signal.0[..frames], &mut self.muffled[channel]);
+                desk.muffle(self.aim.muffle, frames, &mut self.muffled[channel], self.was_open);
                 desk.spread(self, channel, offset, block, [1.0; 2]);
-                if self.send.or(self.aim.send).is_some() {
+                if sends {
                     self.send_to_rooms(desk, rooms, channel, offset);
                 }
             }
         }
+        self.was_open = open;
         if self.aim.cut.take().is_some_and(|cut| usize::from(cut.at) <= TICK) {
             self.aim.gains = Gains::default();
         }
@@ -164,94 +171,6 @@ impl Track {
         {
             let base = range.start + Piece::MARGIN as u64;
             self.cursor.frame = base + (self.cursor.frame - base) % (range.end - range.start);
-        }
-    }
-}
-
-/// A run may end with a group of lanes that is only partly used.
-#[repr(align(64))]
-struct Signal([f32; TICK + LANES]);
-
-/// What mixing a track needs besides the track.
-pub struct Desk {
-    pub level: Level,
-    pub deaf: bool,
-    filters: &'static Filters,
-    windows: Windows,
-    signal: Box<Signal>,
-    /// By channel count from 1: as a bed, and as a point.
-    routings: Vec<[Routing; 2]>,
-}
-
-impl Desk {
-    pub fn new(layout: Layout) -> Self {
-        Self {
-            level: Level::new(),
-            deaf: false,
-            filters: Filters::get(),
-            windows: Windows::default(),
-            signal: Box::new(Signal([0.0; _])),
-            routings: (1..=MAX_CHANNELS).map(|count| [Routing::bed(layout, count), Routing::point(count)]).collect(),
-        }
-    }
-
-    /// Resamples `frames` frames of one channel into `signal`.
-    #[inline]
-    fn render(&mut self, track: &Track, channel: usize, frames: usize) {
-        let (step, mut cursor, mut done) = (track.aim.step, track.cursor, 0);
-        let filter = self.filters.for_step(step);
-        // `origin` is where the sample's own timeline starts on the track's.
-        let mut run = |sample: &Sample, timeline: &Timeline, origin: i64, start: u64, end: u64| {
-            let count = if cursor.frame < start { 0 } else { cursor.frames_before(end, step, frames - done) };
-            if count > 0 {
-                let out = &mut self.signal.0[done..][..count.next_multiple_of(LANES)];
-                let first = cursor.frame as i64 - filter.reach() as i64 - origin;
-                let length = filter.window(cursor.fraction, step, out.len());
-                let window = self.windows.get(sample, timeline, channel, first, length);
-                resample(self.level, filter, window, cursor.fraction, step, sample.scale, out);
-                (cursor, done) = (cursor.after(step, count), done + count);
-            }
-        };
-        match &track.source {
-            Source::Silence => {}
-            Source::Sample(sample) => run(sample, &track.timeline, 0, 0, track.timeline.end()),
-            Source::Pieces(pieces) => {
-                for Piece { sample, start, end } in pieces.iter().flatten() {
-                    let timeline = Timeline { frames: sample.frames as u64, looped: None };
-                    run(sample, &timeline, *start as i64 - Piece::MARGIN as i64, *start, *end);
-                }
-            }
-        }
-        self.signal.0[done..frames].fill(0.0);
-    }
-
-    fn cut(&mut self, Cut { at, fade }: Cut, offset: usize) {
-        for (sample, frame) in self.signal.0.iter_mut().zip(offset..TICK) {
-            *sample *= ((f32::from(at) - frame as f32) / f32::from(fade + 1)).clamp(0.0, 1.0);
-        }
-    }
-
-    /// Adds `signal` to the speakers that hear it, two at a time.
-    #[inline]
-    fn spread(&self, track: &Track, channel: usize, offset: usize, block: &mut Block, scale: [f32; 2]) {
-        let routing = &self.routings[track.channels - 1][usize::from(track.point)].0[channel];
-        let signal = &self.signal.0[..TICK - offset];
-        let mut waiting = None;
-        for (speaker, plane) in block.planes_mut().iter_mut().enumerate() {
-            let (from, to) = (
-                routing[speaker] * track.gains[speaker] * scale[0],
-                routing[speaker] * track.aim.gains[speaker] * scale[1],
-            );
-            if from != 0.0 || to != 0.0 {
-                let out = &mut plane[offset..];
-                match waiting.take() {
-                    None => waiting = Some((out, from, to)),
-                    Some(first) => fan_out(self.level, signal, [first.0, out], [first.1, from], [first.2, to]),
-                }
-            }
-        }
-        if let Some((out, from, to)) = waiting {
-            fan_out(self.level, signal, [out], [from], [to]);
         }
     }
 }

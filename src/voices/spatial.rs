@@ -95,7 +95,9 @@ impl Falloff {
             gain *= cone_gain(cone, source.forward, -toward);
         }
         let speed = SPEED_OF_SOUND * units_per_meter;
-        let doppler = (speed + listener.motion.velocity.dot(toward)) / (speed + source.velocity.dot(toward)).max(1e-9);
+        // Both speeds are times the distance here, so that this division need not wait for the last.
+        let closing = |motion: &Motion| speed * distance + motion.velocity.dot(offset);
+        let doppler = if distance > 1e-9 { closing(&listener.motion) / closing(source).max(1e-18) } else { 1.0 };
         Heard {
             gain: gain as f32,
             right: toward.dot(listener.right) as f32,

@@ -18,15 +18,20 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 const RETRY: Duration = Duration::from_millis(500);
+/// Each underrun doubles the buffer, up to this.
+const LARGEST_GROWN: Duration = Duration::from_millis(120);
 
-/// A change in whether the mix is reaching a device.
+/// A change in how the mix is reaching a device.
 #[derive(Debug)]
 pub enum DeviceEvent {
     /// There was none from the start.
     Missing(Error),
+    /// The one in use has gone.
     Lost(Error),
     /// There is one again.
     Found,
+    /// It ran out of sound, which was heard as a gap, and so it holds this much from now on.
+    Underrun(Duration),
 }
 
 impl std::fmt::Display for DeviceEvent {
@@ -35,6 +40,9 @@ impl std::fmt::Display for DeviceEvent {
             Self::Missing(cause) => write!(f, "no audio device ({cause}); running in real time with no sound"),
             Self::Lost(cause) => write!(f, "the audio device was lost ({cause}); running on, and retrying"),
             Self::Found => write!(f, "the audio device is back"),
+            Self::Underrun(buffer) => {
+                write!(f, "the audio device ran dry; its buffer is now {} ms", buffer.as_millis())
+            }
         }
     }
 }
@@ -63,12 +71,25 @@ impl Drop for Speakers {
     }
 }
 
-fn run(mixer: Mixer, buffer: Duration, closing: &AtomicBool, report: &mut dyn FnMut(DeviceEvent)) {
+/// Why a device stopped playing, if it was not lost.
+enum Halt {
+    Closed,
+    /// It is to be opened again with a larger buffer.
+    RanDry,
+}
+
+fn run(mixer: Mixer, mut buffer: Duration, closing: &AtomicBool, report: &mut dyn FnMut(DeviceEvent)) {
     let (layout, mut mixer) = (mixer.layout(), Some(mixer));
     let mut opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Missing(cause))).ok();
     while !closing.load(Relaxed) {
-        if let Some(Err(cause)) = opened.take().map(|device| device.play(&mut mixer, closing)) {
-            report(DeviceEvent::Lost(cause));
+        match opened.take().map(|device| device.play(&mut mixer, closing, buffer < LARGEST_GROWN)) {
+            Some(Ok(Halt::RanDry)) => {
+                buffer = LARGEST_GROWN.min(2 * buffer);
+                report(DeviceEvent::Underrun(buffer));
+                opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Lost(cause))).ok();
+            }
+            Some(Err(cause)) => report(DeviceEvent::Lost(cause)),
+            Some(Ok(Halt::Closed)) | None => {}
         }
         let Some(mixer) = &mut mixer else { return };
         // Opening can hang for a while, so it is tried beside the clock.

@@ -1,5 +1,6 @@
 //! rodio's playback: WASAPI on Windows, Core Audio on macOS, and ALSA on Linux with the feature `alsa`.
 
+use super::Halt;
 use crate::base::{Error, Layout, MAX_CHANNELS, RATE, Result};
 use crate::mixer::Mixer;
 use rodio::cpal::BufferSize;
@@ -17,6 +18,7 @@ const GRACE: Duration = Duration::from_millis(200);
 pub struct Device {
     sink: MixerDeviceSink,
     errors: Receiver<Error>,
+    ran_dry: Arc<AtomicBool>,
     patience: Duration,
 }
 
@@ -31,20 +33,23 @@ impl Device {
             .with_channels(channels)
             .with_sample_rate(const { SampleRate::new(RATE).unwrap() })
             .with_buffer_size(period);
+        let ran_dry = Arc::new(AtomicBool::new(false));
+        let xrun = ran_dry.clone();
         let builder = builder.with_error_callback(move |error: rodio::cpal::Error| {
             use rodio::cpal::ErrorKind::{DeviceChanged, RealtimeDenied, Xrun};
+            xrun.fetch_or(matches!(error.kind(), Xrun), Relaxed);
             if !matches!(error.kind(), Xrun | DeviceChanged | RealtimeDenied) {
                 let _ = report.try_send(Error::new(error));
             }
         });
         let mut sink = builder.open_sink_or_fallback().map_err(Error::new)?;
         sink.log_on_drop(false);
-        Ok(Self { sink, errors, patience: buffer + GRACE })
+        Ok(Self { sink, errors, ran_dry, patience: buffer + GRACE })
     }
 
-    /// Lends the mixer to the device until `closing` is set or the device is lost.
-    pub fn play(self, mixer: &mut Option<Mixer>, closing: &AtomicBool) -> Result<()> {
-        let Some(lent) = mixer.take() else { return Ok(()) };
+    /// Lends the mixer to the device until `closing` is set, the device is lost, or it runs dry while its buffer `can_grow`.
+    pub fn play(self, mixer: &mut Option<Mixer>, closing: &AtomicBool, can_grow: bool) -> Result<Halt> {
+        let Some(lent) = mixer.take() else { return Ok(Halt::Closed) };
         let (home, returned) = mpsc::sync_channel(1);
         let (channels, rate) = (lent.channels(), lent.sample_rate());
         let pulled = Arc::new(AtomicBool::new(false));
@@ -59,7 +64,8 @@ impl Device {
         });
         let mut trouble = None::<(Error, Instant)>;
         let lost = |(_, since): &(Error, Instant)| since.elapsed() > self.patience;
-        while !trouble.as_ref().is_some_and(lost) && !closing.load(Relaxed) {
+        let ran_dry = || can_grow && self.ran_dry.load(Relaxed);
+        while !trouble.as_ref().is_some_and(lost) && !closing.load(Relaxed) && !ran_dry() {
             std::thread::sleep(POLL);
             trouble = trouble.filter(|_| !pulled.load(Relaxed)).or_else(|| {
                 let error = self.errors.try_recv().ok()?;
@@ -67,10 +73,11 @@ impl Device {
                 Some((error, Instant::now()))
             });
         }
+        let halt = if ran_dry() { Halt::RanDry } else { Halt::Closed };
         // After a lost device ALSA reports the same error without end, until the stream is dropped.
         drop(self.sink);
         *mixer = returned.recv().ok();
-        trouble.filter(lost).map_or(Ok(()), |(error, _)| Err(error))
+        trouble.filter(lost).map_or(Ok(halt), |(error, _)| Err(error))
     }
 }
 

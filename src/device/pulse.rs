@@ -1,5 +1,6 @@
 //! PulseAudio's own protocol, which PipeWire speaks too. It needs no system library.
 
+use super::Halt;
 use crate::base::{Error, Layout, RATE, Result, Speaker, TICK, bail};
 use crate::mixer::Mixer;
 use pulseaudio::protocol::{self, ChannelPosition, Command, ProtocolError, stream};
@@ -63,7 +64,7 @@ impl Device {
             ),
             buffer_attr: stream::BufferAttr {
                 target_length: bytes(buffer.as_secs_f64() * f64::from(RATE)),
-                minimum_request_length: bytes(TICK as f64 / 2.0),
+                minimum_request_length: bytes(TICK as f64 / 4.0),
                 ..Default::default()
             },
             flags: stream::StreamFlags { adjust_latency: true, ..Default::default() },
@@ -73,9 +74,9 @@ impl Device {
         Ok(Self { socket, version, stream })
     }
 
-    /// Feeds the server until `closing` is set or the server is lost.
-    pub fn play(mut self, mixer: &mut Option<Mixer>, closing: &AtomicBool) -> Result<()> {
-        let Some(mixer) = mixer else { return Ok(()) };
+    /// Feeds the server until `closing` is set, the server is lost, or it runs dry while its buffer `can_grow`.
+    pub fn play(mut self, mixer: &mut Option<Mixer>, closing: &AtomicBool, can_grow: bool) -> Result<Halt> {
+        let Some(mixer) = mixer else { return Ok(Halt::Closed) };
         let mut samples = vec![0.0f32; TICK * mixer.layout().channels()];
         let mut wanted = self.stream.requested_bytes as usize / size_of::<f32>();
         while !closing.load(Relaxed) {
@@ -92,12 +93,13 @@ impl Device {
             }
             match protocol::read_command_message(&mut self.socket, self.version) {
                 Ok((_, Command::Request(request))) => wanted = request.length as usize / size_of::<f32>(),
+                Ok((_, Command::Underflow(_))) if can_grow => return Ok(Halt::RanDry),
                 Ok((_, Command::PlaybackStreamKilled(_))) => bail!("the sound server closed the stream"),
                 Ok(_) | Err(ProtocolError::Unimplemented(..)) => {}
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(())
+        Ok(Halt::Closed)
     }
 }
 

@@ -1,14 +1,15 @@
-//! The live driver: a thread that keeps the ticks a fixed distance ahead of the mixer.
+//! The live driver: a thread that keeps the ticks just ahead of the mixer.
 
 use super::Runtime;
-use crate::base::{Result, Seconds, TICK_FRAMES};
+use super::lead::Lead;
+use crate::base::{Frame, Result, Seconds, TICK_FRAMES};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// How often the thread looks at the mixer's clock. The audio thread makes no system call to wake it.
-const POLL: Duration = Duration::from_millis(2);
+const POLL: Duration = Duration::from_millis(1);
 
 /// A [`Runtime`] that is running on its own thread. Dropping it fades everything out.
 pub struct Live {
@@ -19,13 +20,16 @@ pub struct Live {
 
 impl Live {
     pub(super) fn start(mut runtime: Runtime) -> Result<Self> {
-        while tick_if_due(&mut runtime) {}
+        let buffer = Seconds::nearest(runtime.engine().settings().device_buffer).frames();
+        // A device starts by filling its whole buffer.
+        while tick_if_due(&mut runtime, |_| buffer + TICK_FRAMES) {}
+        let mut lead = Lead::new(buffer);
         let mixed = runtime.engine().io.link.clock.clone();
         let shared = Arc::new((Mutex::new(runtime), AtomicBool::new(false)));
         let theirs = shared.clone();
         let thread = thread::Builder::new().name("hark-tick".into()).stack_size(8 << 20).spawn(move || {
             while !theirs.1.load(Relaxed) {
-                let ticked = tick_if_due(&mut lock(&theirs.0));
+                let ticked = tick_if_due(&mut lock(&theirs.0), |mixed| lead.at(mixed));
                 if ticked { thread::yield_now() } else { thread::sleep(POLL) }
             }
         })?;
@@ -48,10 +52,11 @@ fn lock(runtime: &Mutex<Runtime>) -> MutexGuard<'_, Runtime> {
     runtime.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn tick_if_due(runtime: &mut Runtime) -> bool {
+/// `lead` gives how many frames past the mixer's clock the ticks should cover.
+fn tick_if_due(runtime: &mut Runtime, lead: impl FnOnce(Frame) -> Frame) -> bool {
     let engine = runtime.engine();
-    let look_ahead = Seconds::nearest(engine.settings().device_buffer).frames() + TICK_FRAMES;
-    let due = engine.io.trace.now <= engine.io.link.mixed() + look_ahead && engine.io.link.has_room();
+    let mixed = engine.io.link.mixed();
+    let due = engine.io.trace.now < mixed + lead(mixed) && engine.io.link.has_room();
     drop(engine);
     if due {
         runtime.tick();

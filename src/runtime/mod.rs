@@ -1,6 +1,7 @@
 //! A project that is running, and the two ways to drive it. Imports `script` and what lies below it.
 
 mod builder;
+mod lead;
 mod live;
 mod offline;
 mod recording;

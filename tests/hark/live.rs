@@ -26,7 +26,11 @@ fn the_audio_thread_never_allocates_or_frees() {
         end
         cache.clear('all') music.event{ silence = true, transition = 'instant' } print('done')";
     for output in ["stereo", "matrix", "7.1"] {
-        let project = Project::new().set("output", output).set("voices", 400).wav("s.wav", &noise(99_000));
+        let project = Project::new()
+            .set("device_buffer", 0.06)
+            .set("output", output)
+            .set("voices", 400)
+            .wav("s.wav", &noise(99_000));
         let project = project.file("content/cave.it", include_bytes!("../../content/music/cave.it"));
         let project = project.file("content/steps.fsb", include_bytes!("../../content/sounds/player/steps.fsb"));
         let (builder, log) = project.builder(script);
@@ -50,7 +54,7 @@ const GLOBALS: &str = "<Global><File name='tone.wav'/><File name='click.wav'/></
 
 #[test]
 fn live_output_is_the_offline_render_at_any_buffer_size() {
-    let project = Project::new().preloads(GLOBALS);
+    let project = Project::new().set("device_buffer", 0.06).preloads(GLOBALS);
     let expected = project.sound(1.0, SCRIPT).samples;
     for size in [7, 512, 4800] {
         let (live, mut mixer) = project.builder(SCRIPT).0.live().unwrap();
@@ -62,7 +66,9 @@ fn live_output_is_the_offline_render_at_any_buffer_size() {
 
 #[test]
 fn when_ticks_are_late_the_mixer_plays_on_and_no_sound_is_lost() {
-    let project = Project::new().preloads("<Global><File name='dc.wav'/><File name='click.wav'/></Global>");
+    let project = Project::new()
+        .set("device_buffer", 0.06)
+        .preloads("<Global><File name='dc.wav'/><File name='click.wav'/></Global>");
     let (builder, log) =
         project.builder("sound.play('dc.wav', { loop = true, volume = 0.5 }) wait(0.2) sound.play('click.wav')");
     let (live, mut mixer) = builder.live().unwrap();

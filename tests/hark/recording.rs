@@ -46,7 +46,7 @@ fn a_live_run_replays_to_the_same_samples() {
     }
     // The last ticks that were mixed have to come back first.
     let played = live.played();
-    while live.lock().engine().now() < played + 0.05 {
+    while live.lock().engine().now() < played + 0.005 {
         std::thread::yield_now();
     }
     let recording = live.lock().recording().unwrap().to_bytes().unwrap();

@@ -2,13 +2,19 @@
 
 use super::{Engine, Peer};
 use crate::workload::*;
+use hark::formats::fsb::{BankCodec, BankWriter};
+use hark::formats::{Codec, SoundInfo};
 use hark::{ActorId, ActorOptions, BusOptions, Distance, Gain, LoadType, Offline, Pitch, PlayOptions, RequestStatus};
-use hark::{ReverbChoice, Runtime, Seconds, Vector};
-use std::io::Cursor;
+use hark::{ReverbChoice, Runtime, Seconds, SphereOptions, Vector, ZoneOptions};
 
 pub fn peers() -> Vec<Peer> {
-    let create = |scene: &Scene| Hark::new(scene).expect("Hark takes the scene");
-    vec![Peer { has_reverb: true, ..Peer::new("hark", "0.1.0", "sinc8", create) }]
+    let peer = |name, codec| {
+        Peer::new(name, "0.1.0", "sinc8", move |scene: &Scene| Hark::new(scene, codec).expect("Hark takes the scene"))
+    };
+    vec![
+        Peer { has_reverb: true, has_filters: true, ..peer("hark-pcm", BankCodec::Pcm) },
+        Peer { spatial_only: true, ..peer("hark-ima", BankCodec::Ima) },
+    ]
 }
 
 struct Hark {
@@ -17,20 +23,16 @@ struct Hark {
 }
 
 impl Hark {
-    fn new(scene: &Scene) -> hark::Result<Self> {
-        // This crate's folder has no scripts and no content, so it is an empty project.
-        let mut builder = Runtime::builder(env!("CARGO_MANIFEST_DIR")).set("voices", scene.voices.len());
-        for (index, clip) in scene.clips.iter().enumerate() {
-            builder = builder.file(&format!("content/{index}.wav"), wav(clip, scene.clip_rate));
-        }
-        let mut offline = builder.offline()?;
+    fn new(scene: &Scene, codec: BankCodec) -> hark::Result<Self> {
+        let project = tempfile::tempdir()?;
+        std::fs::create_dir(project.path().join("content"))?;
+        bank(scene, codec)?.save(&project.path().join("content/clips.fsb"))?;
+        let mut offline = Runtime::builder(project.path()).set("voices", scene.voices.len()).offline()?;
 
         // Loading is setup, so it is done before any voice plays.
-        for index in 0..scene.clips.len() {
-            let asset = offline.engine().load_sound(&format!("{index}.wav"), LoadType::Resident)?;
-            while offline.engine().asset_status(asset) == RequestStatus::Loading {
-                offline.render(&mut [0.0; 2 * hark::TICK]);
-            }
+        let asset = offline.engine().load_sound("clips.fsb", LoadType::Resident)?;
+        while offline.engine().asset_status(asset) == RequestStatus::Loading {
+            offline.render(&mut [0.0; 2 * hark::TICK]);
         }
         let silence = offline.prepare();
         offline.render(&mut vec![0.0; silence]);
@@ -38,6 +40,13 @@ impl Hark {
         let mut engine = offline.engine();
         engine.set_bus("master", &BusOptions { volume: Some(Gain::new(MASTER_GAIN.into())?), ..Default::default() })?;
         engine.set_level_reverb(scene.reverb.then(|| ReverbChoice::Preset("hall".into())))?;
+        if scene.filtered {
+            // The listener stands in a dry booth, so each voice is sent to the reverb of the level outside it.
+            let sphere = SphereOptions { center: Some(Vector::default()), radius: Some(Distance::new(1.0)?) };
+            let reverb = Some(ReverbChoice::Preset("none".into()));
+            engine.add_zone(&ZoneOptions { sphere: Some(sphere), reverb, ..Default::default() })?;
+            engine.set_ray_cast(Some(Box::new(|_, _| 1.0)));
+        }
         let mut actors = Vec::new();
         for voice in &scene.voices {
             let options = PlayOptions {
@@ -49,7 +58,7 @@ impl Hark {
                 radius: Some(Distance::new(MAX_DISTANCE.into())?),
                 ..Default::default()
             };
-            let name = format!("{}.wav", voice.clip);
+            let name = format!("clips.fsb#{}", voice.clip);
             if scene.spatial {
                 let (actor, motion) = (engine.spawn(&ActorOptions::default())?, voice.motion(0));
                 engine.place(actor, vector(motion.position), vector(motion.velocity));
@@ -82,14 +91,25 @@ fn vector([x, y, z]: [f32; 3]) -> Vector {
     Vector::new(x.into(), (-z).into(), y.into()).expect("the scene is finite")
 }
 
-fn wav(clip: &[i16], sample_rate: u32) -> Vec<u8> {
-    let spec =
-        hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
-    let mut bytes = Cursor::new(Vec::new());
-    let mut writer = hound::WavWriter::new(&mut bytes, spec).expect("memory takes any write");
-    clip.iter()
-        .try_for_each(|&sample| writer.write_sample(sample))
-        .and_then(|()| writer.finalize())
-        .expect("memory takes any write");
-    bytes.into_inner()
+fn bank(scene: &Scene, codec: BankCodec) -> hark::Result<BankWriter> {
+    let mut bank = BankWriter::new(codec);
+    for (index, clip) in scene.clips.iter().enumerate() {
+        let (name, rate, frames) = (format!("clip_{index}"), scene.clip_rate, clip.len() as u64);
+        let (loop_range, data, markers, tempo) = Default::default();
+        bank.add(
+            &SoundInfo {
+                name,
+                codec: Codec::Int { bytes: 2, big_endian: false, unsigned: false },
+                rate,
+                channels: 1,
+                frames,
+                loop_range,
+                data,
+                markers,
+                tempo,
+            },
+            clip,
+        )?;
+    }
+    Ok(bank)
 }

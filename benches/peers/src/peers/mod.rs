@@ -31,10 +31,15 @@ pub struct Peer {
     /// Differs from another configuration in 3D only, so other scenes would repeat that one.
     pub spatial_only: bool,
     pub has_reverb: bool,
+    pub has_filters: bool,
     pub create: Create,
 }
 
 impl Peer {
+    pub fn takes(&self, scene: &Scene) -> bool {
+        (scene.spatial || !self.spatial_only) && (self.has_filters || !scene.filtered)
+    }
+
     fn new<E: Engine + 'static>(
         name: &'static str,
         version: &str,
@@ -47,6 +52,7 @@ impl Peer {
             interpolation: interpolation.into(),
             spatial_only: false,
             has_reverb: false,
+            has_filters: false,
             create: Box::new(move |scene| Box::new(create(scene))),
         }
     }

@@ -1,16 +1,20 @@
 use serde::Serialize;
 use std::{fmt, sync::Arc};
 
+/// A value, or Hark's one [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A file, and a line in it where there is one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Place {
+    /// Its path, from the project or from `content/`.
     pub file: Arc<str>,
+    /// Counted from 1.
     pub line: Option<u32>,
 }
 
 impl Place {
+    /// `line` is a number or None.
     pub fn new(file: impl Into<Arc<str>>, line: impl Into<Option<u32>>) -> Self {
         Self { file: file.into(), line: line.into() }
     }
@@ -26,8 +30,10 @@ impl fmt::Display for Place {
 /// What went wrong, and where. It prints as `file:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Error {
+    /// Where it happened, if that is known.
     #[serde(flatten)]
     pub place: Option<Place>,
+    /// The cause, without the place.
     pub message: String,
     /// The text of a script's line.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,6 +41,7 @@ pub struct Error {
 }
 
 impl Error {
+    /// An error with no place.
     pub fn new(message: impl fmt::Display) -> Self {
         Self { place: None, message: message.to_string(), source: None }
     }

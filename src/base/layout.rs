@@ -5,12 +5,17 @@ use super::words;
 words! {
     /// The speakers that the mix is for.
     Layout as "output" {
+        /// One channel.
         Mono = "mono",
+        /// Left and right.
         Stereo = "stereo",
         /// Two channels that a Dolby Surround decoder turns into four.
         Matrix = "matrix",
+        /// Left, right, rear left and rear right.
         Quad = "quad",
+        /// Left, right, centre, LFE, rear left and rear right.
         Surround51 = "5.1",
+        /// As 5.1, and then side left and side right.
         Surround71 = "7.1",
     }
 }
@@ -58,7 +63,7 @@ impl Layout {
     }
 
     /// The speakers that voices are mixed for. The matrix has a third, which is folded in last.
-    pub fn mixed(self) -> &'static [Speaker] {
+    pub(crate) fn mixed(self) -> &'static [Speaker] {
         match self {
             Self::Matrix => &[Speaker::Left, Speaker::Right, Speaker::RearCentre],
             _ => Speaker::of_file(self.channels()),

@@ -13,109 +13,181 @@ const MAX_SHOWN: usize = 1000;
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event<'a> {
+    /// A sound was asked for.
     Play {
+        /// The voice's number.
         voice: u64,
+        /// Its file or sample.
         sound: &'a str,
         /// The patch, or the replaced sound, that was asked for.
         #[serde(skip_serializing_if = "Option::is_none")]
         asked: Option<&'a str>,
+        /// Where it is, if it is 3D.
         #[serde(skip_serializing_if = "Option::is_none")]
         position: Option<[f64; 3]>,
+        /// The line of script that asked.
         #[serde(flatten)]
         place: Option<Place>,
     },
+    /// A voice is being mixed, for the first time or again.
     VoiceStart {
+        /// The voice's number.
         voice: u64,
+        /// Its file or sample.
         sound: &'a str,
+        /// When it takes effect.
         frame: Frame,
     },
+    /// A voice keeps time but is not heard.
     VoiceVirtual {
+        /// The voice's number.
         voice: u64,
+        /// Its file or sample.
         sound: &'a str,
+        /// Why.
         reason: Reason,
     },
+    /// A voice is over. This comes once for each.
     VoiceEnd {
+        /// The voice's number.
         voice: u64,
+        /// Its file or sample.
         sound: &'a str,
+        /// Why.
         reason: Reason,
+        /// When it takes effect.
         frame: Frame,
+        /// Whether it was ever mixed.
         heard: bool,
     },
+    /// A patch's part with `shake` started within earshot.
     Shake {
+        /// The voice's number.
         voice: u64,
+        /// When it takes effect.
         frame: Frame,
     },
+    /// A patch's part with `rumble` started within earshot.
     Rumble {
+        /// The voice's number.
         voice: u64,
+        /// When it takes effect.
         frame: Frame,
     },
+    /// A voice's stream fell behind.
     Underrun {
+        /// The voice's number.
         voice: u64,
+        /// Its file or sample.
         sound: &'a str,
     },
+    /// A file's state in the cache changed.
     Cache {
+        /// The file's path.
         file: &'a str,
+        /// Where it now stands.
         state: CacheState,
+        /// Why it is in the cache.
         group: Group,
+        /// Its size in memory.
         bytes: u64,
     },
+    /// A reference to a hint was taken.
     HintLoad {
+        /// The hint's name.
         hint: &'a str,
+        /// How many it now has.
         refs: u32,
+        /// The line of script that asked.
         #[serde(flatten)]
         place: Option<Place>,
     },
+    /// A reference to a hint was given up.
     HintUnload {
+        /// The hint's name.
         hint: &'a str,
+        /// How many it now has.
         refs: u32,
     },
+    /// A level was loaded.
     LevelStart {
+        /// The level's name.
         level: &'a str,
     },
+    /// A level was unloaded.
     LevelEnd {
+        /// The level's name.
         level: &'a str,
     },
+    /// The music changed.
     Music {
+        /// None is silence.
         song: Option<&'a str>,
+        /// How it comes in.
         transition: &'a str,
     },
+    /// The listener crossed a zone's border.
     Zone {
+        /// None outside every zone, and empty for one with no name.
         zone: Option<&'a str>,
     },
+    /// A setting changed.
     Setting {
+        /// Its name.
         name: &'a str,
+        /// Its new value.
         value: SettingValue,
     },
+    /// An event was emitted.
     Emit {
+        /// Its name.
         name: &'a str,
     },
+    /// An actor crossed a trigger's border.
     Trigger {
+        /// The trigger's name, if it has one.
         volume: Option<&'a str>,
+        /// The actor's name, if it has one.
         actor: Option<&'a str>,
+        /// `enter` or `leave`.
         crossing: &'a str,
     },
+    /// An edit was taken in.
     Reload {
+        /// The file's path.
         file: &'a str,
     },
+    /// Live only: a tick reached the mixer late.
     LateTick {
+        /// When its commands were meant to take effect.
         due: Frame,
+        /// When it takes effect.
         frame: Frame,
     },
+    /// A script printed a line.
     Print {
+        /// What to show.
         text: &'a str,
     },
+    /// The cache report, as `s_SoundInfo` asks.
     CacheInfo {
+        /// What to show.
         text: &'a str,
     },
+    /// A script failed.
     ScriptError(&'a Error),
+    /// A sound is missing, or a file is bad.
     Error(&'a Error),
+    /// Something is amiss that does not fail the run.
     Warning(&'a Error),
 }
 
 /// An event and the time of its tick, in seconds. As JSON it is one line of a trace.
 #[derive(Debug, Serialize)]
 pub struct Record<'a> {
+    /// Seconds since the start.
     pub time: f64,
+    /// What happened.
     #[serde(flatten)]
     pub event: Event<'a>,
 }

@@ -23,8 +23,10 @@ macro_rules! checked {
         }
 
         impl $name {
+            /// The value 1.
             pub const ONE: Self = Self(1.0);
 
+            /// A value outside the range, or NaN, is an error.
             pub fn new(value: f64) -> Result<Self> {
                 ensure!($range.contains(&value), "expected {}, got {value}", $expected);
                 Ok(Self(value))
@@ -36,6 +38,7 @@ macro_rules! checked {
                 Self(value.max(*$range.start()).min(*$range.end()))
             }
 
+            /// The plain number.
             pub fn get(self) -> f64 {
                 self.0
             }
@@ -66,6 +69,7 @@ checked!(
 );
 
 impl Seconds {
+    /// No time.
     pub const ZERO: Self = Self(0.0);
 
     /// The nearest whole number of frames.
@@ -94,6 +98,7 @@ impl From<Vector> for [f64; 3] {
 }
 
 impl Vector {
+    /// A coordinate beyond 1e12 either way, or NaN, is an error.
     pub fn new(x: f64, y: f64, z: f64) -> Result<Self> {
         ensure!(
             x.abs() <= WORLD_LIMIT && y.abs() <= WORLD_LIMIT && z.abs() <= WORLD_LIMIT,
@@ -117,14 +122,17 @@ impl TryFrom<i64> for Slot {
 }
 
 impl Slot {
-    pub const COUNT: usize = 8;
+    pub(crate) const COUNT: usize = 8;
+    /// The names of slots 0 to 6.
     pub const NAMES: [&str; 7] = ["none", "misc", "pain", "interact", "ambient", "talk", "interface"];
 
+    /// The slot of that number, from 0 to 7.
     pub fn new(number: i64) -> Result<Self> {
         ensure!((0..Self::COUNT as i64).contains(&number), "expected a slot from 0 to 7, got {number}");
         Ok(Self(number as u8))
     }
 
+    /// The slot with one of the [names](Self::NAMES), in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         match Self::NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)) {
             Some(number) => Ok(Self(number as u8)),
@@ -132,11 +140,13 @@ impl Slot {
         }
     }
 
+    /// Its number.
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
+/// A linear gain in decibels.
 pub fn decibels(gain: f32) -> f32 {
     20.0 * gain.log10()
 }

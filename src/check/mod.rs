@@ -1,5 +1,5 @@
 //! `hark check`: finding a project's mistakes by reading it, and by running each level on a slow disk.
-//! Imports `report`, `runtime` and what lies below them.
+//! Imports `scenario` and what lies below it.
 
 mod content;
 mod hiding;

@@ -10,6 +10,7 @@ use crate::voices::BusState;
 const EFFECTS: BusId = BusId(2);
 
 options! {
+    /// A bus's place in the tree, its volume and its effects.
     BusOptions {
         /// The bus that it feeds. The default is `master`.
         parent: String,
@@ -21,6 +22,7 @@ options! {
 }
 
 options! {
+    /// What a pause of the game leaves playing.
     PauseOptions {
         /// These buses, and those under them, play on.
         except: Vec<String>,
@@ -203,10 +205,12 @@ impl Engine {
         Ok(())
     }
 
+    /// Lets go what [`Engine::pause_game`] holds.
     pub fn resume_game(&mut self) {
         self.hold_buses(None);
     }
 
+    /// Whether [`Engine::pause_game`] is in force.
     pub fn is_paused(&self) -> bool {
         self.buses.pause.is_some()
     }

@@ -2,10 +2,11 @@
 
 use super::Engine;
 use super::declared::Thing;
-use crate::base::{AssetId, AssetPath, Author, CacheState, Event, Group, Result, fold, options};
+use crate::base::{AssetId, AssetPath, Author, CacheState, Event, Group, Reason, Result, fold, options};
 use crate::cache::{Entry, LoadType, Report, Request, RequestStatus, Stats};
 
 options! {
+    /// How to give up a reference.
     UnloadOptions {
         /// What is left with no references leaves memory at once, and its voices stop.
         now: bool,
@@ -56,10 +57,12 @@ impl Engine {
         held
     }
 
+    /// How many references the hint has, from all owners.
     pub fn hint_refs(&mut self, name: &str) -> u32 {
         self.io.cache.hint_refs(name)
     }
 
+    /// Whether the preload file or a script defines the hint.
     pub fn has_hint(&self, name: &str) -> bool {
         self.io.cache.has_hint(name)
     }
@@ -74,6 +77,7 @@ impl Engine {
         );
     }
 
+    /// Whether a request's files are still loading, and if not how that went.
     pub fn request_status(&self, request: Request) -> RequestStatus {
         self.io.cache.request_status(request)
     }
@@ -134,6 +138,7 @@ impl Engine {
         self.io.cache.entry(path)
     }
 
+    /// The budget and its use.
     pub fn cache_stats(&self) -> Stats {
         self.io.cache.stats()
     }
@@ -167,10 +172,12 @@ impl Engine {
         self.io.cache.prime_asset(asset, looping)
     }
 
+    /// Where an asset stands in the cache. It is `Uncached` once this reference is unloaded.
     pub fn asset_state(&self, asset: AssetId) -> CacheState {
         self.io.cache.asset_state(asset)
     }
 
+    /// As [`Engine::request_status`], for an asset and its priming.
     pub fn asset_status(&self, asset: AssetId) -> RequestStatus {
         self.io.cache.asset_status(asset)
     }
@@ -178,5 +185,15 @@ impl Engine {
     /// A number for this load, or 0 if the sound was loaded already.
     pub fn asset_request(&self, asset: AssetId) -> u64 {
         self.io.cache.asset_request(asset)
+    }
+
+    /// Ends the voices of files that have just been unloaded.
+    pub(super) fn stop_unloaded(&mut self) {
+        for (file, kind) in self.io.cache.take_unloaded() {
+            self.voices.end_all(&mut self.io, Reason::Unloaded, |voice, cache| {
+                let playing_as = voice.load_type().unwrap_or(if voice.music { LoadType::Stream } else { kind });
+                cache.file_of(voice.sound) == file && playing_as == kind && !(voice.music && kind == LoadType::Stream)
+            });
+        }
     }
 }

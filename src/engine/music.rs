@@ -8,9 +8,12 @@ use crate::music::{
 };
 use serde::Serialize;
 
+/// A player's music.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NowPlaying {
+    /// Its file.
     pub song: String,
+    /// The section that was asked for.
     pub section: Section,
 }
 
@@ -32,6 +35,7 @@ impl Engine {
         if same { Ok(()) } else { self.change_music(&MusicEvent::default()).inspect_err(|_| self.music.level = before) }
     }
 
+    /// Changes the music. Asking for the song and section that are playing changes only their volume.
     pub fn music_event(&mut self, event: &MusicEvent) -> Result<()> {
         if self.repeats(Setter::Music, event) { Ok(()) } else { self.change_music(event) }
     }

@@ -9,6 +9,29 @@ use crate::world::Shape;
 use glam::DVec3;
 use serde::Serialize;
 
+/// How many of each thing there are, for finding leaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Counts {
+    /// Heard or not.
+    pub voices: usize,
+    /// Those that are being mixed.
+    pub heard: usize,
+    /// The mixer's, including those that are fading out.
+    pub tracks: usize,
+    /// Players included.
+    pub actors: usize,
+    /// Reverb zones.
+    pub zones: usize,
+    /// Open or closed.
+    pub walls: usize,
+    /// Trigger volumes.
+    pub volumes: usize,
+    /// Pushed snapshots, and ducks.
+    pub mix_layers: usize,
+    /// References to stages, levels, hints, files and sounds.
+    pub references: usize,
+}
+
 /// A voice as it stands.
 #[derive(Clone, Debug)]
 pub struct VoiceView {
@@ -57,6 +80,23 @@ impl Mark {
 }
 
 impl Engine {
+    /// How many of each thing there are now.
+    pub fn counts(&self) -> Counts {
+        let (voices, tracks) = (self.voices.live().len(), self.io.link.tracks_in_use());
+        let heard = self.voices.live().iter().filter(|voice| voice.status() == Status::Playing).count();
+        Counts {
+            voices,
+            heard,
+            tracks,
+            actors: self.actors.count(),
+            zones: self.zones.iter().count(),
+            walls: self.walls.iter().count(),
+            volumes: self.volumes.count(),
+            mix_layers: self.snapshots.layers.len(),
+            references: self.io.cache.tally.total(),
+        }
+    }
+
     /// Up to `most` voices: those that are heard first, and the loudest of each kind first.
     pub fn voice_views(&self, most: usize) -> Vec<VoiceView> {
         let mut voices: Vec<_> = self.voices.live().iter().collect();

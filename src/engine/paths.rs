@@ -22,6 +22,7 @@ pub(crate) struct Ray {
 }
 
 impl Engine {
+    /// Adds a wall, which dulls and lowers the sounds behind it.
     pub fn add_wall(&mut self, options: &WallOptions) -> Result<WallId> {
         if let Some(id) = self.restored(options, |thing| if let Thing::Wall(id) = thing { Some(id) } else { None }) {
             return Ok(id);
@@ -31,12 +32,14 @@ impl Engine {
         Ok(id)
     }
 
+    /// An open wall lets sound through.
     pub fn open_wall(&mut self, wall: WallId, open: bool) {
         if !self.repeats(Setter::Thing(Thing::Wall(wall)), &open) {
             self.later(move |engine| engine.walls.set_open(wall, open));
         }
     }
 
+    /// Removes a wall.
     pub fn remove_wall(&mut self, wall: WallId) {
         self.remove(Thing::Wall(wall));
     }

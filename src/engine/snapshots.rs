@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 pub const MAX_LAYERS: usize = 1024;
 
 options! {
+    /// What a snapshot does to one bus.
     #[derive(Copy)]
     SnapshotBus {
         /// Decibels up or down, from -120 to 60.
@@ -28,6 +29,7 @@ options! {
 }
 
 options! {
+    /// A change to several buses, which fades in and out as one.
     SnapshotOptions {
         /// What it does to each bus, and so to those under it.
         buses: BTreeMap<String, SnapshotBus>,
@@ -39,6 +41,7 @@ options! {
 }
 
 options! {
+    /// Which bus turns which down, and how.
     DuckOptions {
         /// The bus that is turned down.
         bus: String,
@@ -59,7 +62,9 @@ options! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MixLayer {
+    /// A snapshot that was pushed.
     Snapshot(SnapshotOptions),
+    /// One bus that turns another down.
     Duck(DuckOptions),
 }
 
@@ -84,7 +89,7 @@ pub struct Snapshots {
 }
 
 impl MixLayer {
-    pub fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
+    pub(super) fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
         match self {
             Self::Snapshot(options) => {
                 let find = |(name, bus): (&String, &SnapshotBus)| {
@@ -120,6 +125,7 @@ impl Snapshots {
 }
 
 impl Engine {
+    /// Names a snapshot, for [`Engine::push_snapshot`].
     pub fn define_snapshot(&mut self, name: &str, options: SnapshotOptions) -> Result<()> {
         MixLayer::Snapshot(options.clone()).buses(&self.buses)?;
         self.snapshots.defined.put(fold(name).into(), Author { owner: self.acting, ranks: &self.ranks }, options);
@@ -158,10 +164,12 @@ impl Engine {
         Ok(id)
     }
 
+    /// Fades a snapshot or a duck out.
     pub fn release_mix(&mut self, id: MixId) {
         self.remove(Thing::Mix(id));
     }
 
+    /// Changes what is given of the HDR window, and leaves the rest.
     pub fn set_hdr(&mut self, options: &HdrOptions) -> Result<()> {
         if self.repeats(Setter::Named("hdr", String::new()), options) { Ok(()) } else { self.voices.hdr.set(options) }
     }

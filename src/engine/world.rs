@@ -89,10 +89,12 @@ impl Engine {
         })
     }
 
+    /// Where an actor is. None if it is gone.
     pub fn position(&self, actor: ActorId) -> Option<Vector> {
         self.actors.get(actor).map(|actor| Vector(actor.motion.position))
     }
 
+    /// The actor of that name, in any letter case.
     pub fn find_actor(&self, name: &str) -> Option<ActorId> {
         self.actors.find(name)
     }
@@ -120,10 +122,12 @@ impl Engine {
         }
     }
 
+    /// The player called `local`, who exists from the start.
     pub fn local_player(&self) -> ActorId {
         self.local
     }
 
+    /// The player of that name, in any letter case.
     pub fn find_player(&self, name: &str) -> Option<ActorId> {
         self.actors.find(name).filter(|&id| self.actors.is_player(id))
     }
@@ -177,6 +181,7 @@ impl Engine {
         }
     }
 
+    /// Adds a zone. A listener inside it hears its reverb.
     pub fn add_zone(&mut self, options: &ZoneOptions) -> Result<ZoneId> {
         let options = &ZoneOptions { reverb: self.spell_out(options.reverb.clone())?, ..options.clone() };
         if let Some(id) = self.restored(options, |thing| if let Thing::Zone(id) = thing { Some(id) } else { None }) {
@@ -188,6 +193,7 @@ impl Engine {
         Ok(id)
     }
 
+    /// Removes a zone.
     pub fn remove_zone(&mut self, zone: ZoneId) {
         self.remove(Thing::Zone(zone));
     }

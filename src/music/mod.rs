@@ -1,4 +1,4 @@
-//! Songs and the changes between them. Imports `base`, `cache`, `mixer` and `voices`.
+//! Songs and the changes between them. Imports `voices` and what lies below it.
 //!
 //! [`Music`] knows what each player should be hearing, and turns events into cues. The [`Deck`] performs the cues of
 //! the one player whose ears are used.

@@ -4,12 +4,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 words! {
+    /// How one song gives way to the next.
     Transition as "transition" {
+        /// A cut.
         Instant = "instant",
+        /// A cut too, as in Unreal.
         Segue = "segue",
         /// The old song fades out over a second, and then the new one starts at full volume.
         Fade = "fade",
+        /// As `Fade`, over a third of a second.
         FastFade = "fast_fade",
+        /// As `Fade`, over five seconds.
         SlowFade = "slow_fade",
         /// The new song fades in while the old one fades out.
         Crossfade = "crossfade",
@@ -31,9 +36,13 @@ impl Transition {
 words! {
     /// When, in the song that is playing, a change begins.
     At as "moment" {
+        /// At once.
         Now = "now",
+        /// On its next beat.
         Beat = "beat",
+        /// At the start of its next bar.
         Bar = "bar",
+        /// At its end.
         End = "end",
     }
 }
@@ -42,11 +51,14 @@ words! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Section {
+    /// An order, or a numbered section. 0 is the whole song unless it is defined.
     Number(u32),
+    /// A named section.
     Name(String),
 }
 
 impl Section {
+    /// The section that means no music, as in Unreal.
     pub const SILENCE: Self = Self::Number(255);
 }
 
@@ -60,6 +72,7 @@ impl fmt::Display for Section {
 }
 
 options! {
+    /// Where a section lies in its song.
     SectionOptions {
         /// Seconds into the song.
         start: Seconds,
@@ -73,6 +86,7 @@ options! {
 pub struct SectionChoice(pub SectionOptions);
 
 options! {
+    /// A file that plays in step with a song, and its volume.
     LayerOptions {
         /// A file as long as the song. Only for `music.define`.
         sound: String,
@@ -90,6 +104,7 @@ options! {
 pub struct LayerChoice(pub LayerOptions);
 
 options! {
+    /// A song's tempo, sections and layers.
     SongOptions {
         /// Beats a minute. A module has its own.
         bpm: Number,
@@ -119,6 +134,7 @@ impl SongOptions {
 }
 
 options! {
+    /// A level's own song.
     LevelMusic {
         /// A sound file or a module.
         song: String,
@@ -130,6 +146,7 @@ options! {
 }
 
 options! {
+    /// A change of music.
     MusicEvent {
         /// The default is the level's song.
         song: String,
@@ -159,6 +176,7 @@ options! {
 }
 
 options! {
+    /// When a stinger plays, how loud, and for whom.
     StingerOptions {
         /// The default is `now`.
         at: At,

@@ -51,6 +51,7 @@ impl Runtime {
         Builder::new(project.into())
     }
 
+    /// The calls that scripts have, acting for the game itself.
     pub fn engine(&mut self) -> EngineGuard<'_> {
         EngineGuard(self.host.shared())
     }
@@ -65,11 +66,12 @@ impl Runtime {
         self.host.on(event, handler)
     }
 
-    /// `mode` picks the `<GameMode>` of the precache lists.
+    /// Ends the level that is loaded, and starts this one. `mode` picks the `<GameMode>` of the precache lists.
     pub fn load_level(&mut self, name: &str, mode: Option<&str>) -> Result<()> {
         self.host.load_level(name, mode.map(String::from))
     }
 
+    /// Ends the level, and removes all that its script made.
     pub fn unload_level(&mut self) -> Result<()> {
         self.host.unload_level()
     }
@@ -115,7 +117,7 @@ impl Runtime {
         self.host.shared().engine.io.cache.vfs.list("").map(ToString::to_string).collect()
     }
 
-    /// It collects Lua's garbage first.
+    /// What the scripts hold, for finding leaks. It collects Lua's garbage first.
     pub fn script_counts(&mut self) -> Result<ScriptCounts> {
         self.host.counts()
     }

@@ -21,6 +21,7 @@ impl Offline {
         Self { runtime, mixer, end: Frame::MAX, idle_until: None, quit_at: None }
     }
 
+    /// The speakers that the samples are for.
     pub fn layout(&self) -> Layout {
         self.mixer.layout()
     }

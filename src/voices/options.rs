@@ -49,6 +49,7 @@ options! {
 }
 
 options! {
+    /// Makes a sound louder in the direction that it faces.
     #[derive(Copy)]
     Cone {
         /// The full width, in degrees, of the cone in which it has its full volume. The default is 90.
@@ -63,15 +64,20 @@ options! {
 }
 
 words! {
+    /// A formula for gain against distance.
     RolloffKind as "rolloff" {
+        /// A straight line, down to nothing at the radius.
         Linear = "linear",
+        /// `min_distance` over the distance.
         Inverse = "inverse",
     }
 }
 
+/// How gain falls with distance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Rolloff {
+    /// By a formula.
     Kind(RolloffKind),
     /// Gains at rising distances, joined by straight lines. The last distance is the radius.
     Curve(Vec<(Number, Gain)>),
@@ -81,10 +87,13 @@ pub enum Rolloff {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Param {
+    /// A number, which a blend can follow.
     Amount(Number),
+    /// A word, which a switch can choose by.
     Word(String),
 }
 
+/// Parameters by name.
 pub type Params = BTreeMap<String, Param>;
 
 impl Param {

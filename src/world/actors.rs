@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 const MAX_ACTORS: usize = 1 << 21;
 
 options! {
+    /// An actor's properties.
     ActorOptions {
         /// No two actors share a name. Spawning one that exists changes and gives that actor.
         name: String,
@@ -33,6 +34,7 @@ options! {
 }
 
 options! {
+    /// Which actors to list.
     ActorFilter {
         /// Only actors of this class.
         class: String,

@@ -13,6 +13,7 @@ use slotmap::SecondaryMap;
 const SLACK: f64 = 0.25;
 
 options! {
+    /// A loop that comes from an actor.
     AmbientOptions {
         /// What it plays.
         sound: String,
@@ -34,7 +35,7 @@ options! {
 }
 
 impl AmbientOptions {
-    pub fn play_options(&self) -> PlayOptions {
+    pub(crate) fn play_options(&self) -> PlayOptions {
         let Self { radius, volume, pitch, min_distance, cone, .. } = *self;
         let (looping, rolloff) = (Some(true), self.rolloff.clone());
         PlayOptions { radius, volume, pitch, min_distance, cone, looping, rolloff, ..PlayOptions::default() }

@@ -1,4 +1,4 @@
-//! Where things are: actors, players, ambients, zones, walls and volumes. Imports `base`, `dsp`, `mixer` and `voices`.
+//! Where things are: actors, players, ambients, zones, walls and volumes. Imports `voices` and what lies below it.
 
 mod actors;
 mod ambients;

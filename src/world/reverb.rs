@@ -6,6 +6,7 @@ use crate::mixer::{BusId, Link, MAX_DISTANT_ROOMS, MAX_ROOMS};
 use serde::{Deserialize, Serialize};
 
 options! {
+    /// One echo of the six-tap reverb.
     TapOptions {
         /// Seconds, up to 4.
         delay: Seconds,
@@ -42,12 +43,14 @@ options! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum ReverbChoice {
+    /// A preset's name, or `none`.
     Preset(String),
+    /// Settings of its own.
     Custom(Box<ReverbOptions>),
 }
 
 impl ReverbChoice {
-    pub fn resolve(&self) -> Result<Option<Reverb>> {
+    pub(crate) fn resolve(&self) -> Result<Option<Reverb>> {
         let options = match self {
             Self::Preset(name) if name.eq_ignore_ascii_case("none") => return Ok(None),
             Self::Preset(name) => return DenseSettings::preset(name)?.checked().map(Some),

@@ -5,6 +5,7 @@ use crate::base::{Distance, Number, Result, Vector, bail, ensure, options, requi
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 options! {
+    /// A box along the axes.
     BoxOptions {
         /// One corner.
         min: Vector,
@@ -14,6 +15,7 @@ options! {
 }
 
 options! {
+    /// A sphere.
     SphereOptions {
         /// Its middle.
         center: Vector,
@@ -23,6 +25,7 @@ options! {
 }
 
 options! {
+    /// A floor plan, between two heights.
     PolygonOptions {
         /// The corners of its floor plan, each `{x, y}`.
         points: Vec<(Number, Number)>,

@@ -9,6 +9,7 @@ use glam::DVec3;
 use slotmap::SlotMap;
 
 options! {
+    /// A wall's shape, and what it does to the sounds behind it.
     WallOptions {
         /// Its shape, as a box.
         cuboid as "box": BoxOptions,

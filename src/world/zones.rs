@@ -8,6 +8,7 @@ use glam::DVec3;
 use slotmap::SlotMap;
 
 options! {
+    /// A zone's shape and its reverb.
     ZoneOptions {
         /// A zone replaces any other of its name. A mod's covers the game's until it goes.
         name: String,

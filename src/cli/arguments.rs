@@ -75,6 +75,8 @@ pub enum Command {
     /// Builds and unpacks FSB banks
     #[command(subcommand)]
     Bank(BankCommand),
+    /// Prints a script that completes Hark's commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]

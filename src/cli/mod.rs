@@ -16,7 +16,7 @@ mod test;
 mod trace_file;
 
 use arguments::{Arguments, BankCommand, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -40,6 +40,7 @@ pub fn run() -> ExitCode {
             bank::build(&folder, &output, codec, &qualities)
         }
         Command::Bank(BankCommand::Extract { bank, output }) => bank::extract(&bank, &output),
+        Command::Completions { shell } => completions(shell),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -48,6 +49,14 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // It would panic if it wrote to a closed pipe itself.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hark", &mut script);
+    show(String::from_utf8(script)?.trim_end());
+    Ok(())
 }
 
 /// Writes one of Hark's own lines to standard error, which may be closed.

@@ -144,3 +144,14 @@ fn no_output_replaces_an_input() {
     }
     assert_eq!(project.hark(&["render", "-o", "content/dc.wav"]).0, 0);
 }
+
+#[test]
+fn each_shell_gets_completions_for_commands_and_options() {
+    let project = Project::empty();
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        let (status, script, errors) = project.hark(&["completions", shell]);
+        assert_eq!((status, errors.as_str()), (0, ""));
+        ["hark", "render", "extract", "junit"].iter().for_each(|word| assert_has(&script, word));
+    }
+    assert_eq!(project.hark(&["completions", "dos"]).0, 2);
+}

@@ -1,4 +1,4 @@
-//! The dashboard, driven in tmux.
+//! The dashboard and the shell's completion, driven in tmux.
 
 use crate::measure::assert_has;
 use crate::project::*;
@@ -9,19 +9,16 @@ use std::time::{Duration, Instant};
 struct Terminal(Project);
 
 impl Terminal {
+    fn shell(project: Project, width: u32, height: u32, shell: &str) -> Self {
+        let (terminal, width, height) = (Self(project), width.to_string(), height.to_string());
+        let folder = terminal.0.root().to_str().unwrap();
+        terminal.tmux(&["new-session", "-d", "-x", &width, "-y", &height, "-c", folder, shell]);
+        terminal
+    }
+
+    /// With `hark play` running.
     fn new(project: Project, width: u32, height: u32) -> Self {
-        let terminal = Self(project);
-        terminal.tmux(&[
-            "new-session",
-            "-d",
-            "-x",
-            &width.to_string(),
-            "-y",
-            &height.to_string(),
-            "-c",
-            terminal.0.root().to_str().unwrap(),
-            "sh",
-        ]);
+        let terminal = Self::shell(project, width, height, "sh");
         let server = terminal.0.root().join("none");
         terminal.line(&format!(
             "PULSE_SERVER=unix:{} sh -c 'echo $$ > pid; exec {} play --seconds 99 --record r'; echo ended $?",
@@ -146,4 +143,22 @@ fn closing_the_terminal_ends_the_run_and_keeps_its_recording() {
         std::thread::sleep(Duration::from_millis(50));
     }
     assert_has(&terminal.0.hark(&["render", "--replay", "r", "-o", "x.wav"]).1, "hello");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn words_and_bus_names_stay_whole_and_the_console_has_help() {
+    let script = "mix.bus('enemy_footsteps') print(('word '):rep(15) .. 'unbroken end')";
+    let terminal = Terminal::new(Project::new().file("scripts/main.lua", script), 80, 24);
+    terminal.shows(&["enemy_footsteps ·", "word\nunbroken end"]).keys(&[":"]).line("help").shows(&["Tab completes"]);
+}
+
+#[test]
+#[ignore = "needs tmux and Bash"]
+fn bash_completes_commands_and_options() {
+    let project = Project::empty();
+    let script = project.hark(&["completions", "bash"]).1;
+    let terminal = Terminal::shell(project.file("hark.bash", script), 80, 24, "bash --norc");
+    terminal.line("unset HISTFILE; . ./hark.bash; echo ready $?").shows(&["ready 0"]);
+    terminal.keys(&["hark ren", "Tab", "--repo", "Tab"]).shows(&["hark render --report"]);
 }

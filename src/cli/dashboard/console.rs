@@ -9,6 +9,10 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 
 const MAX_LISTED: usize = 24;
+const HELP: &str = "\
+Type Lua, such as hints.refs('cave'), or a setting, such as voices or voices 32.
+Tab completes calls, settings and quoted paths; try it after sound. or s_
+Up and Down go through the history, and Esc closes the console.";
 
 #[derive(Default)]
 pub struct Console {
@@ -54,7 +58,7 @@ impl Console {
         Ok(())
     }
 
-    /// A line that starts with a setting's name shows or sets it, as in CryEngine. Any other is Lua.
+    /// A line that starts with a setting's name shows or sets it, as in CryEngine. Any other but `help` is Lua.
     fn submit(&mut self, runtime: &mut Runtime, log: &Log) -> hark::Result<()> {
         let line = (std::mem::take(&mut self.before) + &std::mem::take(&mut self.after)).trim().to_string();
         (self.open, self.back) = (!line.is_empty(), 0);
@@ -64,6 +68,10 @@ impl Console {
         self.history.retain(|earlier| *earlier != line);
         self.history.push(line.clone());
         log.add(Color::Cyan, &format!("> {line}"));
+        if ["help", "help()", "?"].contains(&line.as_str()) {
+            log.add(Color::Reset, HELP);
+            return Ok(());
+        }
         let (name, value) = line.split_once([' ', '=']).unwrap_or((&line, ""));
         let (Ok(setting), value) = (Settings::find(name), value.trim_start_matches([' ', '='])) else {
             return runtime.console(&line);

@@ -104,10 +104,9 @@ impl Log {
         let (area, mut rows) = (pane(frame, area, "Log "), Vec::new());
         let wanted = *scroll + usize::from(area.height);
         for (colour, line) in self.lock().lines.iter().rev().take(wanted) {
-            let letters: Vec<_> = line.chars().take(2000).collect();
-            rows.extend(
-                letters.chunks(area.width.max(1).into()).rev().map(|row| Line::styled(String::from_iter(row), *colour)),
-            );
+            let line = String::from_iter(line.chars().take(2000));
+            let wrapped = textwrap::wrap(&line, usize::from(area.width.max(1)));
+            rows.extend(wrapped.into_iter().rev().map(|row| Line::styled(row.into_owned(), *colour)));
         }
         *scroll = rows.len().saturating_sub(area.height.into()).min(*scroll);
         let shown: Vec<_> = rows.into_iter().skip(*scroll).take(area.height.into()).rev().collect();

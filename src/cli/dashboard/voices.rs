@@ -27,8 +27,12 @@ pub fn draw(frame: &mut Frame, area: Rect, live: &Live, log: &Log, scroll: &mut 
         Constraint::Length((misses.len().max(1) as u16 + 1).min(area.height / 3)),
     ])
     .areas(area);
-    let [list, side] =
-        Layout::horizontal([Constraint::Fill(1), Constraint::Length(METER as u16 + 13)]).spacing(1).areas(upper);
+    // The buses' names get the room that they need, up to a quarter of the view.
+    let longest = meters.iter().map(|meter| meter.0.chars().count()).max().unwrap_or(0);
+    let names = longest.min(usize::from(area.width) / 4).max(8);
+    let [list, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length((names + METER + 5) as u16)])
+        .spacing(1)
+        .areas(upper);
     let list = pane(frame, list, "Voices: dB, sound, slot, state ");
     *scroll = voices.len().saturating_sub(list.height.into()).min(*scroll);
     frame.render_widget(
@@ -52,7 +56,7 @@ pub fn draw(frame: &mut Frame, area: Rect, live: &Live, log: &Log, scroll: &mut 
     let [buses, window] = Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]).areas(side);
     let (buses, window) =
         (pane(frame, buses, "Buses "), pane(frame, window, format!("HDR {bottom:.0} to {top:.0} dB ")));
-    frame.render_widget(Text::from_iter(meters.iter().map(|(name, peak)| meter_line(name, *peak))), buses);
+    frame.render_widget(Text::from_iter(meters.iter().map(|(name, peak)| meter_line(name, names, *peak))), buses);
     let inside = |cell: u16| (bottom..=top).contains(&(LOUDEST * (f64::from(cell) + 0.5) / f64::from(window.width)));
     frame.render_widget(
         Line::from_iter((0..window.width).map(|cell| if inside(cell) { "█".cyan() } else { "·".dark_gray() })),
@@ -79,7 +83,7 @@ fn voice_line(voice: &VoiceView, width: usize) -> Line<'static> {
     ])
 }
 
-fn meter_line(name: &str, peak: f32) -> Line<'static> {
+fn meter_line(name: &str, width: usize, peak: f32) -> Line<'static> {
     let lit = ((1.0 - peak / FLOOR).clamp(0.0, 1.0) * METER as f32).ceil() as usize;
     let colour = if peak > -1.0 {
         Color::Red
@@ -90,7 +94,7 @@ fn meter_line(name: &str, peak: f32) -> Line<'static> {
     };
     let figure = if peak > FLOOR { format!("{:4}", peak.round() as i32) } else { String::new() };
     Line::from_iter([
-        format!("{:9}", tail(name, 8)).into(),
+        format!("{:width$} ", tail(name, width)).into(),
         "█".repeat(lit).fg(colour),
         "·".repeat(METER - lit).dark_gray(),
         figure.into(),

@@ -4,7 +4,7 @@ const GUTTER = 230;
 const LANE = 16;
 const MAX_LANES = 600;
 const INK = { text: "#dde2ea", faint: "#98a2b3", grid: "#2a313b", heard: "#5aa9e6", unheard: "#ff7b6b", mark: "#f2c14e", music: "#b48cf2" };
-const GROUP_INK = { global: "#3cc8d8", level: "#e6cf4f", hint: "#5fcf80", partial: "#f2994a", music: "#5b7ff2", demand: "#ff7b6b", streams: "#98a2b3" };
+const GROUP_INK = { global: "#3cc8d8", level: "#e6cf4f", hint: "#5fcf80", partial: "#f2994a", music: "#5b7ff2", demand: "#f2b8e6", streams: "#98a2b3" };
 
 const size = (bytes) => (bytes >= 2 ** 20 ? `${(bytes / 2 ** 20).toFixed(1)} MiB` : `${Math.round(bytes / 1024)} KiB`);
 
@@ -46,14 +46,15 @@ function buildLanes(data) {
 }
 
 function drawCharts(canvas, data, { from, to }) {
-  const { width, box, write } = surface(canvas, 300);
+  const { pen, width, box, write } = surface(canvas, 300);
   const across = Math.max(1, width - GUTTER);
   const timeAt = (x) => from + ((to - from) * x) / across;
   const step = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 300, 3600].find((step) => (step * across) / (to - from) > 60) ?? 7200;
   for (let mark = Math.ceil(from / step); mark * step <= to; mark++) {
     const x = GUTTER + ((mark * step - from) / (to - from)) * across;
     box(INK.grid, x, 16, 1, 284);
-    write(INK.faint, `${+(mark * step).toFixed(2)} s`, x + 3, 8);
+    const label = `${+(mark * step).toFixed(2)} s`;
+    if (x + 3 + pen.measureText(label).width <= width) write(INK.faint, label, x + 3, 8);
   }
   const groups = [...data.groups, "streams"];
   const used = (row) => row.slice(0, groups.length).reduce((sum, bytes) => sum + bytes);

@@ -104,7 +104,10 @@ fn budgets(cache: &Cache, settings: &Settings, content: &mut Content, checked: &
             if first && content.vfs.get(path.as_str()).is_none() {
                 checked.add(Severity::Error, "missing_file", content.vfs.missing(&path).at(item.place.clone()), None);
             }
-            files.insert(path.clone(), content.catalogs.get(&path).map_or(0, |catalog| catalog.held_bytes));
+            // The built-in tones are in no listing, so they have not been opened yet.
+            let built_in = || SoundFile::open(content.vfs.get(path.as_str())?.clone()).ok();
+            let held = content.catalogs.get(&path).map(|catalog| catalog.held_bytes);
+            files.insert(path.clone(), held.or_else(|| Some(built_in()?.catalog.held_bytes)).unwrap_or(0));
         }
         (files, place)
     };

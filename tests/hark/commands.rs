@@ -155,3 +155,10 @@ fn each_shell_gets_completions_for_commands_and_options() {
     }
     assert_eq!(project.hark(&["completions", "dos"]).0, 2);
 }
+
+#[test]
+fn check_counts_a_built_in_tone_against_the_budget() {
+    let project = Project::new().preloads("<Global><File name='hark/tone/150.wav'/></Global>");
+    let checked: serde_json::Value = serde_json::from_str(&project.hark(&["check", "--json"]).1).unwrap();
+    assert_eq!(checked["budgets"][0]["globals"], 48_000);
+}

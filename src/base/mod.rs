@@ -36,7 +36,7 @@ pub use outcome::{CacheState, Group, Reason, Status};
 pub use parallel::in_parallel;
 pub use sample::{ImaLayout, MAX_CHANNELS, Piece, Quantiser, Sample, SampleData};
 pub use sealed::Sealed;
-pub use settings::{DiskModel, SettingValue, Settings};
+pub use settings::{DiskModel, Setting, SettingValue, Settings};
 pub use stack::{Author, Definitions, Stack};
 pub use text::{byte_size, decode_text, line_at, lua_string, printable};
 pub use time::{Frame, RATE, TICK, TICK_FRAMES, to_seconds};

@@ -22,6 +22,7 @@ pub fn fold(name: &str) -> Cow<'_, str> {
 pub struct AssetPath(Arc<str>);
 
 impl AssetPath {
+    /// Folds `path`. An empty one, or one with `..` in it, is an error.
     pub fn new(path: &str) -> Result<Self> {
         ensure!(path.len() <= MAX_PATH, "a path may have {MAX_PATH} bytes at most, and this has {}", path.len());
         let folded = fold(path.trim());
@@ -31,10 +32,12 @@ impl AssetPath {
         Ok(Self(parts.join("/").into()))
     }
 
+    /// The folded spelling.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// What follows the last dot.
     pub fn extension(&self) -> &str {
         self.0.rsplit_once('.').map_or("", |(_, extension)| extension)
     }
@@ -70,12 +73,15 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
 
 /// One of a fixed set of words.
 pub trait Word: Copy + 'static {
+    /// Every value.
     const ALL: &[Self];
     /// What the word names, for messages.
     const WHAT: &str;
 
+    /// Its spelling in Lua and in the trace.
     fn as_str(self) -> &'static str;
 
+    /// Ignores letter case. The error names the nearest word.
     fn parse(word: &str) -> Result<Self> {
         match Self::ALL.iter().find(|known| known.as_str().eq_ignore_ascii_case(word)) {
             Some(known) => Ok(*known),

@@ -1,6 +1,7 @@
 //! Sound in the forms that the mixer plays. It never changes once it is shared.
 
 use super::{Charge, Envelope};
+use fearless_simd::{Level, dispatch};
 use std::sync::Arc;
 
 pub const MAX_CHANNELS: usize = 8;
@@ -97,9 +98,16 @@ impl Quantiser {
 
     /// Takes the next frames, interleaved and finite.
     pub fn push(&mut self, samples: &[f32]) {
-        // The bits of positive floats sort as the floats do, and an integer maximum vectorises.
-        let reach = |&sample: &f32| (sample / 32_767.0).max(-sample * Sample::FULL_SCALE).abs().to_bits();
-        let least_scale = f32::from_bits(samples.iter().map(reach).max().unwrap_or(0));
+        dispatch!(Level::new(), _simd => self.quantise_run(samples));
+    }
+
+    #[inline(always)]
+    fn quantise_run(&mut self, samples: &[f32]) {
+        // As signed integers the highest float sorts last, and as unsigned ones the lowest. Those maxima vectorise.
+        let extremes =
+            |(high, low): (i32, u32), sample: &f32| (high.max(sample.to_bits() as i32), low.max(sample.to_bits()));
+        let (high, low) = samples.iter().fold((0, (-0f32).to_bits()), extremes);
+        let least_scale = (f32::from_bits(high as u32) / 32_767.0).max(-f32::from_bits(low) * Sample::FULL_SCALE).abs();
         let exponent = (f64::from(least_scale).log2().ceil() as i32).max(Self::FINEST);
         let factor = 2f32.powi(-exponent);
         let start = self.runs.last().map_or(0, |run| run.0);

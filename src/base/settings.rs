@@ -7,9 +7,13 @@ use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
 words! {
     /// The disk that an offline run pretends to load from.
     DiskModel as "disk" {
+        /// Every load takes no time.
         Instant = "instant",
+        /// A solid-state disk.
         Ssd = "ssd",
+        /// A hard disk, with its seeks.
         Hdd = "hdd",
+        /// An optical drive.
         Dvd = "dvd",
     }
 }
@@ -18,7 +22,9 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[serde(untagged)]
 pub enum SettingValue {
+    /// A number or a switch.
     Number(f64),
+    /// A name or a word.
     Text(String),
 }
 
@@ -31,8 +37,11 @@ impl fmt::Display for SettingValue {
     }
 }
 
+/// One of [`Settings::ALL`].
 pub struct Setting {
+    /// As `hark.toml` and `--set` spell it.
     pub name: &'static str,
+    /// What it does.
     pub help: &'static str,
     get: fn(&Settings) -> SettingValue,
     set: fn(&mut Settings, &str) -> Result<()>,
@@ -40,6 +49,7 @@ pub struct Setting {
 
 macro_rules! settings {
     ($($(#[doc = $help:literal])+ $name:literal $field:ident: $type:ty = $default:expr, $parse:expr, $show:expr;)+) => {
+        /// What `hark.toml`, `--set` and `settings.set` change.
         #[derive(Clone, Debug, PartialEq)]
         pub struct Settings {
             $($(#[doc = $help])+ pub $field: $type,)+
@@ -52,6 +62,7 @@ macro_rules! settings {
         }
 
         impl Settings {
+            /// Every setting.
             pub const ALL: &[Setting] = &[$(Setting {
                 name: $name,
                 help: concat!($($help),+),
@@ -133,6 +144,7 @@ settings! {
 }
 
 impl Settings {
+    /// Ignores letter case. The error names the nearest setting.
     pub fn find(name: &str) -> Result<&'static Setting> {
         match Self::ALL.iter().find(|setting| setting.name.eq_ignore_ascii_case(name)) {
             Some(setting) => Ok(setting),
@@ -140,10 +152,12 @@ impl Settings {
         }
     }
 
+    /// The value of the setting called `name`.
     pub fn get(&self, name: &str) -> Result<SettingValue> {
         Ok((Self::find(name)?.get)(self))
     }
 
+    /// Checks `value`, and changes nothing if it is wrong.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let setting = Self::find(name)?;
         (setting.set)(self, value.trim()).map_err(|error| error.about(setting.name))
@@ -167,7 +181,7 @@ impl Settings {
         (1_048_576.0 * if self.cache_mib == 0.0 { automatic } else { self.cache_mib }) as u64
     }
 
-    pub fn plays_in_place(&self) -> bool {
+    pub(crate) fn plays_in_place(&self) -> bool {
         self.patching.unwrap_or_else(|| self.platform != "ps3")
     }
 }

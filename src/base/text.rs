@@ -22,7 +22,10 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn byte_size(bytes: u64) -> String {
-    indicatif::HumanBytes(bytes).to_string()
+    match bytes.max(1).ilog(1024) {
+        0 => format!("{bytes} B"),
+        power => format!("{:.2} {}iB", bytes as f64 / 1024f64.powi(power as i32), b" KMGTPE"[power as usize] as char),
+    }
 }
 
 /// `text` as a string in Lua's source.

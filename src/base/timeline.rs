@@ -2,10 +2,12 @@
 
 use super::RATE;
 
-/// A loop, in source frames. `end` is exclusive and above `start`.
+/// A loop, in source frames.  `end` is above `start`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LoopRange {
+    /// Its first frame.
     pub start: u64,
+    /// The frame after its last.
     pub end: u64,
 }
 

@@ -2,8 +2,8 @@
 
 use hark::LoopRange;
 use hark::formats::SoundInfo;
-use realfft::RealFftPlanner;
-use realfft::num_complex::Complex;
+use rustfft::FftPlannerScalar;
+use rustfft::num_complex::Complex;
 
 /// The new rate as a fraction of the old, lowest first.
 const RATIOS: [(usize, usize); 7] = [(1, 8), (1, 6), (1, 4), (1, 3), (1, 2), (2, 3), (3, 4)];
@@ -27,16 +27,17 @@ pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) ->
     let (frames, channels, rate) = (sound.frames as usize, sound.channels, sound.rate as usize);
     let circular = sound.loop_range == Some(LoopRange { start: 0, end: sound.frames });
     let length = if circular { frames } else { (frames + PADDING).next_multiple_of(COMMON_MULTIPLE << 8) };
-    let mut planner = RealFftPlanner::<f64>::new();
+    let mut planner = FftPlannerScalar::<f64>::new();
     let forward = planner.plan_fft_forward(length);
     let mut spectra = Vec::new();
     for channel in 0..channels {
-        let (mut signal, mut spectrum) = (forward.make_input_vec(), forward.make_output_vec());
-        signal
+        let mut spectrum = vec![Complex::default(); length];
+        spectrum
             .iter_mut()
             .zip(samples.iter().skip(channel).step_by(channels))
-            .for_each(|(out, &sample)| *out = sample.into());
-        forward.process(&mut signal, &mut spectrum)?;
+            .for_each(|(out, &sample)| out.re = sample.into());
+        forward.process(&mut spectrum);
+        spectrum.truncate(length / 2 + 1);
         spectra.push(spectrum);
     }
 
@@ -55,12 +56,13 @@ pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) ->
     let (inverse, kept) = (planner.plan_fft_inverse(length * up / down), (frames * up).div_ceil(down));
     *samples = vec![0; kept * channels];
     for (channel, mut spectrum) in spectra.into_iter().enumerate() {
-        spectrum.truncate(inverse.complex_len());
-        spectrum.last_mut().into_iter().for_each(|top| top.im = 0.0);
-        let mut signal = inverse.make_output_vec();
-        inverse.process(&mut spectrum, &mut signal)?;
+        // The real part of the inverse is the signal, once each bin stands for its mirror image too.
+        spectrum.truncate(inverse.len().div_ceil(2));
+        spectrum.iter_mut().skip(1).for_each(|bin| *bin *= 2.0);
+        spectrum.resize(inverse.len(), Complex::default());
+        inverse.process(&mut spectrum);
         let out = samples.iter_mut().skip(channel).step_by(channels);
-        out.zip(signal).for_each(|(out, sample)| *out = (sample / length as f64).round() as i16);
+        out.zip(spectrum).for_each(|(out, sample)| *out = (sample.re / length as f64).round() as i16);
     }
     let scaled = |frame: u64| frame * up as u64 / down as u64;
     sound.loop_range = sound

@@ -37,6 +37,7 @@ impl Block {
         }
     }
 
+    #[inline(always)]
     pub fn peak(&self) -> f32 {
         // The bits of positive floats sort as the floats do, and an integer maximum vectorises.
         let bits = self.planes().as_flattened().iter().map(|sample| sample.abs().to_bits() as i32);

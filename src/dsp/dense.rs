@@ -52,7 +52,7 @@ impl Default for DenseSettings {
 }
 
 impl DenseSettings {
-    pub fn checked(self) -> Result<Reverb> {
+    pub(crate) fn checked(self) -> Result<Reverb> {
         for (name, value, low, high) in [
             ("decay", self.decay, 0.1, 30.0),
             ("damping", self.damping, 0.0, 1.0),

@@ -10,19 +10,29 @@ use crate::base::{
 const MAX_EFFECTS: usize = 16;
 
 words! {
+    /// What an effect does.
     EffectKind as "effect" {
+        /// Takes off what is above `frequency`.
         LowPass = "lowpass",
+        /// Takes off what is below `frequency`.
         HighPass = "highpass",
+        /// Keeps what is near `frequency`.
         BandPass = "bandpass",
+        /// Changes what is below `frequency` by `db`.
         LowShelf = "lowshelf",
+        /// Changes what is above `frequency` by `db`.
         HighShelf = "highshelf",
+        /// Changes what is near `frequency` by `db`.
         Peak = "peak",
+        /// Repeats after `delay`.
         Echo = "echo",
+        /// Turns down what is over `threshold`.
         Compressor = "compressor",
     }
 }
 
 options! {
+    /// One effect on a bus.
     #[derive(Copy)]
     EffectOptions {
         /// Which effect it is.

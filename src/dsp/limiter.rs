@@ -2,6 +2,7 @@
 
 use super::Block;
 use crate::base::{RATE, TICK};
+use fearless_simd::{Level, dispatch};
 
 /// -1 dBFS.
 const CEILING: f32 = 0.891_251;
@@ -33,7 +34,12 @@ impl Limiter {
     }
 
     /// Writes the first channels of `input`, [`Self::DELAY`] frames later, to `out` as interleaved frames.
-    pub fn process(&mut self, input: &Block, out: &mut [f32]) {
+    pub fn process(&mut self, level: Level, input: &Block, out: &mut [f32]) {
+        dispatch!(level, _simd => self.limit(input, out));
+    }
+
+    #[inline(always)]
+    fn limit(&mut self, input: &Block, out: &mut [f32]) {
         let channels = self.delayed.len();
         for (delayed, input) in self.delayed.iter_mut().zip(input.planes()) {
             delayed.copy_within(TICK.., 0);
@@ -47,7 +53,7 @@ impl Limiter {
                 out.chunks_exact_mut(channels).zip(delayed).for_each(|(out, &sample)| out[channel] = sample);
             }
         }
-        if self.recent == [1.0; WINDOW] && input.peak() <= CEILING {
+        if self.recent.iter().fold(true, |open, &gain| open & (gain == 1.0)) && input.peak() <= CEILING {
             return;
         }
         let mut sum: f64 = self.recent.iter().map(|&gain| f64::from(gain)).sum();
@@ -80,7 +86,7 @@ mod tests {
         let (mut input, mut out) = (Block::new(1), [0.0; TICK]);
         let blocks = signal.as_chunks::<TICK>().0.iter().flat_map(|&block| {
             input.planes_mut()[0] = block;
-            limiter.process(&input, &mut out);
+            limiter.process(Level::new(), &input, &mut out);
             out
         });
         blocks.skip(Limiter::DELAY).collect()

@@ -32,7 +32,7 @@ pub use matrix::MatrixEncoder;
 pub use muffle::{Muffle, OPEN_HERTZ};
 pub use pan::{Gains, Routing, pan};
 pub use ramp::{Feed, LANES, add};
-pub use resample::{Output, Run, resample};
+pub use resample::{Output, Run, cursor_after, resample};
 pub use reverb::{Reverb, ReverbUnit};
 pub use sinc::{Filter, Filters};
 pub use taps::{Tap, TapSettings};

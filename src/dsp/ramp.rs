@@ -20,7 +20,7 @@ impl<S: Simd> Sink<S> for Store<'_> {
     }
 }
 
-/// A signal to add to. The gain leaves `from` before its first frame and reaches `to` on its last.
+/// A signal to add to, a tick long at most. The gain leaves `from` before its first frame and reaches `to` on its last.
 pub struct Feed<'a> {
     pub out: &'a mut [f32],
     pub from: f32,
@@ -30,17 +30,30 @@ pub struct Feed<'a> {
 /// A feed under way. Sinks in a pair both get the frames.
 pub(super) struct Ramp<'a, S: Simd> {
     out: &'a mut [f32],
-    gains: f32x16<S>,
-    stride: f32,
+    /// The gains of the last group. Counting back from there makes the last frame's exact.
+    last: f32x16<S>,
+    stride: f32x16<S>,
+    /// For each group, how many follow it.
+    to_go: &'static [f32],
 }
+
+/// Counts down to 0, from the most groups that a feed has.
+const COUNTDOWN: [f32; 32] = {
+    let (mut counts, mut index) = ([0.0; 32], 0);
+    while index < counts.len() {
+        counts[index] = (counts.len() - 1 - index) as f32;
+        index += 1;
+    }
+    counts
+};
 
 impl<'a, S: Simd> Ramp<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, Feed { out, from, to }: Feed<'a>, gain: f32) -> Self {
-        const FRAMES: [f32; LANES] =
-            [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0];
-        let slope = (to - from) * (gain / out.len() as f32);
-        Self { out, gains: f32x16::load_array(simd, FRAMES).mul_add(slope, gain * from), stride: slope * LANES as f32 }
+        let (back, groups) = ((from - to) * (gain / out.len() as f32), out.len().div_ceil(LANES));
+        let lanes_to_go = f32x16::from_slice(simd, &COUNTDOWN[LANES..]) - (LANES * groups - out.len()) as f32;
+        let (last, stride) = (lanes_to_go.mul_add(back, gain * to), f32x16::splat(simd, back * LANES as f32));
+        Self { out, last, stride, to_go: &COUNTDOWN[COUNTDOWN.len() - groups..] }
     }
 }
 
@@ -48,8 +61,9 @@ impl<S: Simd> Sink<S> for Ramp<'_, S> {
     #[inline(always)]
     fn put(&mut self, group: usize, frames: f32x16<S>) {
         let out = &mut self.out.as_chunks_mut::<LANES>().0[group];
-        *out = frames.mul_add(self.gains, f32x16::from_slice(frames.simd, out)).into();
-        self.gains += self.stride;
+        *out = frames
+            .mul_add(self.stride.mul_add(self.to_go[group], self.last), f32x16::from_slice(frames.simd, out))
+            .into();
     }
 }
 
@@ -70,7 +84,7 @@ pub fn add(level: Level, source: &[f32], feed: Feed) {
             ramp.put(group, f32x16::from_slice(simd, frames));
         }
         if !rest.is_empty() {
-            let gains = ramp.gains.to_array();
+            let gains = ramp.last.to_array();
             let ends = ramp.out.as_chunks_mut::<LANES>().1.iter_mut().zip(rest).zip(gains);
             ends.for_each(|((out, sample), gain)| *out += sample * gain);
         }

@@ -2,11 +2,12 @@
 
 use super::ramp::{Ramp, Sink, Store};
 use super::{Feed, Filter, LANES};
-use crate::base::Step;
+use crate::base::{Cursor, Step};
 use fearless_simd::{Level, Simd, dispatch, f32x16, i16x8, i32x4, i32x16, prelude::*};
 
 /// Within a run, positions have only these bits of a fraction, so that one fits a 32-bit lane with its frame.
 pub(super) const FRACTION_BITS: u32 = 27;
+const KEPT: u64 = u64::MAX << (32 - FRACTION_BITS);
 
 /// One channel's share of a run.
 #[derive(Clone, Copy)]
@@ -29,12 +30,18 @@ pub enum Output<'a> {
     Two(Feed<'a>, Feed<'a>),
 }
 
+/// Where the kernels are, `frames` into a run from `cursor`. A later run that starts there gives the same samples.
+#[inline]
+pub fn cursor_after(cursor: Cursor, step: Step, frames: usize) -> Cursor {
+    let moved = (u64::from(cursor.fraction) & KEPT) + (step.bits() & KEPT) * frames as u64;
+    Cursor { frame: cursor.frame + (moved >> 32), fraction: moved as u32 }
+}
+
 impl Run<'_> {
     /// The first position and the step, with 32 fraction bits.
     #[inline(always)]
     pub(super) fn course(&self) -> (u64, u64) {
-        let kept = u64::MAX << (32 - FRACTION_BITS);
-        (u64::from(self.fraction) & kept, self.step.bits() & kept)
+        (u64::from(self.fraction) & KEPT, self.step.bits() & KEPT)
     }
 
     /// A line for each group spreads the waiting for memory over the run.

@@ -36,6 +36,7 @@ impl DenseSettings {
         ("underwater", [1.7, 0.95, 0.005, 7.0, 0.8]),
     ];
 
+    /// Ignores letter case. The error names the nearest preset.
     pub fn preset(name: &str) -> Result<Self> {
         match Self::PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name)) {
             Some(&(_, [decay, damping, pre_delay, size, wet])) => Ok(Self { decay, damping, pre_delay, size, wet }),

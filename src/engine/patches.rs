@@ -45,6 +45,7 @@ impl Engine {
         }
     }
 
+    /// The value that [`Engine::set_param`] gave it.
     pub fn param(&self, name: &str) -> Option<&Param> {
         self.patches.parameters.get(self.patches.parameters.find(name)?, None)
     }

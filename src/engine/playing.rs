@@ -133,20 +133,24 @@ impl Engine {
         });
     }
 
+    /// Holds a voice where it is.
     pub fn pause(&mut self, voice: VoiceId) {
         self.later(move |engine| engine.voices.each(voice, |voice| voice.set_paused(true)));
     }
 
+    /// Goes on after [`Engine::pause`].
     pub fn resume(&mut self, voice: VoiceId) {
         self.later(move |engine| engine.voices.each(voice, |voice| voice.set_paused(false)));
     }
 
+    /// Goes to a time in the sound.
     pub fn seek(&mut self, voice: VoiceId, to: Seconds) {
         if !self.repeats(Setter::Thing(Thing::Loop(voice)), &to) {
             self.later(move |engine| engine.voices.each(voice, |voice| voice.seek(&mut engine.io, to)));
         }
     }
 
+    /// Changes a voice, with no click.
     pub fn change(&mut self, voice: VoiceId, change: &VoiceChange) {
         if !self.repeats(Setter::Thing(Thing::Loop(voice)), change) {
             let change = change.clone();
@@ -157,6 +161,7 @@ impl Engine {
         }
     }
 
+    /// What a voice is doing.
     pub fn status(&self, voice: VoiceId) -> Status {
         self.voices.status(voice)
     }

@@ -70,6 +70,7 @@ impl Blocks {
 
     fn decode_ima(&self, layout: ImaLayout, out: &mut Vec<f32>) {
         let (Geometry { bytes, frames, .. }, channels) = (self.geometry, self.sound.channels);
+        let mut left = Vec::new();
         let is_fsb = matches!(self.sound.codec, Codec::FsbIma(_));
         let (mut single, mut together) = (vec![0; frames], [[0; FSB_BLOCK_FRAMES]; TOGETHER]);
         for blocks in self.bytes.chunks(if is_fsb { TOGETHER * bytes } else { bytes }) {
@@ -84,8 +85,11 @@ impl Blocks {
                     lane.decode(blocks, &mut single);
                     &single
                 };
-                for (frame, &sample) in out[start..].chunks_exact_mut(channels).zip(plane) {
-                    frame[channel] = f32::from(sample) * Sample::FULL_SCALE;
+                if channels == 2 && channel == 0 {
+                    left.clear();
+                    left.extend_from_slice(plane);
+                } else {
+                    interleave(&left, plane, &mut out[start..], channel, channels);
                 }
             }
         }
@@ -129,6 +133,17 @@ impl Packets for Blocks {
     fn seek(&mut self, frame: u64) -> Result<()> {
         self.next = frame / self.geometry.frames as u64;
         Ok(())
+    }
+}
+
+/// Mono and stereo, whose `left` comes with its right, have loops that vectorise.
+fn interleave(left: &[i16], plane: &[i16], out: &mut [f32], channel: usize, channels: usize) {
+    let levels = plane.iter().map(|&sample| f32::from(sample) * Sample::FULL_SCALE);
+    match channels {
+        1 => out.iter_mut().zip(levels).for_each(|(out, level)| *out = level),
+        2 => (out.as_chunks_mut().0.iter_mut().zip(left).zip(levels))
+            .for_each(|((out, &left), right)| *out = [f32::from(left) * Sample::FULL_SCALE, right]),
+        _ => out.chunks_exact_mut(channels).zip(levels).for_each(|(frame, level)| frame[channel] = level),
     }
 }
 

@@ -4,7 +4,7 @@ use super::source::Windows;
 use super::track::Track;
 use super::{Cut, Source};
 use crate::base::{Cursor, Layout, MAX_CHANNELS, Piece, Sample, TICK, Timeline};
-use crate::dsp::{Block, Feed, Filters, LANES, Muffle, Output, Routing, Run, add, resample};
+use crate::dsp::{Block, Feed, Filters, LANES, Muffle, Output, Routing, Run, add, cursor_after, resample};
 use fearless_simd::Level;
 
 /// A run may end with a group of lanes that is only partly used.
@@ -72,7 +72,14 @@ impl Desk {
             let count = part.frames_from(cursor, track, frames - done);
             if count > 0 {
                 let out = &mut self.signal.0[done..][..count.next_multiple_of(LANES)];
-                let run = part.run(self.filters, &mut self.windows, track, channel, cursor, out.len());
+                let run = part.run(
+                    self.filters,
+                    &mut self.windows,
+                    track,
+                    channel,
+                    cursor_after(track.cursor, track.aim.step, done),
+                    out.len(),
+                );
                 resample(self.level, Run { upcoming, ..run }, Output::Signal(out));
                 (cursor, done) = (cursor.after(track.aim.step, count), done + count);
             }

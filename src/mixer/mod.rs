@@ -71,6 +71,7 @@ impl Mixer {
         }
     }
 
+    /// The speakers that it mixes for.
     pub fn layout(&self) -> Layout {
         self.layout
     }
@@ -126,7 +127,7 @@ impl Mixer {
         self.rooms.process_distant(self.desk.level, &mut self.buses);
         let block = self.buses.sum(self.desk.level, &mut self.rooms);
         self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
-        self.limiter.process(block, &mut self.out);
+        self.limiter.process(self.desk.level, block, &mut self.out);
         self.meters.measure(&self.buses);
 
         // Dropping the filters' delay from the very start makes output frame n the clock's frame n.

@@ -13,6 +13,7 @@ pub struct Spread<T>(pub T, pub T);
 pub struct PatchChoice(pub Box<PatchOptions>);
 
 options! {
+    /// When a repeat of a patch is held back.
     ScopeOptions {
         /// Seconds for which a play holds back its like. The default is 5.
         time: Seconds,

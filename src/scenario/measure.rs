@@ -1,7 +1,7 @@
 //! Measuring a stretch of sound.
 
 use crate::base::{Error, RATE, Result};
-use realfft::RealFftPlanner;
+use rustfft::{FftPlannerScalar, num_complex::Complex};
 use std::cell::RefCell;
 use std::f64::consts::{FRAC_PI_4, TAU};
 
@@ -21,15 +21,17 @@ pub struct Clip {
 /// The power in each bin of a Hann-windowed signal, padded to `length`. The bins add up to its mean square.
 pub fn spectrum(signal: &[f64], length: usize) -> Vec<f64> {
     thread_local! {
-        static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new());
+        // The vector planners take a minute longer to compile.
+        static PLANNER: RefCell<FftPlannerScalar<f64>> = RefCell::new(FftPlannerScalar::new());
     }
-    let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(length));
-    let (mut input, mut output) = (transform.make_input_vec(), transform.make_output_vec());
     let window = |index: usize| 0.5 - 0.5 * (TAU * (index as f64 + 0.5) / signal.len() as f64).cos();
-    input.iter_mut().zip(signal.iter().enumerate()).for_each(|(slot, (index, sample))| *slot = sample * window(index));
-    // It fails only for buffers of the wrong length.
-    let _ = transform.process(&mut input, &mut output);
-    output.iter().map(|bin| bin.norm_sqr() * 2.0 / (0.375 * (length * signal.len()) as f64)).collect()
+    let mut bins = vec![Complex::default(); length];
+    bins.iter_mut().zip(signal.iter().enumerate()).for_each(|(bin, (index, sample))| bin.re = sample * window(index));
+    PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(length)).process(&mut bins);
+    bins.iter()
+        .take(length / 2 + 1)
+        .map(|bin| bin.norm_sqr() * 2.0 / (0.375 * (length * signal.len()) as f64))
+        .collect()
 }
 
 fn power(signal: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -6,7 +6,7 @@ use crate::music::{LayerChoice, LayerOptions, Section, SectionChoice, SectionOpt
 use crate::patches::{Case, PatchChoice, PatchOptions, Spread};
 use crate::voices::{Param, Rolloff, RolloffKind};
 use crate::world::{AmbientChoice, AmbientOptions, ReverbChoice, ReverbOptions};
-use mlua::{BorrowedStr, Function, Table, Value};
+use mlua::{BorrowedStr, FromLua, Function, Table, Value};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
@@ -35,7 +35,13 @@ pub fn expected(what: &str, value: &Value) -> Error {
 }
 
 /// Gives each entry to `visit`, and stops at its first error.
-pub fn entries(table: &Table, mut visit: impl FnMut(Value, Value) -> Result<()>) -> Result<()> {
+pub fn entries(table: &Table, visit: impl FnMut(Value, Value) -> Result<()>) -> Result<()> {
+    try_each(table, visit)?
+}
+
+/// The outer error is a key that is no `K`.
+#[inline]
+fn try_each<K: FromLua>(table: &Table, mut visit: impl FnMut(K, Value) -> Result<()>) -> mlua::Result<Result<()>> {
     let mut failure = None;
     let walk = table.for_each(|key, value| {
         visit(key, value).map_err(|error| {
@@ -43,7 +49,7 @@ pub fn entries(table: &Table, mut visit: impl FnMut(Value, Value) -> Result<()>)
             mlua::Error::StackError
         })
     });
-    failure.map_or_else(|| Ok(walk?), Err)
+    failure.map_or(walk.map(Ok), |failure| Ok(Err(failure)))
 }
 
 fn table(value: Value, what: &str) -> Result<Table> {
@@ -52,17 +58,15 @@ fn table(value: Value, what: &str) -> Result<Table> {
 
 impl OptionTable for Value {
     fn read_options(self, keys: &[&str], mut set: impl FnMut(&[u8], Self) -> Option<Result<()>>) -> Result<()> {
-        entries(&table(self, "a table of options")?, |key, value| {
-            let Value::String(key) = key else {
-                bail!("every option needs a name{}", suggest("", keys.iter().copied()))
-            };
-            match set(&key.as_bytes(), value) {
-                Some(result) => result.map_err(|error| error.about(key.display())),
-                None => {
-                    bail!("unknown option '{}'{}", key.display(), suggest(&key.to_string_lossy(), keys.iter().copied()))
-                }
-            }
-        })
+        let unnamed = || Error::new(format!("every option needs a name{}", suggest("", keys.iter().copied())));
+        // mlua reads a key fastest as a `String`. It spells a number out, and fails on any other kind.
+        let walk =
+            try_each(&table(self, "a table of options")?, |key: String, value| match set(key.as_bytes(), value) {
+                Some(result) => result.map_err(|error| error.about(key)),
+                None if key.parse::<f64>().is_ok() => Err(unnamed()),
+                None => bail!("unknown option '{key}'{}", suggest(&key, keys.iter().copied())),
+            });
+        walk.unwrap_or_else(|_| Err(unnamed()))
     }
 }
 

@@ -40,6 +40,7 @@ impl Blend {
 }
 
 options! {
+    /// A camera shake that starts with a sound.
     #[derive(Copy)]
     Shake {
         /// Strength sideways.
@@ -54,6 +55,7 @@ options! {
 }
 
 options! {
+    /// A pad's rumble that starts with a sound.
     #[derive(Copy)]
     Rumble {
         /// Strength of the heavy motor.

@@ -10,6 +10,7 @@ use crate::base::{
 const PLATEAU: f32 = 3.0;
 
 words! {
+    /// A width of the HDR window.
     HdrPreset as "preset" {
         /// A window of 40 dB.
         Tv = "tv",
@@ -19,6 +20,7 @@ words! {
 }
 
 options! {
+    /// How the HDR window moves.
     #[derive(Copy)]
     HdrOptions {
         /// Sets `window`: 40 for `tv`, and 70 for `home_cinema`.

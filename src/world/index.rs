@@ -31,8 +31,13 @@ impl<K: Copy + PartialEq> Index<K> {
     }
 
     /// Whatever has bounds that touch these.
-    pub fn touching(&self, (low, high): Bounds) -> impl Iterator<Item = K> {
-        self.0.locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into())).map(|entry| entry.data)
+    pub fn touching(&self, bounds: Bounds) -> impl Iterator<Item = K> {
+        self.touching_with_bounds(bounds).map(|(key, _)| key)
+    }
+
+    pub fn touching_with_bounds(&self, (low, high): Bounds) -> impl Iterator<Item = (K, Bounds)> {
+        let found = self.0.locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into()));
+        found.map(|entry| (entry.data, (entry.geom().lower().into(), entry.geom().upper().into())))
     }
 }
 

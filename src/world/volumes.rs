@@ -71,7 +71,7 @@ pub struct Volumes {
     /// The volumes that each actor is in.
     within: Map<ActorId, Vec<VolumeId>>,
     /// For actors on the move: a box around the coming ticks of their way, and the volumes that touch it.
-    near: SecondaryMap<ActorId, (Bounds, Vec<VolumeId>)>,
+    near: SecondaryMap<ActorId, (Bounds, Vec<(VolumeId, Bounds)>)>,
     /// Those that are new or changed since the last sweep.
     changed: Vec<VolumeId>,
     /// Those with `stay` that have someone inside, by their order.
@@ -208,7 +208,7 @@ impl Volumes {
             let (ahead, margin) = (to + (to - from) * LOOK_AHEAD, from.distance(to));
             let bounds = (from.min(ahead) - margin, from.max(ahead) + margin);
             let mut volumes = self.near.remove(actor).map(|near| near.1).unwrap_or_default();
-            volumes.splice(.., self.index.touching(bounds));
+            volumes.splice(.., self.index.touching_with_bounds(bounds));
             self.near.insert(actor, (bounds, volumes));
         }
     }
@@ -246,7 +246,9 @@ impl Volumes {
             }
         }
         let first = found.len();
-        for &id in self.near[id].1.iter().filter(|id| !within.contains(id)) {
+        // The bounds rule most out, and spare the wait for each volume's own memory.
+        let passed = |(low, high): &Bounds| low.cmple(from.max(to)).all() && high.cmpge(from.min(to)).all();
+        for &(id, _) in self.near[id].1.iter().filter(|(id, bounds)| passed(bounds) && !within.contains(id)) {
             let Some(shape) = self.volumes[id].admits(actor) else { continue };
             let arrives = shape.contains(to);
             if arrives || (from != to && !shape.contains(from) && shape.is_crossed(from, to)) {

@@ -7,7 +7,7 @@ use hark::{Live, Mixer};
 
 /// Pulls `samples` as a device would, once the ticks for them have run.
 fn pull(live: &Live, mixer: &mut Mixer, samples: usize) -> Vec<f32> {
-    while live.lock().engine().now() < live.played() + 0.06 {
+    while live.lock().engine().now() < live.played() + 0.055 {
         std::thread::yield_now();
     }
     let mut out = vec![0.0; samples];

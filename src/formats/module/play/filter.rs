@@ -23,12 +23,15 @@ impl Filter {
         self.weights = Some([1.0, drag + 2.0 * mass, -mass].map(|weight| weight / (1.0 + drag + mass)));
     }
 
-    #[inline]
-    pub fn apply(&mut self, input: [f32; 2]) -> [f32; 2] {
-        let (Some([now, last, older]), [a, b]) = (self.weights, self.history) else { return input };
-        // The offset keeps silence from decaying into denormals. The limit holds a swept resonance.
-        let side = |side: usize| (now * input[side] + last * a[side] + older * b[side] + 1e-9).clamp(-65e3, 65e3);
-        self.history = [[side(0), side(1)], a];
-        self.history[0]
+    pub fn apply(&mut self, left: &mut [f32], right: &mut [f32]) {
+        let (Some([now, last, older]), [mut a, mut b]) = (self.weights, self.history) else { return };
+        for (left, right) in left.iter_mut().zip(right) {
+            // The offset keeps silence from decaying into denormals. The limit holds a swept resonance.
+            let side =
+                |side: usize, input: f32| (now * input + 1e-9 + older * b[side] + last * a[side]).clamp(-65e3, 65e3);
+            (a, b) = ([side(0, *left), side(1, *right)], a);
+            [*left, *right] = a;
+        }
+        self.history = [a, b];
     }
 }

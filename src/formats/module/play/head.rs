@@ -2,6 +2,9 @@
 
 use crate::formats::module::song::{Loop, Sample};
 
+/// The most frames that are read at once.
+pub const RUN: usize = 96;
+
 #[derive(Clone)]
 pub struct Head {
     /// Frames, with 32 fraction bits. The way back through a ping-pong loop counts on from the loop's end.
@@ -50,22 +53,47 @@ impl Head {
         passed
     }
 
+    /// Fills `out` from `plane`, moving by `step`. It stops early at the sample's end, and at a loop's if `once`.
+    /// Gives how many frames it made, and whether it came to such an end.
     #[inline]
-    pub fn read(&self, plane: &[i16]) -> f32 {
-        let (frame, t) = ((self.position >> 32) as usize, self.position as u32 as f32 / 4_294_967_296.0);
-        let [a, b, c, d] = if frame > 0 && frame + 2 < self.straight {
-            [plane[frame - 1], plane[frame], plane[frame + 1], plane[frame + 2]]
-        } else {
-            let tap = |frame: usize| plane.get(self.source(frame)).copied().unwrap_or(0);
-            [tap(frame.saturating_sub(1)), tap(frame), tap(frame + 1), tap(frame + 2)]
-        };
-        let (a, b, c, d) = (f32::from(a), f32::from(b), f32::from(c), f32::from(d));
-        b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
+    pub fn read(&mut self, plane: &[i16], step: u64, once: bool, out: &mut [f32]) -> (usize, bool) {
+        let (mut taps, mut fractions, mut count, mut ended) = ([0; RUN], [0; RUN], 0, false);
+        for (taps, fraction) in taps.iter_mut().zip(&mut fractions).take(out.len()) {
+            (*taps, *fraction) = (bytemuck::cast(self.taps(plane)), (self.position as u32 >> 8) as i32);
+            count += 1;
+            ended = self.advance(step) && (once || self.is_over());
+            if ended {
+                break;
+            }
+        }
+        // Apart from the fetching, this vectorises.
+        for ((out, taps), fraction) in out[..count].iter_mut().zip(&taps).zip(&fractions) {
+            let ([a, b, c, d], t) = (bytemuck::cast::<u64, [i16; 4]>(*taps), *fraction as f32 / 16_777_216.0);
+            let (a, b, c, d) = (f32::from(a), f32::from(b), f32::from(c), f32::from(d));
+            *out = b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)));
+        }
+        (count, ended)
+    }
+
+    #[inline(always)]
+    fn taps(&self, plane: &[i16]) -> [i16; 4] {
+        let frame = (self.position >> 32) as usize;
+        let inside =
+            plane[..self.straight.min(plane.len())].get(frame.wrapping_sub(1)..).and_then(<[i16]>::first_chunk);
+        inside.copied().unwrap_or_else(|| self.taps_at_an_edge(plane, frame))
+    }
+
+    #[inline(never)]
+    fn taps_at_an_edge(&self, plane: &[i16], frame: usize) -> [i16; 4] {
+        [frame.saturating_sub(1), frame, frame + 1, frame + 2]
+            .map(|frame| plane.get(self.source(frame)).copied().unwrap_or(0))
     }
 
     fn source(&self, frame: usize) -> usize {
         let Some(looped) = self.looped.filter(|looped| frame >= looped.end) else { return frame };
-        let inside = (frame - looped.start) % self.period;
+        // The way back through a ping-pong loop needs no division.
+        let inside = frame - looped.start;
+        let inside = if inside < self.period { inside } else { inside % self.period };
         looped.start + if inside < looped.end - looped.start { inside } else { self.period - 1 - inside }
     }
 }

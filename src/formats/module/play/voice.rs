@@ -1,6 +1,6 @@
 //! One sounding note: its sample, envelopes, fade and filter.
 
-use super::{envelope::Progress, filter::Filter, head::Head, pitch::wave};
+use super::{envelope::Progress, filter::Filter, head::Head, head::RUN, pitch::wave};
 use crate::base::RATE;
 use crate::formats::module::song::{Action, Format, Instrument, Song};
 
@@ -181,17 +181,23 @@ impl Voice {
             return self.skip(song, out.len());
         }
         let slope = [0, 1].map(|side| (goal[side] - self.gains[side]) / self.ramp_frames as f32);
-        let mut planes = &song.samples[self.sample].planes;
-        for (frame, out) in (1..).zip(out) {
-            let Some(first) = planes.first() else { break };
-            let left = self.head.read(first);
-            let [left, right] = self.filter.apply([left, planes.get(1).map_or(left, |plane| self.head.read(plane))]);
-            let to_go = self.ramp_frames.saturating_sub(frame) as f32;
-            out[0] += left * (goal[0] - slope[0] * to_go);
-            out[1] += right * (goal[1] - slope[1] * to_go);
-            if self.head.advance(self.step) {
+        let (mut done, mut left, mut right) = (0, [0.0; RUN], [0.0; RUN]);
+        while let (Some(first), true) = (song.samples[self.sample].planes.first(), done < out.len()) {
+            let (wanted, once) = (RUN.min(out.len() - done), self.next_sample.is_some());
+            let second = song.samples[self.sample].planes.get(1);
+            second.map(|plane| self.head.clone().read(plane, self.step, once, &mut right[..wanted]));
+            let (count, ended) = self.head.read(first, self.step, once, &mut left[..wanted]);
+            right = if second.is_some() { right } else { left };
+            self.filter.apply(&mut left[..count], &mut right[..count]);
+            let to_go = self.ramp_frames as i32 - done as i32 - 1;
+            for (frame, (out, (left, right))) in (0..).zip(out[done..][..count].iter_mut().zip(left.iter().zip(&right)))
+            {
+                let to_go = (to_go - frame).max(0) as f32;
+                *out = [out[0] + left * (goal[0] - slope[0] * to_go), out[1] + right * (goal[1] - slope[1] * to_go)];
+            }
+            done += count;
+            if ended {
                 self.swap_sample(song);
-                planes = &song.samples[self.sample].planes;
                 if self.head.is_over() {
                     break;
                 }

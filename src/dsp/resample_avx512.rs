@@ -30,28 +30,30 @@ pub(super) fn resample<S: Simd>(
         from_fn(|group| start.wrapping_add((16 * group as u32).wrapping_mul(stride)) % (1 << FRACTION_BITS));
     let (taps, slopes): ([__m512i; 4], [__m512i; 4]) = (cast(coarse.taps), cast(coarse.slopes));
 
-    // One group is a long chain of steps, so each turn also finishes the group before and locates the next.
+    // One group is a long chain of steps, so each turn also locates the next group, and hands on the one before.
     let (mut next, mut sum) = (Places::of(avx512, firsts[0], lanes), cast([0; 16]));
-    for (group, &first) in firsts[1..=groups].iter().enumerate() {
-        if group > 0 {
-            sink.put(group - 1, simd.cvt_f32_i32x16(i32x16::load_array(simd, cast(sum))));
-        }
+    for group in 0..groups {
         run.prefetch(group);
-        let Places { indices, phase, fine } = std::mem::replace(&mut next, Places::of(avx512, first, lanes));
         // SAFETY: the token shows that the processor has these instructions. The window has `WIDEST_LOAD` samples from
         // the last group's start, as checked above.
         unsafe {
             let window = run.window.as_ptr().add((position >> 32) as usize);
-            for pair in 0..4 {
-                let change = _mm512_mulhrs_epi16(_mm512_permutexvar_epi32(phase, slopes[pair]), fine);
-                let taps = _mm512_add_epi16(_mm512_permutexvar_epi32(phase, taps[pair]), change);
-                let samples = _mm512_permutexvar_epi16(indices, _mm512_loadu_si512(window.add(2 * pair).cast()));
+            let mut pairs = [(sum, sum); 4];
+            for (index, pair) in pairs.iter_mut().enumerate() {
+                let change = _mm512_mulhrs_epi16(_mm512_permutexvar_epi32(next.phase, slopes[index]), next.fine);
+                let samples = _mm512_permutexvar_epi16(next.indices, _mm512_loadu_si512(window.add(2 * index).cast()));
+                *pair = (samples, _mm512_add_epi16(_mm512_permutexvar_epi32(next.phase, taps[index]), change));
+            }
+            (next, position) = (Places::of(avx512, firsts[(group + 1) % 32], lanes), position + 16 * step);
+            if group > 0 {
+                sink.put(group - 1, simd.cvt_f32_i32x16(i32x16::load_array(simd, cast(sum))));
+            }
+            sum = _mm512_madd_epi16(pairs[0].0, pairs[0].1);
+            for &(samples, taps) in &pairs[1..] {
                 // No sum can overflow. The compiler splits the wrapping form of this in two.
-                sum =
-                    if pair == 0 { _mm512_madd_epi16(samples, taps) } else { _mm512_dpwssds_epi32(sum, samples, taps) };
+                sum = _mm512_dpwssds_epi32(sum, samples, taps);
             }
         }
-        position += 16 * step;
     }
     sink.put(groups - 1, simd.cvt_f32_i32x16(i32x16::load_array(simd, cast(sum))));
 }

@@ -2,7 +2,7 @@
 
 use super::rooms::Rooms;
 use crate::base::{Frame, Layout, MAX_CHANNELS, TICK_FRAMES};
-use crate::dsp::{Block, Chain, Muffle};
+use crate::dsp::{Block, Chain, Feed, Muffle, add};
 use fearless_simd::Level;
 use std::mem::{swap, take};
 
@@ -31,6 +31,9 @@ pub struct Route {
 
 pub struct Bus {
     block: Box<Block>,
+    /// What goes equally to left and right, as a mono 2D sound does, is summed here first. That halves its stores.
+    middle: Box<Block>,
+    has_middle: bool,
     route: Route,
     /// The route that it has been given. A new parent takes a tick, to fade out of the old one.
     wanted: Route,
@@ -57,6 +60,8 @@ impl Bus {
         let (gain, fed, effects, old_effects, changed, ringing, muffled) = Default::default();
         Self {
             block: Block::new(layout.mixed().len()),
+            middle: Block::new(1),
+            has_middle: false,
             route,
             wanted: route,
             muffle: route.muffle,
@@ -158,6 +163,13 @@ impl Buses {
         self.buses[id.index()].input()
     }
 
+    #[inline]
+    pub fn middle(&mut self, id: BusId) -> &mut [f32] {
+        let bus = &mut self.buses[id.index()];
+        bus.has_middle = true;
+        &mut bus.middle.planes_mut()[0]
+    }
+
     /// What a bus gave in the last tick, and the gains that this began and ended at. None if it was silent.
     pub fn output(&self, id: BusId) -> Option<(&Block, [f32; 2])> {
         let bus = self.buses.get(id.index())?;
@@ -176,6 +188,13 @@ impl Buses {
 
     pub fn sum(&mut self, level: Level, rooms: &mut Rooms) -> &mut Block {
         self.take_routes();
+        for bus in self.buses.iter_mut().filter(|bus| bus.has_middle) {
+            for out in &mut bus.block.planes_mut()[..2] {
+                add(level, &bus.middle.planes()[0], Feed { out, from: 1.0, to: 1.0 });
+            }
+            bus.middle.clear();
+            bus.has_middle = false;
+        }
         for depth in (1..=self.deepest).rev() {
             for index in BusId::MUSIC.index() + 1..self.buses.len() {
                 if self.buses[index].route.depth == depth {

@@ -1,5 +1,6 @@
 //! Turning one channel of a track into sound on a bus.
 
+use super::buses::Buses;
 use super::source::Windows;
 use super::track::Track;
 use super::{Cut, Source};
@@ -44,20 +45,24 @@ impl Desk {
         }
     }
 
-    /// Resamples a whole tick straight into `block`, as most can be. False if that takes more than one run, or more than
+    /// Resamples a whole tick straight into its bus, as most can be. False if that takes more than one run, or more than
     /// two speakers hear it.
     #[inline]
-    pub fn render_into(&mut self, track: &Track, channel: usize, upcoming: &[i16], block: &mut Block) -> bool {
+    pub fn render_into(&mut self, track: &Track, channel: usize, upcoming: &[i16], buses: &mut Buses) -> bool {
         let Some(part) = (0..2)
             .filter_map(|index| Part::of(track, index))
             .find(|part| part.frames_from(track.cursor, track, TICK) == TICK)
         else {
             return false;
         };
-        let mut feeds = feeds(&self.routings, track, channel, 0, block, [1.0; 2]);
-        let output = match (feeds.next(), feeds.next(), feeds.next()) {
-            (Some(only), None, _) => Output::One(only),
-            (Some(first), Some(second), None) => Output::Two(first, second),
+        let mut feeds = feeds(&self.routings, track, channel, 0, buses.input(track.bus), [1.0; 2]);
+        let feeds = [feeds.next(), feeds.next(), { feeds }.next()];
+        let output = match feeds {
+            [Some((_, only)), None, _] => Output::One(only),
+            [Some((0, Feed { from, to, .. })), Some((1, ref right)), None] if (from, to) == (right.from, right.to) => {
+                Output::One(Feed { out: buses.middle(track.bus), from, to })
+            }
+            [Some((_, first)), Some((_, second)), None] => Output::Two(first, second),
             _ => return false,
         };
         let run = part.run(self.filters, &mut self.windows, track, channel, track.cursor, TICK);
@@ -101,7 +106,7 @@ impl Desk {
 
     /// Adds the signal to the speakers that hear it.
     pub fn spread(&self, track: &Track, channel: usize, offset: usize, block: &mut Block, scale: [f32; 2]) {
-        for feed in feeds(&self.routings, track, channel, offset, block, scale) {
+        for (_, feed) in feeds(&self.routings, track, channel, offset, block, scale) {
             add(self.level, &self.signal.0[..TICK - offset], feed);
         }
     }
@@ -116,7 +121,7 @@ fn feeds<'a>(
     offset: usize,
     block: &'a mut Block,
     scale: [f32; 2],
-) -> impl Iterator<Item = Feed<'a>> {
+) -> impl Iterator<Item = (usize, Feed<'a>)> {
     let routing = &routings[track.channels - 1][usize::from(track.point)].0[channel];
     let speakers = block.planes_mut().iter_mut().zip(routing).zip(track.gains.iter().zip(&track.aim.gains));
     let feeds = speakers.map(move |((plane, share), (from, to))| Feed {
@@ -124,7 +129,7 @@ fn feeds<'a>(
         from: share * from * scale[0],
         to: share * to * scale[1],
     });
-    feeds.filter(|feed| feed.from != 0.0 || feed.to != 0.0)
+    feeds.enumerate().filter(|(_, feed)| feed.from != 0.0 || feed.to != 0.0)
 }
 
 impl<'a> Part<'a> {

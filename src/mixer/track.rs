@@ -12,6 +12,9 @@ use std::mem::{swap, take};
 /// A stream that starts later than this does not catch up all the way. It keeps the cursor's arithmetic in range.
 const MAX_CATCH_UP: Frame = 60 * RATE as Frame;
 
+/// While a track is mixed, the samples of the one this far after it are fetched.
+const PREFETCH_AHEAD: usize = 2;
+
 #[derive(Clone, Default)]
 pub struct Track {
     pub source: Source,
@@ -24,7 +27,7 @@ pub struct Track {
     pub timeline: Timeline,
     pub cursor: Cursor,
     offset: usize,
-    bus: BusId,
+    pub bus: BusId,
     pub channels: usize,
     pub point: bool,
     /// It is in the pool's list.
@@ -106,7 +109,7 @@ impl Pool {
             self.sweep();
         }
         for (index, id) in self.sounding.iter().enumerate() {
-            let next = self.sounding.get(index + 1).map_or(usize::MAX, |next| next.0 as usize);
+            let next = self.sounding.get(index + PREFETCH_AHEAD).map_or(usize::MAX, |next| next.0 as usize);
             match self.tracks.get_disjoint_mut([id.0 as usize, next]) {
                 Ok([track, next]) => track.mix(desk, buses, rooms, next.upcoming()),
                 Err(_) => self.tracks[id.0 as usize].mix(desk, buses, rooms, &[]),
@@ -144,16 +147,16 @@ impl Track {
         let offset = take(&mut self.offset);
         let (frames, open) = (TICK - offset, self.aim.muffle == Muffle::default());
         if !self.is_silent() && !desk.deaf {
-            let (block, sends) = (buses.input(self.bus), self.send.or(self.aim.send).is_some());
+            let sends = self.send.or(self.aim.send).is_some();
             let untouched = open && !sends && self.aim.cut.is_none() && offset == 0;
             for channel in 0..self.channels {
-                if untouched && desk.render_into(self, channel, upcoming, block) {
+                if untouched && desk.render_into(self, channel, upcoming, buses) {
                     continue;
                 }
                 desk.render(self, channel, frames, upcoming);
                 self.aim.cut.iter().for_each(|&cut| desk.cut(cut, offset));
                 desk.muffle(self.aim.muffle, frames, &mut self.muffled[channel], self.was_open);
-                desk.spread(self, channel, offset, block, [1.0; 2]);
+                desk.spread(self, channel, offset, buses.input(self.bus), [1.0; 2]);
                 if sends {
                     self.send_to_rooms(desk, rooms, channel, offset);
                 }

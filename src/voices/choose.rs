@@ -105,7 +105,8 @@ impl Voice {
         let listener =
             scene.listener.as_ref().filter(|listener| self.only_for.is_none_or(|player| player == listener.player));
         let (mut gain, mut distance) = (volume, 0.0);
-        (self.beyond, self.aim.gains) = match (listener, &self.motion) {
+        let spread;
+        (self.beyond, spread) = match (listener, &self.motion) {
             (None, _) => (true, Gains::default()),
             (Some(_), None) => (false, [1.0; _]),
             (Some(listener), Some(motion)) => {
@@ -119,7 +120,7 @@ impl Voice {
         self.path.smooth();
         self.level = gain * trim.0 as f32 * bus.gain * self.path.now.gain;
         self.aim = Aim {
-            gains: self.aim.gains.map(|gain| gain * self.level),
+            gains: spread.map(|gain| gain * self.level),
             step: Step::new(shape.rate, (pitch * trim.1 * bus.pitch).clamp(LOWEST_PITCH, HIGHEST_PITCH)),
             cut: None,
             muffle: self.path.muffle,

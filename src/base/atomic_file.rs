@@ -1,15 +1,17 @@
 use super::{Error, Result, ensure};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// An output file that takes its name only when it is complete. Until then an older file of that name stays whole.
 pub struct AtomicFile {
-    writer: BufWriter<NamedTempFile>,
+    writer: BufWriter<std::fs::File>,
+    temporary: TempPath,
     path: PathBuf,
 }
 
 impl AtomicFile {
+    /// Starts to write `path`, whose folder must exist.
     pub fn create(path: &Path) -> Result<Self> {
         // The rename would put a plain file in place of a device or a pipe.
         ensure!(path.is_file() || !path.exists(), "{}: cannot write it: it is not a plain file", path.display());
@@ -19,19 +21,25 @@ impl AtomicFile {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let file = builder.tempfile_in(path.parent().unwrap_or(path)).map_err(|error| failure(path, error))?;
-        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), path: path.into() })
+        let (file, temporary) = file.into_parts();
+        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, path: path.into() })
     }
 
     /// Creates `path` with `bytes` in it.
     pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file = Self::create(path)?;
-        file.write_all(bytes).map_err(|error| failure(path, error))?;
+        file.write_all(bytes).map_err(|error| file.failure(error))?;
         file.commit()
     }
 
+    pub(crate) fn failure(&self, error: io::Error) -> Error {
+        failure(&self.path, error)
+    }
+
+    /// Gives the file its name. If it is dropped instead, nothing is left of it.
     pub fn commit(self) -> Result<()> {
-        let file = self.writer.into_inner().map_err(|error| failure(&self.path, error.into()))?;
-        file.persist(&self.path).map(drop).map_err(|error| failure(&self.path, error.into()))
+        self.writer.into_inner().map_err(|error| failure(&self.path, error.into()))?;
+        self.temporary.persist(&self.path).map_err(|error| failure(&self.path, error.into()))
     }
 }
 

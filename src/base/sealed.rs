@@ -1,5 +1,5 @@
 //! The wrapping of saves and recordings: one line, `hark-KIND VERSION CRC`, and then JSON. The CRC-32, in hexadecimal,
-//! is that of the JSON.
+//! is that of the JSON in UTF-8, without the line end that an editor or a checkout may add.
 
 use super::{Error, Result, bail, ensure};
 use serde::Serialize;
@@ -27,10 +27,10 @@ impl Sealed {
     pub fn read<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
         let Self { kind, version } = self;
         ensure!(bytes.len() <= Self::MAX_BYTES, "it is larger than the limit of {} MiB", Self::MAX_BYTES >> 20);
-        let (header, json) =
-            bytes.split_at(bytes.iter().take(64).position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
-        let header = String::from_utf8_lossy(header);
-        let (written, crc) = match header.split_whitespace().collect::<Vec<_>>()[..] {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let (header, json) = text.trim().split_once(['\n', '\r']).unwrap_or_default();
+        let json = json.trim_start().as_bytes();
+        let (written, crc) = match header.split_whitespace().take(4).collect::<Vec<_>>()[..] {
             [magic, written, crc] if magic.strip_prefix("hark-") == Some(kind) => (written, crc),
             _ => bail!("it is not a Hark {kind}"),
         };

@@ -21,6 +21,7 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// A size as people read it, such as `1.50 MiB`.
 pub fn byte_size(bytes: u64) -> String {
     indicatif::HumanBytes(bytes).to_string()
 }

@@ -121,9 +121,13 @@ impl Part {
 /// Where one file stands.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Entry {
+    /// Its path in the content.
     pub file: AssetPath,
+    /// Whether it is in memory, and if not, why.
     pub state: CacheState,
+    /// Why it is wanted.
     pub group: Group,
+    /// How many references scripts and the game hold to it.
     pub refs: u32,
     /// What it is charged.
     pub bytes: u64,
@@ -136,10 +140,13 @@ pub struct Entry {
 /// The budget and its use, in bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stats {
+    /// The most that may be in use.
     pub budget: u64,
     /// All the groups, the stream buffers, and memory that a fading voice still holds.
     pub used: u64,
+    /// What each group holds.
     pub groups: BTreeMap<Group, u64>,
+    /// What the stream buffers hold.
     pub streams: u64,
 }
 

@@ -5,7 +5,7 @@ use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::{Cache, Done};
 use crate::base::{Error, Group, Result, byte_size};
 use crate::formats::{Bank, Catalog, Coded};
-use crate::loader::{Disk, Handle, Lane};
+use crate::loader::{CHANGED, Disk, Handle, Lane};
 use crate::vfs::File;
 use std::sync::Arc;
 
@@ -14,9 +14,11 @@ const HEAD_BYTES: u64 = 256 << 10;
 pub const DEMAND_LIMIT: u64 = 4 << 20;
 
 pub fn read_catalog(source: File, disk: &Disk) -> Result<Catalog> {
-    let length = source.open()?.1;
-    let handle = Handle::new(source, length);
-    handle.with(None, Some(disk), || Catalog::read(handle.reader(), length))
+    let (stamp, length) = (source.stamp(), source.open()?.1);
+    let handle = Handle::new(source, length, stamp);
+    let mut catalog = handle.with(None, Some(disk), || Catalog::read(handle.reader(), length))?;
+    catalog.stamp = stamp;
+    Ok(catalog)
 }
 
 impl Cache {
@@ -111,7 +113,7 @@ impl Cache {
         let (file, part) = (self.file(id.file), self.part(id));
         let (Header::Read(catalog), Some(source)) = (&file.header, self.vfs.get(file.path.as_str())) else { return };
         let (catalog, group) = (catalog.clone(), part.group(id.form));
-        let handle = Handle::new(source.clone(), catalog.bytes);
+        let handle = Handle::new(source.clone(), catalog.bytes, catalog.stamp);
         let bytes = match id.form {
             Form::Sounds => catalog.held_bytes,
             Form::Whole => catalog.bytes,
@@ -133,7 +135,7 @@ impl Cache {
         self.part_mut(id).last_used = ticket;
         self.set_phase(id, Phase::Loading { ticket, charge: charge.clone() });
         let job = move |disk: &Disk| {
-            let content = handle.with(None, Some(disk), || match id.form {
+            let content = handle.load(disk, || match id.form {
                 Form::Sounds => Bank::load(|| handle.reader(), &catalog, &charge).map(Content::Sounds),
                 _ => Coded::read(&mut handle.reader(), 0, bytes, charge).map(|bytes| Content::Bytes(Arc::new(bytes))),
             });
@@ -175,6 +177,10 @@ impl Cache {
             Ok(content) => {
                 self.part_mut(id).phase = Phase::Held { content, charge: charge.clone() };
                 self.settle(id);
+            }
+            Err(error) if error.message == CHANGED => {
+                self.warnings.push(self.in_file(id.file, Error::new("it changed during its load, and is read again")));
+                self.renew(id.file);
             }
             Err(error) => self.fail(id.file, error),
         }

@@ -93,6 +93,7 @@ pub struct Cache {
     /// Files whose voices must take up their new content.
     pub renewed: Vec<FileId>,
     changed: Vec<PartId>,
+    stalled: bool,
     errors: Vec<Error>,
     warnings: Vec<Error>,
 }
@@ -129,6 +130,7 @@ impl Cache {
             tried_with: None,
             unloaded: Vec::new(),
             changed: Vec::new(),
+            stalled: false,
             errors: Vec::new(),
             warnings: Vec::new(),
         };
@@ -158,6 +160,9 @@ impl Cache {
     /// Lets a tick's worth of disk time pass.
     pub fn advance(&mut self) {
         self.loader.advance();
+        if !std::mem::replace(&mut self.stalled, self.loader.is_stalled()) && self.stalled {
+            self.warnings.push(Error::new("the disk has stalled; what is in memory plays on"));
+        }
     }
 
     /// Takes in the loads that have finished, starts those that now fit, and reports.

@@ -6,7 +6,7 @@ use super::loading::read_catalog;
 use super::{Cache, Done};
 use crate::base::{AssetPath, Charge, Result};
 use crate::formats::{Bank, Catalog};
-use crate::loader::{Handle, Lane};
+use crate::loader::{CHANGED, Handle, Lane};
 use std::sync::Arc;
 
 pub struct Renewal {
@@ -28,7 +28,7 @@ impl Cache {
         }
     }
 
-    fn renew(&mut self, id: FileId) {
+    pub(super) fn renew(&mut self, id: FileId) {
         let ticket = self.tick_clock();
         self.file_mut(id).renewal = ticket;
         match (self.vfs.get(self.file(id).path.as_str()).cloned(), &self.file(id).header) {
@@ -48,6 +48,7 @@ impl Cache {
         let source = self.vfs.get(self.file(id).path.as_str()).cloned().filter(|_| self.file(id).renewal == ticket);
         match (source, renewal) {
             (None, _) => {}
+            (_, Err(error)) if error.message == CHANGED => self.renew(id),
             (_, Err(error)) if held => self.errors.push(self.in_file(id, error.about("the old version stays"))),
             (_, Err(error)) => self.fail(id, error),
             (Some(source), Ok(Renewal { catalog, bank: None })) if held => {
@@ -57,8 +58,8 @@ impl Cache {
                     return self.swap(id, Header::Read(catalog), None);
                 };
                 self.loader.submit_sequel(move |disk| {
-                    let handle = Handle::new(source, catalog.bytes);
-                    let bank = handle.with(None, Some(disk), || Bank::load(|| handle.reader(), &catalog, &charge));
+                    let handle = Handle::new(source, catalog.bytes, catalog.stamp);
+                    let bank = handle.load(disk, || Bank::load(|| handle.reader(), &catalog, &charge));
                     Done::Renewal(id, ticket, bank.map(|bank| Renewal { catalog, bank: Some((bank, charge)) }))
                 });
             }

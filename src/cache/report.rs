@@ -21,18 +21,23 @@ const MAP_CELLS: u64 = 64;
 /// A line of the left column: a project, one of its groups, or one of their events.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Loaded {
+    /// The name of the folder, file or sample.
     pub name: String,
     /// Of a project or a group that is a bank.
     pub bytes: Option<u64>,
+    /// A project's groups, or a group's events.
     pub children: Vec<Loaded>,
 }
 
+/// The cache report. It prints as three columns.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Report {
+    /// The budget and its use.
     #[serde(flatten)]
     pub stats: Stats,
     /// Folders. Level 12 adds their files, and level 13 the samples in those.
     pub projects: Vec<Loaded>,
+    /// What is cached or loading, by group.
     pub cached: Vec<Entry>,
     /// What was played without being cached, was not found, or did not fit.
     pub uncached: Vec<Entry>,

@@ -43,15 +43,20 @@ impl Set {
 /// A file of a request that did not come in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Failure {
+    /// Its path in the content.
     pub file: AssetPath,
+    /// Why it did not come in.
     pub reason: Reason,
     /// For `no_room`, the bytes that did not fit.
     pub needed: Option<u64>,
 }
 
+/// How far a [`Request`] has got.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RequestStatus {
+    /// Some of its files are on their way.
     Loading,
+    /// All of its files are in.
     Loaded,
     /// The first reason, and each file that failed.
     Failed(Reason, Vec<Failure>),

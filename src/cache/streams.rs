@@ -5,7 +5,7 @@ use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::{Cache, Done, SoundId};
 use crate::base::{CacheState, Group, Piece, Reason, Result, StreamId, Timeline};
 use crate::formats::{Codec, SoundInfo, Stored};
-use crate::loader::{Handle, Lane, Memory};
+use crate::loader::{CHANGED, Handle, Lane, Memory};
 use crate::stream::{Reel, Stream};
 
 /// A sample that is decoded from its bank has this many seconds decoded at once, so that it starts on its frame.
@@ -58,7 +58,8 @@ impl Cache {
         let file = self.file(self.sound(sound).file);
         let found = (&file.header, self.vfs.get(file.path.as_str()), self.sound_info(sound));
         let (Header::Read(catalog), Some(source), Some(info)) = found else { return Err(Reason::Failed) };
-        let (handle, info, coded) = (Handle::new(source.clone(), catalog.bytes), info.clone(), self.coded(sound, info));
+        let handle = Handle::new(source.clone(), catalog.bytes, catalog.stamp);
+        let (info, coded) = (info.clone(), self.coded(sound, info));
         let (head, needed) =
             (PartId { file: self.sound(sound).file, form: Form::Head }, Stream::bytes(&info, timeline));
         let room = self.reserve(needed, Group::Demand);
@@ -106,7 +107,11 @@ impl Cache {
             Ok(piece) => open.stream.deliver(reel, piece),
             Err(error) => {
                 open.failed = true;
-                self.errors.push(self.in_file(self.sound(self.streams[id].sound).file, error));
+                let file = self.sound(self.streams[id].sound).file;
+                if error.message == CHANGED {
+                    self.renew(file);
+                }
+                self.errors.push(self.in_file(file, error));
             }
         }
     }

@@ -6,8 +6,8 @@ use crate::base::{AssetPath, Author, Owner, Result, ensure, fold, required};
 use crate::voices::PlayOptions;
 use crate::world::{Actors, AmbientChoice, Walls, Zones};
 
-/// A save cannot hold more references to one hint than this.
-const MAX_REFS: u32 = 1 << 24;
+/// A save cannot hold more references to hints than this. Each is taken again in turn.
+const MAX_REFS: u64 = 1 << 24;
 
 impl Save {
     /// Builds all of it in a world of its own, so that nothing can fail once the running game has been given up.
@@ -31,7 +31,8 @@ impl Save {
         let is_local =
             |actor: &SavedActor| actor.options.name.as_deref().is_some_and(|name| fold(name) == LOCAL_PLAYER);
         ensure!(self.actors.iter().any(is_local), "it has no local player");
-        ensure!(self.hints.iter().all(|hint| hint.2 <= MAX_REFS), "it has more than {MAX_REFS} references to a hint");
+        let references: u64 = self.hints.iter().map(|hint| u64::from(hint.2)).sum();
+        ensure!(references <= MAX_REFS, "it has more than {MAX_REFS} references to hints");
 
         let (mut link, _) = crate::mixer::connect(crate::base::Layout::Mono);
         let (mut buses, mut actors, mut zones) = (Buses::new(&mut link)?, Actors::default(), Zones::default());

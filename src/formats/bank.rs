@@ -1,6 +1,6 @@
 //! A file's sounds as the cache holds them. A bank costs about its file size, and a plain file is decoded whole.
 
-use super::{Catalog, Codec, Decoder, FileKind, SoundInfo};
+use super::{Catalog, Codec, Decoder, FileKind, SoundInfo, decoder::guarded};
 use crate::base::{Charge, Envelope, Quantiser, Result, Sample, SampleData};
 use crate::dsp::copy_frames;
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES};
@@ -12,18 +12,21 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Coded {
     pub bytes: Box<[u8]>,
-    pub charge: Arc<Charge>,
+    /// Their share of the budget, which ends with them.
+    _charge: Arc<Charge>,
 }
 
 impl Coded {
+    /// Reads `length` bytes from `offset` on.
     pub fn read(reader: &mut dyn Reader, offset: u64, length: u64, charge: Arc<Charge>) -> Result<Self> {
         let mut bytes = vec![0; length as usize];
         reader.seek(SeekFrom::Start(offset))?;
-        reader.read_exact(&mut bytes)?;
-        Ok(Self { bytes: bytes.into(), charge })
+        guarded(|| Ok(reader.read_exact(&mut bytes)?))?;
+        Ok(Self { bytes: bytes.into(), _charge: charge })
     }
 }
 
+/// How one sound is held.
 #[derive(Clone, Debug)]
 pub enum Stored {
     /// The mixer plays it in place.

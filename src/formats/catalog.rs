@@ -1,22 +1,32 @@
 //! What a sound file holds, from its headers alone.
 
 use super::{Bank, MODULE_EXTENSIONS, SOUND_EXTENSIONS, Section, container, decoder::guarded, fsb, module, wav};
-use crate::base::{ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, ensure, fold, suggest, words};
-use crate::vfs::Reader;
+use crate::base::{
+    ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, byte_size, ensure, fold, suggest, words,
+};
+use crate::vfs::{Reader, Stamp};
 use std::io::{Read, Seek};
 use std::ops::{Range, RangeInclusive};
 
 const RATES: RangeInclusive<u32> = 100..=384_000;
 /// About a day at 48 kHz.
 const MAX_FRAMES: u64 = u32::MAX as u64;
+const MAX_FILE_BYTES: u64 = 16 << 30;
 
 words! {
+    /// The format of a sound file.
     FileKind as "kind" {
+        /// RIFF, RIFX or RF64.
         Wav = "wav",
+        /// Ogg Vorbis.
         Ogg = "ogg",
+        /// FLAC.
         Flac = "flac",
+        /// MPEG Layer I, II or III.
         Mpeg = "mpeg",
+        /// An FMOD bank.
         Fsb = "fsb",
+        /// A tracker module, bare or in an Unreal package.
         Module = "module",
     }
 }
@@ -24,26 +34,43 @@ words! {
 /// How a sound's bytes become frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
+    /// Integer PCM.
     Int {
+        /// The size of a sample, from 1 to 4.
         bytes: u8,
+        /// The high byte comes first.
         big_endian: bool,
+        /// Silence is half way up the range.
         unsigned: bool,
     },
+    /// Floating-point PCM.
     Float {
+        /// The size of a sample, 4 or 8.
         bytes: u8,
+        /// The high byte comes first.
         big_endian: bool,
     },
+    /// G.711 mu-law.
     MuLaw,
+    /// G.711 A-law.
     ALaw,
+    /// Microsoft ADPCM.
     MsAdpcm {
+        /// The size of a block of all channels.
         block_bytes: u16,
     },
+    /// A WAV file's IMA ADPCM.
     WavIma {
+        /// The size of a block of all channels.
         block_bytes: u16,
     },
+    /// A bank's IMA ADPCM, in blocks of 64 frames.
     FsbIma(ImaLayout),
+    /// A bank's MPEG frames.
     FsbMpeg,
+    /// A bank's Vorbis packets.
     FsbVorbis {
+        /// Names the setup header that the bank leaves out.
         setup_crc: u32,
     },
     /// The whole file, which symphonia reads. It holds the codec's name.
@@ -53,6 +80,7 @@ pub enum Codec {
 }
 
 impl Codec {
+    /// Its short name, such as `pcm16` or `vorbis`.
     pub fn name(self) -> String {
         match self {
             Self::Int { bytes, .. } => format!("pcm{}", 8 * bytes),
@@ -69,15 +97,20 @@ impl Codec {
     }
 }
 
+/// A file's sound, a bank's sample or a module's section.
 #[derive(Clone, Debug)]
 pub struct SoundInfo {
     /// Empty outside a bank, and in a bank without names.
     pub name: String,
+    /// How it is coded.
     pub codec: Codec,
+    /// Frames a second.
     pub rate: u32,
+    /// From 1 to 8.
     pub channels: usize,
     /// For a module, one pass: until the song ends or would repeat.
     pub frames: u64,
+    /// The file's loop points.
     pub loop_range: Option<LoopRange>,
     /// Where its bytes lie in the file.
     pub data: Range<u64>,
@@ -90,6 +123,7 @@ pub struct SoundInfo {
 /// A WAV file's cue point.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Marker {
+    /// Where it is in the sound.
     pub frame: u64,
     /// Its label, or else its number.
     pub name: String,
@@ -109,6 +143,7 @@ impl SoundInfo {
         if matches!(self.codec, Codec::Module(_)) { module::ENDLESS } else { self.frames }
     }
 
+    /// What it takes in the file.
     pub fn bytes(&self) -> u64 {
         self.data.end - self.data.start
     }
@@ -122,11 +157,14 @@ impl SoundInfo {
     }
 }
 
+/// What a sound file holds.
 #[derive(Debug)]
 pub struct Catalog {
+    /// Its format.
     pub kind: FileKind,
     /// A bank's version.
     pub version: Option<u8>,
+    /// Its one sound, a bank's samples or a module's sections.
     pub sounds: Vec<SoundInfo>,
     /// The file's length.
     pub bytes: u64,
@@ -134,13 +172,20 @@ pub struct Catalog {
     pub held_bytes: u64,
     /// A flaw that did not stop the reading.
     pub warning: Option<String>,
+    /// The version of the file that this is true of.
+    pub(crate) stamp: Option<Stamp>,
     by_name: Map<Box<str>, usize>,
 }
 
 impl Catalog {
     /// Tells the format from the file's first bytes, whatever its name.
-    pub fn read(mut reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
+    pub fn read(reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
         ensure!(bytes > 0, "the file is empty");
+        ensure!(bytes <= MAX_FILE_BYTES, "it is larger than the limit of {}", byte_size(MAX_FILE_BYTES));
+        guarded(|| Self::parse(reader, bytes))
+    }
+
+    fn parse(mut reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
         let mut head = Vec::new();
         reader.by_ref().take(module::HEAD_BYTES).read_to_end(&mut head)?;
         reader.rewind()?;
@@ -154,9 +199,9 @@ impl Catalog {
                 (FileKind::Wav, vec![wav::read(&mut reader, bytes, &mut warning)?])
             }
             // A module may start with an empty title, which would pass for the padding before an MPEG frame.
-            _ if module::recognises(&head, bytes) => (FileKind::Module, guarded(|| module::read(&mut reader, bytes))?),
+            _ if module::recognises(&head, bytes) => (FileKind::Module, module::read(&mut reader, bytes)?),
             [b'O', b'g', b'g', b'S'] | [b'f', b'L', b'a', b'C'] | [b'I', b'D', b'3', _] | [0xFF | 0, _, _, _] => {
-                guarded(|| container::read(reader, bytes)).map(|(kind, sound)| (kind, vec![sound]))?
+                container::read(reader, bytes).map(|(kind, sound)| (kind, vec![sound]))?
             }
             _ => bail!(
                 "it is not a sound file that Hark reads ({})",
@@ -170,7 +215,7 @@ impl Catalog {
         let stems = named().filter_map(|(index, sound)| Some((sound.name.rsplit_once('.')?.0, index)));
         let names = stems.chain(named().map(|(index, sound)| (&*sound.name, index)));
         let by_name = names.map(|(name, index)| (fold(name).into(), index)).collect();
-        let mut catalog = Self { kind, version, sounds, bytes, held_bytes: 0, warning, by_name };
+        let mut catalog = Self { kind, version, sounds, bytes, held_bytes: 0, warning, stamp: None, by_name };
         catalog.held_bytes = Bank::bytes(&catalog);
         Ok(catalog)
     }

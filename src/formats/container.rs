@@ -1,11 +1,12 @@
 //! Ogg Vorbis, FLAC and MPEG files, through symphonia.
 
-use super::decoder::{PRE_ROLL, Packets};
+use super::decoder::{PRE_ROLL, Packets, SHORTFALL};
 use super::{Codec, FileKind, SoundInfo};
-use crate::base::{LoopRange, Result, bail, ensure};
+use crate::base::{Error, LoopRange, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, well_known};
 use symphonia::core::errors::Error as LibraryError;
@@ -17,9 +18,11 @@ use symphonia::core::units::{Duration, Timestamp};
 /// MPEG files often have a frame or two of rubbish, from tags or from being cut. Each such frame is silent.
 const MAX_BAD_MPEG_FRAMES: u32 = 4;
 const MAX_DRIFTS: usize = 1024;
+/// Room is made for as many samples as a header says, so one that says more than this for each byte is checked.
+const TRUSTED_SAMPLES: u64 = 32;
 
 pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo)> {
-    let (mut format, track, parameters) = open(reader, length)?;
+    let (mut format, track, parameters) = open(&Source::new(reader, length))?;
     let (kind, codec) = match parameters.codec {
         well_known::CODEC_ID_VORBIS => (FileKind::Ogg, "vorbis"),
         well_known::CODEC_ID_FLAC => (FileKind::Flac, "flac"),
@@ -38,17 +41,20 @@ pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo
     let (loop_start, loop_length, loop_end) = (tag("LOOPSTART"), tag("LOOPLENGTH"), tag("LOOPEND"));
 
     // An MPEG file's length is only an estimate unless its encoder wrote a tag, which also gives the delay.
-    let frames = match track.num_frames.filter(|_| kind != FileKind::Mpeg || track.delay.is_some()) {
+    let stated = track.num_frames.filter(|_| kind != FileKind::Mpeg || track.delay.is_some());
+    let (rate, channels) = (parameters.sample_rate.unwrap_or(0), parameters.channels.map_or(0, |set| set.count()));
+    let present = match stated.filter(|frames| frames.saturating_mul(channels as u64) / TRUSTED_SAMPLES <= length) {
         Some(frames) => frames,
         None => std::iter::from_fn(|| next_packet(&mut *format, track.id).transpose())
             .try_fold(0, |frames: u64, packet| packet.map(|packet| frames.saturating_add(packet.dur.get())))?,
     };
+    let frames = stated.unwrap_or(present);
+    ensure!(frames.saturating_sub(present) <= SHORTFALL, "it is cut short: {present} of {frames} frames are there");
     ensure!(frames > 0, "it holds no sound; it may be cut short");
     let loop_range = loop_start.and_then(|start| {
         let end = loop_length.map(|length| start.saturating_add(length)).or(loop_end);
         LoopRange::within(start, end.unwrap_or(frames), frames)
     });
-    let (rate, channels) = (parameters.sample_rate.unwrap_or(0), parameters.channels.map_or(0, |set| set.count()));
     let (name, codec) = (String::new(), Codec::Container(codec));
     Ok((
         kind,
@@ -66,10 +72,13 @@ pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo
     ))
 }
 
-fn open(reader: Box<dyn Reader>, length: u64) -> Result<(Box<dyn FormatReader>, Track, AudioCodecParameters)> {
-    let stream = MediaSourceStream::new(Box::new(Source(reader, length)), Default::default());
+fn open(source: &Source) -> Result<(Box<dyn FormatReader>, Track, AudioCodecParameters)> {
+    source.lock().0.rewind()?;
+    let stream = MediaSourceStream::new(Box::new(source.clone()), Default::default());
     let (hint, options, metadata) = Default::default();
-    let format = symphonia::default::get_probe().probe(&hint, stream, options, metadata)?;
+    let format = symphonia::default::get_probe().probe(&hint, stream, options, metadata);
+    // The probe takes a read that fails for the file's end.
+    let format = format.map_err(|error| source.lock().1.take().unwrap_or_else(|| error.into()))?;
     let track = format.default_track(TrackType::Audio).cloned();
     let parameters = track.as_ref().and_then(|track| track.codec_params.as_ref()?.audio().cloned());
     let Some((track, parameters)) = track.zip(parameters) else { bail!("it has no audio track that Hark reads") };
@@ -88,6 +97,9 @@ fn next_packet(format: &mut dyn FormatReader, track: u32) -> Result<Option<Packe
 
 pub struct Container {
     format: Box<dyn FormatReader>,
+    /// For FLAC, which is opened again to go back. After a seek straight to a packet, symphonia's parser still looks
+    /// for one that is later than the last that it read.
+    reopen: Option<Source>,
     track: u32,
     decoder: PacketDecoder,
     /// The first packet's timestamp, and that of frame 0. A file that was cut from a longer one starts above 0.
@@ -104,13 +116,15 @@ pub struct Container {
 
 impl Container {
     pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Self> {
-        let (mut format, track, parameters) = open(reader, sound.data.end)?;
+        let source = Source::new(reader, sound.data.end);
+        let (mut format, track, parameters) = open(&source)?;
         let first = next_packet(&mut *format, track.id)?;
         let start = first.as_ref().map_or(track.start_ts, |packet| packet.pts);
         let origin =
             first.as_ref().map_or(0, |packet| start.get().saturating_add_unsigned(packet.trim_start.get())).max(0);
         Ok(Self {
             format,
+            reopen: (parameters.codec == well_known::CODEC_ID_FLAC).then_some(source),
             track: track.id,
             decoder: PacketDecoder::new(&parameters, sound)?,
             start,
@@ -141,6 +155,9 @@ impl Packets for Container {
     }
 
     fn seek(&mut self, frame: u64) -> Result<()> {
+        if let Some(source) = self.reopen.as_ref().filter(|_| self.end.is_none_or(|end| frame < end + PRE_ROLL)) {
+            self.format = open(source)?.0;
+        }
         let earlier =
             frame.checked_sub(PRE_ROLL).map(|earlier| Timestamp::new(self.origin.saturating_add_unsigned(earlier)));
         self.format
@@ -204,17 +221,32 @@ impl PacketDecoder {
     }
 }
 
-struct Source(Box<dyn Reader>, u64);
+/// A reader, and the last error that it gave.
+type Watched = (Box<dyn Reader>, Option<Error>);
+
+#[derive(Clone)]
+struct Source(Arc<Mutex<Watched>>, u64);
+
+impl Source {
+    fn new(reader: Box<dyn Reader>, length: u64) -> Self {
+        Self(Arc::new(Mutex::new((reader, None))), length)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Watched> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Read for Source {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out)
+        let (reader, failure) = &mut *self.lock();
+        reader.read(out).inspect_err(|error| *failure = Some(Error::new(error)))
     }
 }
 
 impl Seek for Source {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.0.seek(to)
+        self.lock().0.seek(to)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::vfs::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A lossy codec may give this many frames fewer than its header says. They are silent.
-const SHORTFALL: u64 = 2304;
+pub(super) const SHORTFALL: u64 = 2304;
 /// A jump forward of less than this is decoded through, since a seek would decode as much.
 pub(super) const PRE_ROLL: u64 = 8192;
 /// Float files can hold anything. This keeps every later sum finite.
@@ -20,6 +20,7 @@ pub(super) trait Packets: Send {
     fn seek(&mut self, frame: u64) -> Result<()>;
 }
 
+/// Gives the frames of one sound, from any place in it.
 pub struct Decoder {
     packets: Box<dyn Packets>,
     channels: usize,

@@ -18,7 +18,7 @@ mod wav;
 mod wav_writer;
 pub mod xml;
 
-pub use bank::{Bank, Coded, Stored};
+pub(crate) use bank::{Bank, Coded, Stored};
 pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;
 pub use module::Section;

@@ -6,8 +6,10 @@ use crate::vfs::File;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+/// What an entry's path stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemKind {
+    /// A file of the content.
     File,
     /// A voice line, under the current language's folder.
     Line,
@@ -15,27 +17,36 @@ pub enum ItemKind {
     Folder,
 }
 
+/// An entry of a stage, a level or a hint.
 #[derive(Clone, Debug)]
 pub struct Item {
+    /// What its path stands for.
     pub kind: ItemKind,
+    /// The name that it gives.
     pub path: AssetPath,
+    /// Where it is written.
     pub place: Option<Place>,
 }
 
 /// What applies to one platform. Names are folded.
 #[derive(Debug, Default)]
 pub struct Preloads {
+    /// The globals, by stage.
     pub stages: BTreeMap<u32, Vec<Item>>,
+    /// Each level's entries.
     pub levels: BTreeMap<String, Vec<Item>>,
+    /// Each hint's entries.
     pub hints: BTreeMap<String, Vec<Item>>,
     /// The platforms that some section is for.
     pub platforms: BTreeSet<String>,
     /// Entries that are wrong. They are left out, and the rest still counts.
     pub errors: Vec<Error>,
+    /// What means nothing, and was skipped.
     pub warnings: Vec<Error>,
 }
 
 impl Preloads {
+    /// Reads what `file` has for `platform`.
     pub fn read(file: &File, platform: &str) -> Result<Self> {
         Self::from_root(&Element::read(file)?, file.name(), platform)
     }
@@ -51,6 +62,7 @@ impl Preloads {
         self.warnings.extend(other.warnings);
     }
 
+    /// As [`Preloads::read`], from XML that has been parsed. `file` is its name in messages.
     pub fn from_root(root: &Element, file: &str, platform: &str) -> Result<Self> {
         let mut reader = Reader { file: file.into(), platform, preloads: Self::default(), served: BTreeSet::new() };
         if !root.is("PreloadData") {

@@ -1,5 +1,6 @@
 //! Unreal's T3D: actors as text, between `Begin Actor` and `End Actor`.
 
+use super::xml::MAX_PARTS;
 use crate::base::{Error, Map, Place, Result, decode_text};
 use crate::vfs::File;
 
@@ -7,7 +8,9 @@ use crate::vfs::File;
 pub struct Actor {
     /// Without its package.
     pub class: String,
+    /// Its own, or else its class with a number.
     pub name: String,
+    /// The line of its `Begin Actor`.
     pub place: Place,
     /// Each value and its line, by its name in lower case, such as `outevents(0)`.
     properties: Map<String, (String, u32)>,
@@ -19,13 +22,18 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
     let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<Actor>, false);
     // Brushes and other objects inside an actor have lines of their own.
     let mut depth = 0u32;
-    let mut open_map = None;
+    let (mut open_map, mut parts) = (None, 0);
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         let mut words = line.split_whitespace();
         let [verb, noun] = [(); 2].map(|()| words.next().unwrap_or(""));
         let (begins, ends, is_actor) =
             (verb.eq_ignore_ascii_case("begin"), verb.eq_ignore_ascii_case("end"), noun.eq_ignore_ascii_case("actor"));
         is_t3d |= begins;
+        parts += usize::from(depth == 0 && !line.is_empty());
+        if parts > MAX_PARTS {
+            let cause = format!("there are more lines of actors than the limit of {MAX_PARTS}");
+            return Err(Error::new(cause).at(Place::new(file.name(), number)));
+        }
         match &mut open {
             Some(_) if begins && is_actor => break,
             None if begins && is_actor => {
@@ -76,10 +84,12 @@ impl Actor {
             .filter(|path| !path.is_empty())
     }
 
+    /// A value that is `True` or `False`.
     pub fn flag(&self, key: &str) -> Option<bool> {
         self.text(key).map(|value| value.eq_ignore_ascii_case("true") || value == "1")
     }
 
+    /// A number, or `default` if the file has none.
     pub fn number(&self, key: &str, default: f64) -> Result<f64> {
         self.text(key).map_or(Ok(default), |value| self.parse(key, value))
     }
@@ -90,6 +100,7 @@ impl Actor {
         parts.find(|pair| pair.0.trim().eq_ignore_ascii_case(part)).map(|pair| pair.1.trim())
     }
 
+    /// The parts of a vector or a rotation. One that is left out is 0.
     pub fn numbers<const N: usize>(&self, key: &str, parts: [&str; N]) -> Result<[f64; N]> {
         let mut numbers = [0.0; N];
         for (number, value) in numbers.iter_mut().zip(parts.map(|part| self.part(key, part))) {

@@ -1,14 +1,17 @@
 //! Writing WAV files.
 
-use crate::base::{AtomicFile, Error, LoopRange, Result, ensure, words};
+use crate::base::{AtomicFile, LoopRange, Result, ensure, words};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
 words! {
     /// The size of a written sample. 32 is floating point.
     Bits as "sample size" {
+        /// 16-bit integers.
         Int16 = "16",
+        /// 24-bit integers.
         Int24 = "24",
+        /// 32-bit floats.
         Float32 = "32",
     }
 }
@@ -34,16 +37,17 @@ impl WavWriter {
     /// The most sound that a WAV file's 32-bit sizes allow, in bytes.
     const MAX_BYTES: u64 = u32::MAX as u64 - 256;
 
+    /// Starts a file, which takes its name only when it is finished.
     pub fn create(path: &Path, rate: u32, channels: usize, bits: Bits) -> Result<Self> {
         let (file, name) = (AtomicFile::create(path)?, path.display().to_string());
         let mut writer = Self { file, name, rate, channels: channels as u32, bits, written: 0, encoded: Vec::new() };
-        writer.write_header(0).map_err(|error| writer.failure(error))?;
+        writer.write_header(0).map_err(|error| writer.file.failure(error))?;
         Ok(writer)
     }
 
     /// Refuses a length that cannot fit.
     pub fn check_room(&self, frames: u64) -> Result<()> {
-        let fits = self.written + frames * u64::from(self.channels * self.bits.bytes()) <= Self::MAX_BYTES;
+        let fits = frames.saturating_mul((self.channels * self.bits.bytes()).into()) <= Self::MAX_BYTES - self.written;
         ensure!(fits, "{}: a WAV file holds 4 GiB at most", self.name);
         Ok(())
     }
@@ -61,9 +65,10 @@ impl WavWriter {
             }
         }
         self.written += self.encoded.len() as u64;
-        self.file.write_all(&self.encoded).map_err(|error| self.failure(error))
+        self.file.write_all(&self.encoded).map_err(|error| self.file.failure(error))
     }
 
+    /// Completes the file, with these loop points.
     pub fn finish(mut self, looped: Option<LoopRange>) -> Result<()> {
         let mut tail = vec![0; self.written as usize % 2];
         if let Some(LoopRange { start, end }) = looped {
@@ -73,7 +78,7 @@ impl WavWriter {
             tail.extend(chunk(b"smpl", &[&sampler[..], &forward_loop].concat()));
         }
         let written = self.file.write_all(&tail).and_then(|()| self.write_header(tail.len() as u32));
-        written.map_err(|error| self.failure(error))?;
+        written.map_err(|error| self.file.failure(error))?;
         self.file.commit()
     }
 
@@ -86,10 +91,6 @@ impl WavWriter {
         let riff_size = 4 + chunks.len() as u32 + size + tail;
         self.file.seek(SeekFrom::Start(0))?;
         self.file.write_all(&[b"RIFF", &riff_size.to_le_bytes(), b"WAVE", &chunks[..]].concat())
-    }
-
-    fn failure(&self, error: std::io::Error) -> Error {
-        Error::new(format!("cannot write it: {}", error.kind())).in_file(&self.name)
     }
 }
 

@@ -6,12 +6,21 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 const MAX_DEPTH: usize = 64;
+/// Elements and attributes together. Each takes some thirty times the memory of its shortest spelling.
+pub(super) const MAX_PARTS: usize = 1 << 21;
+/// Of one element. They are searched in turn.
+const MAX_ATTRIBUTES: usize = 1024;
 
+/// An element, without its text.
 #[derive(Debug)]
 pub struct Element {
+    /// Its tag.
     pub name: String,
+    /// Names and values, in order.
     pub attributes: Vec<(String, String)>,
+    /// The elements inside it.
     pub children: Vec<Element>,
+    /// The line that it starts on, from 1.
     pub line: u32,
 }
 
@@ -38,6 +47,7 @@ impl Element {
         parse(&text, lenient).map_err(|(line, cause)| Error::new(cause).at(Place::new(file.name(), line)))
     }
 
+    /// Whether its tag is `name`, in any letter case.
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
@@ -52,6 +62,7 @@ impl Element {
         self.all(group).flat_map(move |group| group.all(name))
     }
 
+    /// The value of `name`, in any letter case.
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
     }
@@ -63,7 +74,7 @@ fn parse(text: &str, lenient: bool) -> Result<Element, (u32, String)> {
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().check_end_names = false;
     let (mut open, mut root) = (Vec::<Element>::new(), None);
-    let (mut line, mut counted) = (1, 0);
+    let (mut line, mut counted, mut parts) = (1, 0, 0);
     loop {
         let offset = (reader.buffer_position() as usize).min(text.len());
         line += text.as_bytes()[counted..offset].iter().filter(|&&byte| byte == b'\n').count() as u32;
@@ -73,7 +84,19 @@ fn parse(text: &str, lenient: bool) -> Result<Element, (u32, String)> {
             Event::Start(_) if open.len() == MAX_DEPTH => {
                 return Err((line, format!("elements nest deeper than the limit of {MAX_DEPTH}")));
             }
-            Event::Start(tag) => open.push(element(&tag, line, lenient).map_err(|error| (line, causes(&error)))?),
+            Event::Start(tag) => {
+                let element = element(&tag, line, lenient).map_err(|error| (line, causes(&error)))?;
+                parts += 1 + element.attributes.len();
+                if element.attributes.len() > MAX_ATTRIBUTES {
+                    return Err((line, format!("an element has more attributes than the limit of {MAX_ATTRIBUTES}")));
+                } else if parts > MAX_PARTS {
+                    return Err((
+                        line,
+                        format!("there are more elements and attributes than the limit of {MAX_PARTS}"),
+                    ));
+                }
+                open.push(element);
+            }
             Event::End(tag) if open.last().is_some_and(|last| !last.is(tag.name().0)) => {
                 let unclosed =
                     open.last().map_or(String::new(), |last| format!("<{}> on line {}", last.name, last.line));
@@ -96,7 +119,7 @@ fn parse(text: &str, lenient: bool) -> Result<Element, (u32, String)> {
 
 fn element(tag: &BytesStart, line: u32, lenient: bool) -> quick_xml::Result<Element> {
     let mut attributes = if lenient { tag.html_attributes() } else { tag.attributes() };
-    let attributes = attributes.with_checks(!lenient).map(|attribute| {
+    let attributes = attributes.with_checks(!lenient).take(MAX_ATTRIBUTES + 1).map(|attribute| {
         let attribute = attribute?;
         Ok((attribute.key.0.into(), attribute.normalized_value(XmlVersion::Implicit1_0)?.into()))
     });

@@ -49,7 +49,8 @@ pub fn import(scene: &mut Scene, script: &mut Script) -> Result<Entities> {
             let (output, input) = (link.attribute("SourceEvent").unwrap_or(""), link.attribute("Event").unwrap_or(""));
             let Some(to) = scene.find(link, &["Target", "TargetId"]).and_then(|to| entities.nodes.get(&to).cloned())
             else {
-                script.note(link.line, &format!("the event {output} of '{}' goes to no audio entity", entity.name));
+                script
+                    .note(link.line, &format!("the event {output} of '{}' goes to no audio entity", clip(entity.name)));
                 continue;
             };
             let from = entities.nodes.entry(index).or_insert_with(|| {

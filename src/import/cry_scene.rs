@@ -10,6 +10,8 @@ use glam::{DAffine3, DQuat, DVec3};
 /// An area with no height reaches this many metres up and down.
 const ENDLESS: f64 = 10_000.0;
 const MAX_PARENTS: usize = 64;
+/// An area is written out for each entity that it is linked to, and its points count each time.
+const MAX_POINTS: usize = 1 << 18;
 
 pub struct Entity<'a> {
     pub element: &'a Element,
@@ -63,12 +65,17 @@ impl<'a> Scene<'a> {
         };
         let places: Vec<_> = (0..scene.entities.len()).map(place).collect();
         scene.entities.iter_mut().zip(places).for_each(|(entity, place)| entity.place = place);
+        let mut points = 0;
         for index in 0..scene.entities.len() {
             let Entity { element, place, .. } = scene.entities[index];
             // A mission has the area in an element of its own, and the editor's files do not.
             let area = element.all("Area").next().unwrap_or(element);
             let linked: Vec<_> =
                 area.within("Entities", "Entity").filter_map(|link| scene.find(link, &["Id"])).collect();
+            points += linked.len() * area.within("Points", "Point").count().max(1);
+            if points > MAX_POINTS {
+                return Err(script.error(area, format!("the linked areas have more than {MAX_POINTS} points in all")));
+            }
             match if linked.is_empty() { continue } else { shape(area, place, script)? } {
                 Some(shape) => linked.into_iter().for_each(|linked| scene.entities[linked].areas.push(shape.clone())),
                 None => script.note(area.line, "the area is no polygon, box or sphere, and is left out"),

@@ -135,8 +135,12 @@ impl Script {
             .map(|part| part.trim().parse().ok().filter(|number: &f64| number.abs() <= 1e9).or(flag(part)));
         let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
         let expected = if N == 1 { "a number".into() } else { format!("{N} numbers") };
-        let error = || Error::new(format!("{key}: expected {expected}, up to a billion, got '{text}'"));
-        numbers.map(Some).ok_or_else(|| error().at(Place::new(&*self.file, element.line)))
+        let error = || self.error(element, format!("{key}: expected {expected}, up to a billion, got '{text}'"));
+        numbers.map(Some).ok_or_else(error)
+    }
+
+    pub fn error(&self, element: &Element, cause: String) -> Error {
+        Error::new(cause).at(Place::new(&*self.file, element.line))
     }
 
     pub fn number(&self, element: Option<&Element>, key: &str, default: f64) -> Result<f64> {

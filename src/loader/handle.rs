@@ -1,7 +1,8 @@
 //! A file as a job reads it: from memory where its bytes are cached, and otherwise from the disk.
 
 use super::Disk;
-use crate::vfs::{self, File, Reader};
+use crate::base::{Result, ensure};
+use crate::vfs::{self, File, Reader, Stamp};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,6 +13,9 @@ const MAX_READ: usize = 1 << 20;
 /// It then waits this many milliseconds at most, so that busy streams cannot starve it.
 const MAX_WAIT: u32 = 10;
 
+/// The error of a job whose file is no longer the one that it has the header of.
+pub const CHANGED: &str = "it has changed since its header was read";
+
 /// Bytes of a file that are in memory, from `offset` on.
 #[derive(Clone)]
 pub struct Memory {
@@ -21,6 +25,8 @@ pub struct Memory {
 
 struct Shared {
     file: File,
+    /// The version of it that is meant.
+    stamp: Option<Stamp>,
     /// Opened at the first read that memory cannot serve.
     opened: Option<Box<dyn Reader>>,
     memory: Option<Memory>,
@@ -36,8 +42,15 @@ pub struct Handle {
 }
 
 impl Handle {
-    pub fn new(file: File, length: u64) -> Self {
-        Self { shared: Arc::new(Mutex::new(Shared { file, opened: None, memory: None, disk: None })), length, at: 0 }
+    pub fn new(file: File, length: u64, stamp: Option<Stamp>) -> Self {
+        let shared = Shared { file, stamp, opened: None, memory: None, disk: None };
+        Self { shared: Arc::new(Mutex::new(shared)), length, at: 0 }
+    }
+
+    /// Does `work` from the disk. What it gives counts only if the file has stayed the same throughout.
+    pub fn load<T>(&self, disk: &Disk, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = self.with(None, Some(disk), work);
+        self.lock().check().and(result)
     }
 
     /// Does `work`, during which reads may use `memory` and `disk`. Holding the memory no longer than that lets the
@@ -64,6 +77,16 @@ impl Handle {
 }
 
 impl Shared {
+    fn check(&self) -> Result<()> {
+        ensure!(self.file.stamp() == self.stamp, "{CHANGED}");
+        Ok(())
+    }
+
+    fn open(&self) -> Result<Box<dyn Reader>> {
+        let (reader, _) = self.file.open()?;
+        self.check().map(|()| reader)
+    }
+
     fn read_at(&mut self, at: u64, out: &mut [u8]) -> io::Result<usize> {
         if let Some(Memory { offset, bytes }) = &self.memory {
             let cached = at.checked_sub(*offset).and_then(|skip| (**bytes).as_ref().get(skip as usize..));
@@ -77,9 +100,9 @@ impl Shared {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
-        let opened = match &mut self.opened {
-            Some(opened) => opened,
-            closed => closed.insert(self.file.open().map_err(io::Error::other)?.0),
+        let opened = match self.opened {
+            Some(ref mut opened) => opened,
+            None => self.opened.insert(self.open().map_err(io::Error::other)?),
         };
         opened.seek(SeekFrom::Start(at))?;
         let count = opened.take(MAX_READ as u64).read(out)?;

@@ -8,7 +8,7 @@ mod replayed;
 mod simulated;
 mod workers;
 
-pub use handle::{Handle, Memory};
+pub use handle::{CHANGED, Handle, Memory};
 
 use crate::base::DiskModel;
 use replayed::Replayed;
@@ -98,6 +98,11 @@ impl<T: Send + 'static> Loader<T> {
             Backend::Simulated(disk) => disk.advance(),
             Backend::Replayed(disk) => disk.advance(),
         }
+    }
+
+    /// Whether a live run's disk has jobs, and has got nowhere with them for some seconds.
+    pub fn is_stalled(&self) -> bool {
+        matches!(&self.backend, Backend::Workers(workers) if workers.is_stalled())
     }
 
     /// The next job that has finished by now.

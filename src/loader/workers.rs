@@ -4,6 +4,9 @@ use super::{Delays, Disk, Job, Lane};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+const STALL: Duration = Duration::from_secs(3);
 
 pub struct Workers<T> {
     /// By [`Lane`].
@@ -17,17 +20,20 @@ pub struct Workers<T> {
     delays: Option<Delays>,
     stream_jobs: Arc<AtomicUsize>,
     closed: Arc<AtomicBool>,
+    /// By lane: its disk, and when it last began a job or was seen to read.
+    progress: Vec<(Disk, Instant)>,
 }
 
 impl<T: Send + 'static> Workers<T> {
     pub fn spawn(recording: bool) -> std::io::Result<Self> {
         let (report, results) = mpsc::channel();
         let (stream_jobs, closed) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
-        let mut queues = Vec::new();
+        let (mut queues, mut progress) = (Vec::new(), Vec::new());
         for (lane, name) in [(Lane::Stream, "hark-streams"), (Lane::Bulk, "hark-loads")] {
             let (queue, jobs) = mpsc::channel::<Job<T>>();
             let (report, stream_jobs, closed) = (report.clone(), stream_jobs.clone(), closed.clone());
             let disk = Disk { gives_way_to: (lane == Lane::Bulk).then(|| stream_jobs.clone()), ..Disk::default() };
+            progress.push((disk.clone(), Instant::now()));
             std::thread::Builder::new().name(name.into()).spawn(move || {
                 for job in jobs {
                     if closed.load(Relaxed) || report.send((lane, job(&disk))).is_err() {
@@ -39,11 +45,14 @@ impl<T: Send + 'static> Workers<T> {
             queues.push(queue);
         }
         let ((finished, submitted), delays) = (Default::default(), recording.then(Delays::default));
-        Ok(Self { queues, results, finished, tick: 0, submitted, delays, stream_jobs, closed })
+        Ok(Self { queues, results, finished, tick: 0, submitted, delays, stream_jobs, closed, progress })
     }
 
     pub fn submit(&mut self, lane: Lane, job: Job<T>) {
         self.stream_jobs.fetch_add(usize::from(lane == Lane::Stream), Relaxed);
+        if self.submitted[lane as usize].is_empty() {
+            self.progress[lane as usize].1 = Instant::now();
+        }
         self.submitted[lane as usize].push_back(self.tick);
         // A worker stops only when this is dropped.
         let _ = self.queues[lane as usize].send(job);
@@ -54,12 +63,19 @@ impl<T: Send + 'static> Workers<T> {
         while let Ok(result) = self.results.try_recv() {
             self.finish(result);
         }
+        let reading = self.progress.iter_mut().filter(|(disk, _)| disk.bytes_read.swap(0, Relaxed) > 0);
+        reading.for_each(|(_, since)| *since = Instant::now());
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.submitted.iter().zip(&self.progress).any(|(jobs, (_, since))| !jobs.is_empty() && since.elapsed() > STALL)
     }
 
     fn finish(&mut self, (lane, done): (Lane, T)) {
         let delay = self.submitted[lane as usize].pop_front().map(|tick| self.tick.wrapping_sub(tick));
         self.delays.iter_mut().for_each(|delays| delays[lane as usize].extend(delay));
         self.finished[lane as usize].push_back(done);
+        self.progress[lane as usize].1 = Instant::now();
     }
 
     pub fn take(&mut self, wait: bool) -> Option<T> {

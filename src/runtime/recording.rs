@@ -123,7 +123,7 @@ impl Runtime {
         let (Tape::Recording(recording), host) = (&self.tape, self.host.shared()) else { return None };
         let Pace::Recording(timing) = &host.engine.io.link.pace else { return None };
         let saves =
-            host.loaded.iter().flatten().map(|(name, bytes)| (name.clone(), String::from_utf8_lossy(bytes).into()));
+            host.loaded.iter().flatten().map(|(name, bytes)| (name.clone(), encoding_rs::UTF_8.decode(bytes).0.into()));
         let quit_at = recording.inputs.iter().find(|input| matches!(input.1, Input::Quit)).map(|input| input.0);
         Some(Recording {
             saves: saves.collect(),

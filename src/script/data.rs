@@ -13,17 +13,22 @@ const MAX_VALUES: usize = 1 << 22;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Data<A = ActorId> {
+    /// An actor's handle.
     Actor(A),
     /// A string that is not UTF-8.
     Bytes(Vec<u8>),
     /// Infinity or NaN, as its bits.
     NotFinite(u64),
+    /// No value.
     #[serde(untagged)]
     Nil,
+    /// True or false.
     #[serde(untagged)]
     Bool(bool),
+    /// A finite number.
     #[serde(untagged)]
     Number(f64),
+    /// A string.
     #[serde(untagged)]
     Text(String),
     /// Keys and values.

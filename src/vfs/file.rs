@@ -1,6 +1,6 @@
 use super::pak::Member;
 use crate::base::{Error, Result, bail, byte_size, ensure};
-use std::io::{Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -8,18 +8,29 @@ use std::time::SystemTime;
 /// The limit for scripts, XML and settings.
 const MAX_TYPED_BYTES: u64 = 64 << 20;
 
+/// An open file.
 pub trait Reader: Read + Seek + Send + Sync {}
 
 impl<T: Read + Seek + Send + Sync> Reader for T {}
 
 /// A length, a time of change, and on Unix an inode. An edit changes at least one.
-type Stamp = (u64, Option<SystemTime>, u64);
+pub(crate) type Stamp = (u64, Option<SystemTime>, u64);
+
+fn stamp_of(path: &Path) -> Option<Stamp> {
+    let metadata = path.metadata().ok()?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some((metadata.len(), metadata.modified().ok(), inode))
+}
 
 enum Store {
     /// With what its metadata said when it was listed.
     Loose(PathBuf, Option<Stamp>),
     Packed(Member),
     Memory(Arc<[u8]>),
+    Custom(Box<dyn Fn() -> io::Result<Box<dyn Reader>> + Send + Sync>),
     Refused(String),
 }
 
@@ -28,15 +39,9 @@ enum Store {
 pub struct File(Arc<(Box<str>, Store)>);
 
 impl File {
+    /// The file at `path`, which messages call `name`.
     pub fn loose(name: &str, path: &Path) -> Self {
-        let stamp = path.metadata().ok().map(|metadata| {
-            #[cfg(unix)]
-            let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
-            #[cfg(not(unix))]
-            let inode = 0;
-            (metadata.len(), metadata.modified().ok(), inode)
-        });
-        Self::new(name, Store::Loose(path.into(), stamp))
+        Self::new(name, Store::Loose(path.into(), stamp_of(path)))
     }
 
     /// A file that the user named by its path.
@@ -44,8 +49,14 @@ impl File {
         Self::loose(&path.to_string_lossy(), path)
     }
 
+    /// Bytes in memory, which messages call `name`.
     pub fn memory(name: &str, bytes: Arc<[u8]>) -> Self {
         Self::new(name, Store::Memory(bytes))
+    }
+
+    /// A file in the game's own storage. `open` gives a new reader of it each time, on any thread.
+    pub fn custom(name: &str, open: impl Fn() -> io::Result<Box<dyn Reader>> + Send + Sync + 'static) -> Self {
+        Self::new(name, Store::Custom(Box::new(open)))
     }
 
     pub(super) fn packed(name: &str, member: Member) -> Self {
@@ -74,8 +85,21 @@ impl File {
             (Store::Packed(member), Store::Packed(other)) => member.pak.is_same(&other.pak),
             (Store::Memory(bytes), Store::Memory(other)) => bytes == other,
             (Store::Refused(cause), Store::Refused(other)) => cause == other,
-            _ => false,
+            _ => Arc::ptr_eq(&self.0, &other.0),
         }
+    }
+
+    /// What the disk says of it now, if it is on the disk.
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
+        match &self.0.1 {
+            Store::Loose(path, _) => stamp_of(path),
+            Store::Packed(member) => member.pak.stamp(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_as_listed(&self) -> bool {
+        !matches!(&self.0.1, Store::Loose(_, listed) if *listed != self.stamp())
     }
 
     /// A copy in memory of a file that people type, which later edits leave as it is.
@@ -96,6 +120,12 @@ impl File {
             }
             Store::Packed(member) => member.open()?,
             Store::Memory(bytes) => (Box::new(Cursor::new(bytes.clone())), bytes.len() as u64),
+            Store::Custom(open) => {
+                let mut reader = open()?;
+                let length = reader.seek(SeekFrom::End(0))?;
+                reader.rewind()?;
+                (reader, length)
+            }
             Store::Refused(cause) => bail!("{cause}"),
         })
     }

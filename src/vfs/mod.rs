@@ -5,6 +5,7 @@ mod pak;
 mod placeholders;
 mod project;
 
+pub(crate) use file::Stamp;
 pub use file::{File, Reader};
 pub use project::{Edit, Project, mod_prefix};
 
@@ -96,6 +97,7 @@ impl Vfs {
         self.covered.get(path).into_iter().flatten().chain(self.get(path)).collect()
     }
 
+    /// The file at a folded path: the last mod's, or else the game's.
     pub fn get(&self, path: &str) -> Option<&File> {
         self.files.get(path).or_else(|| placeholders::get(path))
     }

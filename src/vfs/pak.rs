@@ -1,10 +1,16 @@
 //! Paks: zip archives, whose files appear in the folder that holds the pak.
 
 use super::{File, Reader};
-use crate::base::{AssetPath, Error, Result};
+use crate::base::{AssetPath, Error, Result, byte_size, ensure};
 use flate2::read::DeflateDecoder;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use zip::CompressionMethod;
+
+/// A pak's files may add up to this many times its own size, and `ALLOWANCE` more.
+const MAX_EXPANSION: u64 = 100;
+const ALLOWANCE: u64 = 64 << 20;
+/// The most that deflating can shrink anything.
+const BEST_RATIO: u64 = 1032;
 
 pub(super) struct Member {
     pub pak: File,
@@ -15,7 +21,9 @@ pub(super) struct Member {
 
 pub(super) fn list(path: &AssetPath, pak: &File) -> Result<Vec<(AssetPath, File)>> {
     let unreadable = |error| Error::new(format!("cannot read it as a zip archive: {error}"));
-    let mut archive = zip::ZipArchive::new(BufReader::new(pak.open()?.0)).map_err(unreadable)?;
+    let (reader, pak_bytes) = pak.open()?;
+    let mut archive = zip::ZipArchive::new(BufReader::new(reader)).map_err(unreadable)?;
+    let (allowed, mut unpacked) = (pak_bytes.saturating_mul(MAX_EXPANSION).saturating_add(ALLOWANCE), 0u64);
     let folder = path.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
     let mut files = Vec::new();
     for index in 0..archive.len() {
@@ -25,7 +33,11 @@ pub(super) fn list(path: &AssetPath, pak: &File) -> Result<Vec<(AssetPath, File)
         let name = format!("{}/{inner}", pak.name());
         let deflated = entry.compression() == CompressionMethod::DEFLATE;
         let readable = !entry.encrypted() && (deflated || entry.compression() == CompressionMethod::STORE);
+        let room = entry.compressed_size().min(pak_bytes).saturating_mul(if deflated { BEST_RATIO } else { 1 });
+        unpacked = unpacked.saturating_add(entry.size().min(room));
+        ensure!(unpacked <= allowed, "it unpacks to more than {}, the limit for a pak of its size", byte_size(allowed));
         let file = match entry.data_start().filter(|_| readable) {
+            Some(_) if entry.size() > room => File::refused(&name, "the pak is too small to hold it".into()),
             Some(offset) => File::packed(&name, Member { pak: pak.clone(), offset, length: entry.size(), deflated }),
             None => File::refused(&name, "files in a pak must be stored or deflated, and not encrypted".into()),
         };
@@ -37,6 +49,7 @@ pub(super) fn list(path: &AssetPath, pak: &File) -> Result<Vec<(AssetPath, File)
 impl Member {
     pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
         let mut pak = self.pak.open()?.0;
+        ensure!(self.pak.is_as_listed(), "its pak has changed since it was listed");
         pak.seek(SeekFrom::Start(self.offset))?;
         let body = if self.deflated { Body::Deflated(DeflateDecoder::new(pak)) } else { Body::Stored(pak) };
         Ok((Box::new(MemberReader { body, offset: self.offset, length: self.length, at: 0 }), self.length))

@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub struct Edit {
     /// From the project's folder.
     pub path: AssetPath,
+    /// None if it is gone.
     pub file: Option<File>,
 }
 
@@ -37,6 +38,7 @@ impl Edit {
     }
 }
 
+/// A listing of a project's files and its mods'.
 #[derive(Clone, Default)]
 pub struct Project(BTreeMap<AssetPath, File>);
 
@@ -58,10 +60,12 @@ impl Project {
         Self(files)
     }
 
+    /// Adds the files of another listing.
     pub fn merge(&mut self, mut other: Self) {
         self.0.append(&mut other.0);
     }
 
+    /// The file at a folded path.
     pub fn get(&self, path: &str) -> Option<&File> {
         self.0.get(path)
     }
@@ -71,6 +75,7 @@ impl Project {
         under(&self.0, prefix)
     }
 
+    /// Adds, replaces or removes a file.
     pub fn apply(&mut self, Edit { path, file }: &Edit) {
         _ = match file {
             Some(file) => self.0.insert(path.clone(), file.clone()),

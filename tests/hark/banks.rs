@@ -62,10 +62,20 @@ fn extracting_never_leaves_the_folder_or_overwrites_a_twin() {
     let at = bank.windows(9).position(|window| window == b"deep/beep").unwrap();
     let project = project.file("evil.fsb", [&bank[..at], b"../../x\0\0\0a/b\0a\\b\0\0", &bank[at + 19..]].concat());
     assert_eq!(project.hark(&["bank", "extract", "evil.fsb", "-o", "out/in"]).0, 0);
-    let mut names: Vec<_> =
-        project.path("out/in").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    names.sort();
-    assert_eq!(names, ["______x.wav", "a_b.wav", "a_b_2.wav"]);
+    assert_eq!(project.names("out/in"), ["______x.wav", "a_b.wav", "a_b_2.wav"]);
+    assert_eq!(project.names("out"), ["in"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn extracting_does_not_write_through_a_link_in_the_folder() {
+    let project = built("pcm").file("mine", "precious");
+    for (name, target) in [("Hum", "../mine"), ("quad", "../new")] {
+        std::os::unix::fs::symlink(target, project.path(&format!("out/{name}.wav"))).unwrap();
+    }
+    assert_eq!(project.hark(&["bank", "extract", "content/b.fsb", "-o", "out"]).0, 0);
+    assert_eq!((project.read("mine"), project.path("new").exists()), (b"precious".into(), false));
+    assert!(project.read("out/Hum.wav") == project.read("content/src/Hum.wav"));
 }
 
 #[test]

@@ -1,26 +1,16 @@
-//! Damaged files are refused or played, and never panic, hang or give a sample that is not finite.
+//! Damaged files are refused or read, and never panic, hang or give a sample that is not finite.
 
-use crate::measure::Sound;
+use crate::parsers::{self, PARSERS};
 use crate::project::*;
+use crate::seeds;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use std::sync::LazyLock;
 
-static FILES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+static FILES: LazyLock<seeds::Files> = LazyLock::new(|| {
     let (pcm, ima) = (crate::banks::built("pcm"), crate::banks::built("ima"));
     let paths = [pcm.path("content/b.fsb"), ima.path("content/b.fsb"), pcm.path("content/src/Hum.wav")];
-    let mut files = Vec::from(paths.map(|path| std::fs::read(path).unwrap()));
-    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-    for mode in [0x10, 0x40_0000, 0x200] {
-        let sample =
-            [&[80, 0][..], &[b'a'; 30], &words(&[64, 128, 0, 63, mode, 44_100, 0, 1 << 16, 0, 0, 0, 0])].concat();
-        files.push([b"FSB3".into(), words(&[1, 80, 128, 0x3_0001, 0]), sample, vec![0x35; 128]].concat());
-    }
-    for (tag, bits) in [(2, 4), (3, 32), (7, 8), (0x11, 4)] {
-        let format = words(&[16, tag | 1 << 16, 8000, 0, if bits == 4 { 32 } else { bits / 8 } | bits << 16]);
-        files.push([&b"RIFF\0\0\0\0WAVEfmt "[..], &format, b"data", &words(&[100]), &[1; 100]].concat());
-    }
-    files
+    paths.map(|path| std::fs::read(path).unwrap()).into_iter().chain(seeds::banks()).chain(seeds::wavs()).collect()
 });
 
 /// Headers are where damage matters, so most of it goes near the start.
@@ -37,15 +27,52 @@ pub fn edits() -> impl Strategy<Value = Vec<(Index, u8)>> {
     prop::collection::vec((any::<Index>(), prop_oneof![Just(0), Just(255), any::<u8>()]), 0..6)
 }
 
-/// Plays it resident and streamed. Every problem must name the file.
 pub fn survives(bytes: Vec<u8>) {
-    let script = "sound.load('x', { type = 'stream' }) sound.play('x#0', { loop = true, start = 0.1 }) wait(0.02)
-        sound.load('x') sound.play('x#0', { loop = true, pitch = 8 })";
-    let project = Project::empty().set("disk", "instant");
-    let (builder, log) = project.builder(script);
-    let sound = Sound::render(&mut builder.file("content/x", bytes).offline().unwrap(), 0.1);
-    assert!(sound.samples.iter().all(|sample| sample.abs() < 0.9));
-    assert!(log.lines().errors.iter().all(|error| error.contains("content/x: ")), "{:?}", log.lines().errors);
+    let _ = parsers::play(Project::empty().root(), &bytes);
+}
+
+/// Gives each parser its seeds, which it must take, and then what `vary` makes of each.
+fn try_all(vary: impl Fn(&[u8]) -> seeds::Files) {
+    for parser in PARSERS {
+        let project = Project::empty();
+        for (seed, number) in (parser.seeds)().into_iter().zip(0..) {
+            assert_eq!((parser.run)(project.root(), &seed), Ok(()), "{} {number}", parser.name);
+            for bytes in vary(&seed) {
+                let run = std::panic::catch_unwind(|| (parser.run)(project.root(), &bytes));
+                let broke = run.map_or(true, |run| run.is_err_and(|error| error.message.contains("broke its decoder")));
+                assert!(!broke, "{}: {}", parser.name, bytes.escape_ascii());
+            }
+        }
+    }
+}
+
+#[test]
+fn every_parser_survives_changed_and_missing_bytes() {
+    try_all(|seed| {
+        let mut random = fastrand::Rng::with_seed(1);
+        let vary = |round: usize| {
+            let mut bytes = seed.to_vec();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(..seed.len())] =
+                    [0, 255, random.u8(..), seed[random.usize(..seed.len())]][round % 4];
+            }
+            bytes.truncate(if round % 5 == 0 { random.usize(..seed.len()) } else { usize::MAX });
+            bytes
+        };
+        (0..20).map(vary).collect()
+    });
+}
+
+#[test]
+fn every_parser_of_text_survives_an_extreme_in_place_of_each_number() {
+    try_all(|seed| {
+        let is_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+        let parts: Vec<_> = seed.chunk_by(|a, b| is_number(a) == is_number(b)).collect();
+        let numbers = (0..parts.len()).filter(|&at| !seed.contains(&0) && is_number(&parts[at][0]));
+        let extremes = ["0", "-1", "1e-300", "31536000", "1e9", "4294967295", "18446744073709551615"];
+        let with = |at: usize, text: &str| [&parts[..at], &[text.as_bytes()], &parts[at + 1..]].concat().concat();
+        numbers.flat_map(|at| extremes.map(|text| with(at, text))).collect()
+    });
 }
 
 proptest! {

@@ -5,7 +5,7 @@ use crate::project::*;
 
 /// The one error of a script whose second line is `line`, while a loop plays on unharmed.
 #[track_caller]
-fn error_of(project: &Project, line: &str) -> String {
+pub fn error_of(project: &Project, line: &str) -> String {
     let script = format!(
         "local v = sound.play('dc.wav', {{ loop = true }}) tasks.after(0.2, function() print('on') end) wait(0.1)\n{line}"
     );
@@ -65,6 +65,29 @@ fn a_bad_call_names_its_line_and_what_to_write() {
 }
 
 #[test]
+fn no_volume_pitch_position_or_reverb_takes_a_number_that_is_not_finite() {
+    let project = Project::new();
+    for line in [
+        "sound.play('dc.wav', { volume = X })",
+        "sound.play('dc.wav', { pitch = X })",
+        "sound.play('dc.wav', { position = {0, 0, X} })",
+        "v:set{ volume = X }",
+        "v:set{ pitch = X }",
+        "v:set{ position = {X, 0, 0} }",
+        "players.get():set{ velocity = {X, 0, 0} }",
+        "mix.bus('master', { volume = X })",
+        "zones.level{ reverb = { decay = 1, wet = X } }",
+        "zones.level{ reverb = { decay = 1, damping = X } }",
+        "zones.level{ reverb = { taps = { { delay = 0.1, gain = 0.5 } }, feedback = X } }",
+    ] {
+        for (number, shown) in [("0/0", "NaN"), ("1/0", "inf"), ("-1/0", "-inf")] {
+            let error = error_of(&project, &line.replace('X', number));
+            assert_has(error.split_once(", got ").expect(&error).1, shown);
+        }
+    }
+}
+
+#[test]
 fn an_endless_loop_is_stopped_wherever_it_hides() {
     let project = Project::new().set("script_budget", 0.2);
     for line in [
@@ -106,10 +129,12 @@ fn a_corrupt_file_fails_alone_and_is_named() {
     let project = Project::new()
         .file("content/Bad.ogg", "OggS and then nonsense")
         .file("content/text.wav", "hello")
+        .file("content/vag.fsb", crate::seeds::fsb3_or_4(4, 0x80_0000, 64, &[0; 64]))
         .file("content/empty.wav", "");
     for (name, message) in [
         ("bad.ogg", "content/Bad.ogg: "),
         ("text.wav", "content/text.wav: it is not a sound file"),
+        ("vag.fsb", "content/vag.fsb: its codec is VAG (PlayStation ADPCM), which Hark does not read"),
         ("empty.wav", "content/empty.wav: the file is empty"),
     ] {
         assert_has(&error_of(&project, &format!("assert(sound.play('{name}'):wait() == 'failed')")), message);
@@ -140,36 +165,6 @@ fn bad_settings_and_preloads_name_their_lines() {
             &format!("content/Libs/GameAudio/AudioPreloads.xml{message}"),
         );
     }
-}
-
-#[test]
-fn files_as_people_save_them_give_the_same_result() {
-    let utf16 =
-        |text: &str| [0xFF, 0xFE].into_iter().chain(text.encode_utf16().flat_map(u16::to_le_bytes)).collect::<Vec<_>>();
-    let xml = |encoding: &str| {
-        format!(
-            "<?xml version='1.0' encoding='{encoding}'?>\r\n<preloaddata><GAMEHINTS><Été><file NAME='Sons\\Été.WAV'/></Été></GAMEHINTS></preloaddata>"
-        )
-    };
-    let latin = |text: String| text.chars().map(|c| c as u8).collect::<Vec<_>>();
-    for preloads in [
-        utf16(&xml("UTF-16")),
-        latin(xml("ISO-8859-1")),
-        format!("\u{feff}{}", xml("utf-8")).into(),
-        xml("utf-16").into(),
-    ] {
-        let project =
-            Project::new().wav("sons/été.wav", &[0.5]).file("content/LIBS/gameaudio/audiopreloads.XML", preloads);
-        let project = project
-            .file("Hark.toml", utf16("Voices = 7\r\n"))
-            .file("scripts/levels/é.lua", utf16("-- é\r\nprint(hints.load('éTÉ'):wait())"));
-        assert_eq!(project.prints(0.1, "print(settings.get('voices')) level.load('É')"), "7, true");
-    }
-    let ambiguous = Project::new().file("scripts/levels/old.lua", b"\nprint('\xe9')");
-    assert_eq!(
-        error_of(&ambiguous, "level.load('old')"),
-        "scripts/levels/old.lua:2: this is not UTF-8 text; save the file as UTF-8"
-    );
 }
 
 #[test]

@@ -170,8 +170,26 @@ impl Project {
 
     /// The exit status, standard output and standard error.
     pub fn hark(&self, arguments: &[&str]) -> (i32, String, String) {
-        let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
-        (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+        outcome(self.command(arguments))
+    }
+
+    /// As [`Project::hark`], from a shell that has run `setup`.
+    #[cfg(target_os = "linux")]
+    pub fn hark_after(&self, setup: &str, arguments: &str) -> (i32, String, String) {
+        let (hark, mut shell) = (self.command(&Vec::from_iter(arguments.split(' '))), Command::new("sh"));
+        shell.current_dir(self.root()).args(["-ec", &format!("{setup}; exec \"$0\" \"$@\"")]);
+        shell.arg(hark.get_program()).args(hark.get_args());
+        outcome(shell)
+    }
+
+    pub fn read(&self, path: &str) -> Vec<u8> {
+        std::fs::read(self.path(path)).unwrap()
+    }
+
+    /// The names in one of its folders, in order.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(self.root().join(folder)).min_depth(1).max_depth(1).sort_by_file_name();
+        entries.into_iter().map(|entry| entry.unwrap().file_name().display().to_string()).collect()
     }
 
     pub fn inspect(&self, path: impl AsRef<Path>) -> Value {
@@ -179,6 +197,12 @@ impl Project {
         assert_eq!(status, 0, "{errors}");
         serde_json::from_str(&out).unwrap()
     }
+}
+
+fn outcome(mut command: Command) -> (i32, String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [out, errors] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (status.code().unwrap_or_else(|| panic!("{status}: {errors}")), out, errors)
 }
 
 #[derive(Clone, Debug, Default)]

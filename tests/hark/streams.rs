@@ -28,6 +28,33 @@ fn a_stream_gives_the_same_samples_as_the_resident_sound() {
 }
 
 #[test]
+fn an_ogg_or_a_flac_has_its_sources_exact_length_and_alignment() {
+    let sweep = |n: f64| (std::f64::consts::TAU * (300.0 + n / 10.0) * n / 48_000.0).sin() / 2.0;
+    let source: Vec<_> = (0..10_007).map(|frame| (sweep(frame.into()) * HALF_POWER) as f32).collect();
+    for (file, tolerance) in [(crate::seeds::OGG, 0.03), (crate::seeds::FLAC, 1e-4)] {
+        for kind in ["resident", "stream"] {
+            let script = format!("sound.load('s', {{ type = '{kind}' }}) sound.play('s')");
+            let (sound, lines) = Project::new().file("content/s", file).run(0.3, &script);
+            assert_eq!((sound.extent().end, &lines.events("voice_end")[0]["frame"]), (10_007, &10_007.into()));
+            let left = sound.left();
+            let error = |shift| rms(&Vec::from_iter(source.iter().zip(&left[shift..]).map(|(a, b)| a - b)));
+            assert!(error(0) < tolerance && error(1) > tolerance, "{} and {}", error(0), error(1));
+        }
+    }
+}
+
+#[test]
+fn a_streamed_ogg_or_flac_loops_as_the_resident_sound_does() {
+    for file in [crate::seeds::OGG, crate::seeds::FLAC] {
+        let play = |kind| {
+            let script = format!("sound.load('s', {{ type = '{kind}' }}) sound.play('s', {{ loop = true }})");
+            Project::new().file("content/s", file).sound(1.0, &script).samples
+        };
+        assert!(largest_difference(&play("stream"), &play("resident")) < 1e-4);
+    }
+}
+
+#[test]
 fn a_stream_holds_the_same_memory_however_long_it_plays() {
     let script = format!(
         "{AS_STREAM} sound.play('s.wav', {{ loop = true }}) for _ = 1, 3 do wait(9) print(cache.stats().used, cache.stats().groups.partial) end"

@@ -8,16 +8,16 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 /// `hark play` with no device, and its two outputs as one.
-struct Playing(Child, Receiver<String>);
+pub struct Playing(Child, Receiver<String>);
 
 impl Playing {
-    fn new(project: &Project, arguments: &[&str]) -> Self {
+    pub fn new(project: &Project, arguments: &[&str]) -> Self {
         let mut command = project.command(&[&["play", "--seconds", "120"], arguments].concat());
         command.env("PULSE_SERVER", format!("unix:{}", project.root().join("none").display()));
         Self::start(command)
     }
 
-    fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = channel();
         let outputs: [Box<dyn Read + Send>; 2] =
@@ -32,7 +32,7 @@ impl Playing {
 
     /// Waits for a line with `part` in it. No error may come before it.
     #[track_caller]
-    fn expect(&self, part: &str) {
+    pub fn expect(&self, part: &str) {
         loop {
             let line = self.1.recv_timeout(Duration::from_secs(30)).unwrap_or_else(|_| panic!("no '{part}'"));
             if line.contains(part) {
@@ -40,6 +40,13 @@ impl Playing {
             }
             assert!(!line.starts_with("error"), "{line}");
         }
+    }
+
+    /// Presses Ctrl-C, and gives the exit status.
+    #[cfg(unix)]
+    pub fn interrupt(&mut self) -> Option<i32> {
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", self.0.id())]).status().unwrap().success());
+        self.0.wait().unwrap().code()
     }
 }
 

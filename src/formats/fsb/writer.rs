@@ -1,7 +1,7 @@
 //! Writing FSB5 banks.
 
 use super::v5::*;
-use crate::base::{AtomicFile, Error, LoopRange, Result, ensure, fold, words};
+use crate::base::{AtomicFile, LoopRange, Result, ensure, fold, words};
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane};
 use crate::formats::{Codec, SoundInfo};
 use foldhash::HashSet;
@@ -9,6 +9,7 @@ use std::io::Write;
 use std::path::Path;
 
 words! {
+    /// How a written bank holds its samples.
     BankCodec as "codec" {
         /// 16-bit samples.
         Pcm = "pcm",
@@ -28,6 +29,7 @@ impl BankCodec {
     }
 }
 
+/// Builds an FSB5 bank in memory.
 pub struct BankWriter {
     codec: BankCodec,
     names: Vec<String>,
@@ -37,6 +39,7 @@ pub struct BankWriter {
 }
 
 impl BankWriter {
+    /// A bank with no samples yet.
     pub fn new(codec: BankCodec) -> Self {
         Self { codec, names: Vec::new(), folded_names: HashSet::default(), table: Vec::new(), data: Vec::new() }
     }
@@ -104,7 +107,7 @@ impl BankWriter {
 
         let mut file = AtomicFile::create(path)?;
         let parts = [header, self.table, names, self.data];
-        parts.iter().try_for_each(|part| file.write_all(part)).map_err(|e| Error::new(e).in_file(path.display()))?;
+        parts.iter().try_for_each(|part| file.write_all(part)).map_err(|error| file.failure(error))?;
         file.commit()?;
         Ok(parts.iter().map(|part| part.len() as u64).sum())
     }

@@ -25,6 +25,7 @@ pub(super) const ENDLESS: u64 = 1 << 52;
 pub struct Section {
     /// Such as "it".
     pub format: &'static str,
+    /// The order that it starts at.
     pub order: u8,
     /// The order from which playing first comes to this one. The rows between set its tempo, volumes and pans.
     lead: u8,

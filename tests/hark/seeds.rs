@@ -1,0 +1,148 @@
+//! Small valid files of every kind that Hark parses, for `parsers` to start from. The fuzzer shares this file.
+
+#[allow(dead_code)]
+#[path = "../../examples/demo_module/it.rs"]
+mod it;
+#[path = "../modules/files.rs"]
+mod modules;
+
+use std::io::{Cursor, Write};
+
+pub type Files = Vec<Vec<u8>>;
+
+pub const OGG: &[u8] = include_bytes!("../samples/sweep.ogg");
+pub const FLAC: &[u8] = include_bytes!("../samples/sweep.flac");
+pub const MISSION: &str = include_str!("../samples/mission.xml");
+pub const LEVEL: &str = include_str!("../samples/level.t3d");
+
+/// It has one of each thing that a save holds.
+pub const GAME: &str = "local hum = 'hark/tone/440.wav'
+    hints.define('h', { hum }) hints.load('h') sound.define('p', { sound = hum, loop = true }) params.set('rpm', 2)
+    music.define(hum, { bpm = 90, beats = 3, sections = { a = 0, b = { start = 0.5, length = 0.25 } }, layers = { l = hum } })
+    mix.bus('guns', { effects = { { type = 'lowshelf', frequency = 500, db = 3 } } }) mix.hdr{ min_top = 90 }
+    mix.snapshot('low', { buses = { guns = { db = -6 } }, fade = 1 }) mix.push('low') mix.duck{ bus = 'music', by = 'guns', db = -9 }
+    zones.level{ reverb = { taps = { { delay = 0.1, gain = 0.5 } } } } zones.add{ sphere = { center = {0, 0, 0}, radius = 2 }, reverb = { decay = 1 } }
+    world.wall{ box = { min = {-1, 1, -1}, max = {1, 2, 1} }, db = -3 }
+    world.volume({ polygon = { points = { {-1, -1}, {4, 0}, {0, 4} }, bottom = -1, top = 1 } }, function() end)
+    local bee = actors.spawn{ name = 'bee', position = {0, 3, 0}, ambient = { sound = hum, radius = 9 } }
+    bee:move_to({5, 3, 0}, 2) bee:play('p', { id = 'a', slot = 1 }) tasks.every(0.02, 'beat')
+    sound.play(hum, { id = 'b', loop = true, position = {1, 0, 0}, rolloff = { {0, 1}, {9, 0} }, cone = { inner = 60, outer = 90 } })
+    events.on('game_loaded', function() music.stinger(hum, { at = 'beat' }) music.event{ song = hum, section = 'a', at = 'bar' } end)
+    if not state.t then
+      state.t = { bee, 1 / 0, '\\255', { true } } music.event{ song = hum, section = 'a' } music.layer('l', { volume = 0.5 })
+      wait() music.event{ song = hum, section = 'b', at = 'bar', transition = 'crossfade', once = true }
+    end";
+
+pub fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// `json` as a save or a recording, with the right checksum.
+pub fn sealed(kind: &str, json: &[u8]) -> Vec<u8> {
+    [format!("hark-{kind} 1 {:08x}\n", crc32fast::hash(json.trim_ascii())).as_bytes(), json].concat()
+}
+
+pub fn unsealed(file: &[u8]) -> Vec<u8> {
+    file.splitn(2, |&byte| byte == b'\n').nth(1).unwrap().into()
+}
+
+/// Four frames of MPEG-1 Layer II (2) or III (1) in mono, at 32 kbit/s and 48 kHz.
+fn mpeg(layer: u8) -> Vec<u8> {
+    [&[0xFF, 0xF9 | layer << 1, 0x14, 0xC0][..], &[0; 17], &[0x35; 75]].concat().repeat(4)
+}
+
+/// Two mono samples of the same `data`, the second as a duplicate. `mode` gives their codec.
+pub fn fsb3_or_4(version: u8, mode: u32, frames: u32, data: &[u8]) -> Vec<u8> {
+    let size = data.len() as u32;
+    let sample = |mode| {
+        [&[80, 0][..], &[b'a'; 30], &words(&[frames, size, 0, 63, mode, 48_000, 0, 1 << 16, 0, 0, 0, 0])].concat()
+    };
+    let mut header = [b"FSB", &[b'0' + version][..], &words(&[2, 160, size, 0x3_0001, 0])].concat();
+    header.resize(if version == 4 { 48 } else { 24 }, 0);
+    [header, sample(mode), sample(mode | 0x8000), data.into()].concat()
+}
+
+/// One sample of 2,048 frames, with a chunk of each kind: channels, rate, loop and Vorbis setup.
+fn fsb5(codec: u32, data: &[u8]) -> Vec<u8> {
+    let chunk = |kind: u32, body: &[u32]| {
+        [words(&[kind << 25 | (body.len() as u32) << 3 | u32::from(kind != 11)]), words(body)].concat()
+    };
+    let table =
+        [words(&[1, 2048 << 2]), chunk(1, &[1]), chunk(2, &[48_000]), chunk(3, &[5, 40]), chunk(11, &[0x070B_A3B6])]
+            .concat();
+    let header = words(&[1, 1, table.len() as u32, 8, data.len() as u32, codec, 0, 0, 0, 0, 0, 0, 0, 0]);
+    [b"FSB5", &header[..], &table, &words(&[4]), b"hum\0", data].concat()
+}
+
+pub fn banks() -> Files {
+    let codecs = [(0x10, 1), (0x8, 2), (0x20_0000, 5), (0x40_0000, 7)].map(|codec| (codec, vec![0x35; 144]));
+    let codecs = codecs.into_iter().chain([1, 2].map(|layer| ((0x200, 11), mpeg(layer))));
+    let vorbis = fsb5(15, &[[6, 0, 2, 0x35, 0x35, 0x35, 0x35, 0x35], [6, 0, 0, 1, 2, 3, 4, 5]].concat().repeat(6));
+    let versions = codecs.flat_map(|((mode, codec), data)| {
+        [fsb3_or_4(3, mode, 64, &data), fsb3_or_4(4, mode, 64, &data), fsb5(codec, &data)]
+    });
+    versions.chain([vorbis]).collect()
+}
+
+pub fn wavs() -> Files {
+    let chunk = |id: &[u8], body: &[u8]| [id, &words(&[body.len() as u32]), body].concat();
+    let extras = [
+        chunk(b"ds64", &words(&[0, 0, 100, 0])),
+        chunk(b"fact", &words(&[25])),
+        chunk(b"smpl", &words(&[0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 2, 20, 0, 0])),
+        chunk(b"cue ", &words(&[1, 7, 0, 0, 0, 0, 9])),
+        chunk(b"LIST", &[b"adtl".into(), chunk(b"labl", b"\x07\0\0\0hit\0")].concat()),
+    ];
+    let wav = |(tag, bits): (u32, u32)| {
+        let format = words(&[tag | 1 << 16, 8000, 0, if bits == 4 { 32 } else { bits / 8 } | bits << 16, 0, 0, 1]);
+        [b"RIFF\0\0\0\0WAVE".into(), chunk(b"fmt ", &format), chunk(b"data", &[1; 100]), extras.concat()].concat()
+    };
+    [(1, 16), (0xFFFE, 24), (2, 4), (3, 32), (7, 8), (0x11, 4)].map(wav).into()
+}
+
+pub fn compressed() -> Files {
+    vec![OGG.into(), FLAC.into(), mpeg(1), mpeg(2)]
+}
+
+pub fn modules() -> Files {
+    let effects =
+        [(0, 1, 0, "H44"), (0, 2, 0, "SB0"), (0, 3, 0, "SB2"), (0, 4, 0, "Q12"), (0, 5, 0, "Z20"), (1, 6, 1, "B00")];
+    let it = modules::it(&[0, 254, 1], &effects);
+    vec![modules::protracker(b"M.K."), modules::protracker(b""), modules::stm(), modules::s3m(), modules::xm(), it]
+}
+
+pub fn packages() -> Files {
+    [61, 69].map(|version| modules::umx(version, "Music", &modules::xm())).into()
+}
+
+pub fn sounds() -> Files {
+    [banks(), wavs(), compressed(), modules()].concat()
+}
+
+/// The first file is deflated, and the others are stored.
+pub fn pak(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let (mut pak, mut options) =
+        (zip::ZipWriter::new(Cursor::new(Vec::new())), zip::write::SimpleFileOptions::default());
+    for (name, bytes) in files {
+        pak.start_file(*name, options).unwrap();
+        pak.write_all(bytes).unwrap();
+        options = options.compression_method(zip::CompressionMethod::Stored);
+    }
+    pak.finish().unwrap().into_inner()
+}
+
+pub fn cry_files() -> Files {
+    let moods =
+        "<SoundMoods><Mood Name='a' Priority='1'><Category Name='b' Volume='0.5' Pitch='-1'/></Mood></SoundMoods>";
+    let reverbs = "<ReverbPresetDB><a><fDecayTime value='2'/><nRoom value='-9'/></a><b><fPreDelay value='20'/></b></ReverbPresetDB>";
+    [MISSION, moods, reverbs].map(Vec::from).into()
+}
+
+pub fn recordings() -> Files {
+    let json = r#"{"setup":{"settings":[["voices","5"]],"main":null,"level":null,"player":"local","seed":1},
+        "originals":{"scripts/main.lua":["main","sound.load('hark/tone/440.wav', { type = 'stream' })"]},
+        "inputs":[[480,{"console":"sound.play('hark/tone/440.wav')"}],[960,{"script":["scripts/main.lua",null]}],
+          [1440,{"content":"content/a"}],[3840,"quit"]],
+        "saves":{"saves/a.save":""},"delays":[[1,2],[3]],"timing":{"returned":[0,1,2],"late":{"960":1440}},"frames":3840}"#;
+    vec![json.into(), unsealed(include_bytes!("../stored/version-1.recording"))]
+}

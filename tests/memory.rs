@@ -12,6 +12,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 static HEAP: PeakAlloc = PeakAlloc;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// Luau takes its memory in pages, and how many the same values take varies by up to half of this.
+const PAGES: usize = 1 << 20;
 
 fn alone() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
@@ -116,12 +118,15 @@ impl Soak {
         self.run(ticks);
     }
 
-    /// The counts and the cache's bytes, and then the heap's.
-    fn measure(&mut self) -> ((Counts, usize, usize, u64), usize) {
+    /// The counts and the cache's bytes, and then the bytes of the heap and of Lua's values.
+    fn measure(&mut self) -> ((Counts, usize, usize, u64), [usize; 2]) {
         let (scripts, engine) = (self.offline.script_counts().unwrap(), self.offline.engine());
         // The limiter's look-ahead keeps the scripts one tick in front.
         assert_eq!(engine.now(), ((self.ticks + 1) * TICK as u64) as f64 / f64::from(RATE));
-        ((engine.counts(), scripts.scripts, scripts.tasks, engine.cache_stats().used), HEAP.current_usage())
+        (
+            (engine.counts(), scripts.scripts, scripts.tasks, engine.cache_stats().used),
+            [HEAP.current_usage(), scripts.bytes],
+        )
     }
 }
 
@@ -130,21 +135,22 @@ fn soak(laps: u32, rounds: u32, ticks: u64) {
     let (_alone, mut soak, mut baseline) = (alone(), Soak::new(), None);
     for lap in 1..=laps {
         (0..rounds).for_each(|_| soak.round(ticks));
-        let (counts, heap) = soak.measure();
+        let (counts, [heap, lua]) = soak.measure();
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("unknown").trim();
-        println!("{:5.2} h: heap {} KiB, resident {resident}", soak.ticks as f64 / 360_000.0, heap >> 10);
+        println!("{:5.2} h: heap {} KiB, Lua {lua}, resident {resident}", soak.ticks as f64 / 360_000.0, heap >> 10);
         if lap >= 2 {
-            let (first_counts, first_heap) = *baseline.get_or_insert((counts, heap));
+            let (first_counts, first_heap, first_lua) = *baseline.get_or_insert((counts, heap, lua));
             assert_eq!(counts, first_counts);
-            assert!(heap < first_heap + (64 << 10), "the heap has grown from {first_heap} to {heap}");
+            assert!(lua < first_lua + (8 << 10), "Lua has grown from {first_lua} to {lua}");
+            assert!(heap < first_heap + PAGES, "the heap has grown from {first_heap} to {heap}");
         }
     }
 }
 
 #[test]
 fn level_changes_reloads_and_saves_leave_the_counts_the_heap_and_the_clock_as_they_were() {
-    soak(5, 2, 40);
+    soak(5, 6, 20);
 }
 
 #[test]
@@ -154,10 +160,10 @@ fn so_do_24_hours_of_them() {
 }
 
 #[test]
-fn ten_thousand_one_shots_leave_the_heap_as_it_was() {
+fn two_hundred_thousand_one_shots_leave_the_heap_as_it_was() {
     let (_alone, mut soak) = (alone(), Soak::new());
     let before = soak.measure();
-    soak.burst();
+    (0..20).for_each(|_| soak.burst());
     let after = soak.measure();
-    assert!(after.0 == before.0 && after.1 < before.1 + 10_000, "{before:?}, and then {after:?}");
+    assert!(after.0 == before.0 && after.1[0] < before.1[0] + PAGES, "{before:?}, and then {after:?}");
 }

@@ -29,7 +29,8 @@ pub(super) fn list(path: &AssetPath, pak: &File) -> Result<Vec<(AssetPath, File)
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(unreadable)?;
         let inner = entry.name().map_err(unreadable)?;
-        let (true, Ok(path)) = (entry.is_file(), AssetPath::new(&format!("{folder}/{inner}"))) else { continue };
+        let path = AssetPath::new(&inner).and_then(|inner| AssetPath::new(&format!("{folder}/{inner}")));
+        let (true, Ok(path)) = (entry.is_file(), path) else { continue };
         let name = format!("{}/{inner}", pak.name());
         let deflated = entry.compression() == CompressionMethod::DEFLATE;
         let readable = !entry.encrypted() && (deflated || entry.compression() == CompressionMethod::STORE);

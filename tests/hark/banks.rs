@@ -115,6 +115,12 @@ fn a_pak_is_mounted_in_its_folder_under_loose_files_and_streams() {
 }
 
 #[test]
+fn a_pak_puts_nothing_outside_its_folder_or_in_place_of_it() {
+    let pak = crate::seeds::pak(&["../up", ".", "a/../../up", "/in"].map(|name| (name, &b"x"[..])));
+    assert_eq!(Project::empty().file("content/sounds/a.pak", pak).open("").0.content(), ["sounds/a.pak", "sounds/in"]);
+}
+
+#[test]
 #[ignore = "needs pyvgmstream"]
 fn an_independent_decoder_reads_a_built_bank() {
     for codec in ["pcm", "ima"] {

@@ -62,6 +62,23 @@ fn a_sound_that_decodes_to_too_much() {
 }
 
 #[test]
+fn a_count_that_no_file_could_back() {
+    let mut flac = seeds::FLAC.to_vec();
+    flac[22..26].fill(255);
+    let cause = "a.flac: it is cut short: 10007 of 4294967295 frames are there";
+    refuses(&Project::empty().file("a.flac", flac), "inspect a.flac", cause);
+
+    let changed = |kind, file: &[u8], from, to| {
+        seeds::sealed(kind, String::from_utf8(seeds::unsealed(file)).unwrap().replace(from, to).as_bytes())
+    };
+    let save = changed("save", include_bytes!("../stored/version-1.save"), "\"h\",1]", "\"h\",16777216]");
+    refuses(&script("game.load('a')").file("saves/a.save", save), RENDER, "more than 16777216 references to hints");
+    let recording = include_bytes!("../stored/version-1.recording");
+    let endless = changed("recording", recording, ":38400}", ":9223372036854775808}");
+    refuses(&script("").file("a.rec", endless), "render --replay a.rec -o out.wav", "a WAV file holds 4 GiB at most");
+}
+
+#[test]
 fn nesting_that_is_too_deep() {
     let deep = |open: &str| open.repeat(1_000_000);
     let save = format!("{{\"states\":[[\"main\",{}", deep("["));
@@ -125,7 +142,7 @@ fn a_patch_that_is_too_deep_or_too_wide() {
         ).replace("DEPTH", if parts == "p" { "1000" } else { "12" }))
     };
     refuses(&chain("p"), RENDER, "patch 'p1000': it nests more than 32 deep");
-    refuses(&chain("p, p, p, p, p, p"), RENDER, "patch 'p12': ");
+    refuses(&chain("p, p, p, p, p, p"), RENDER, "patch 'p12': one play of it has over 64 sounds");
     refuses(
         &script("local p = 'dc.wav' for _ = 1, 1e5 do p = { layers = { p } } end sound.define('p', p)"),
         RENDER,

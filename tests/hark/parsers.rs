@@ -24,6 +24,7 @@ pub const PARSERS: &[Parser] = &[
     Parser { name: "wav", seeds: seeds::wavs, run: decode },
     Parser { name: "compressed", seeds: seeds::compressed, run: decode },
     Parser { name: "module", seeds: seeds::modules, run: decode },
+    Parser { name: "effects", seeds: seeds::busy_modules, run: decode },
     Parser { name: "umx", seeds: seeds::packages, run: decode },
     Parser { name: "play", seeds: seeds::sounds, run: play },
     Parser { name: "pak", seeds: || vec![seeds::pak(&[("a/b.txt", &[7; 300]), ("c", b"stored")])], run: unpack },

@@ -111,6 +111,30 @@ pub fn modules() -> Files {
     vec![modules::protracker(b"M.K."), modules::protracker(b""), modules::stm(), modules::s3m(), modules::xm(), it]
 }
 
+/// Modules with a random effect on each row, and a note on most.
+pub fn busy_modules() -> Files {
+    let mut random = fastrand::Rng::with_seed(1);
+    // A cell is given a note, an effect from 1 to 33 and a value.
+    let mut rows = |cell: fn(u8, u8, u8) -> Vec<u8>| {
+        Vec::from_iter((0..64).flat_map(|_| cell(random.u8(..96), random.u8(1..34), random.u8(..))))
+    };
+    let (mut protracker, mut stm, mut s3m, xm) =
+        (modules::protracker(b"M.K."), modules::stm(), modules::s3m(), modules::xm());
+    protracker[1084..][..256]
+        .copy_from_slice(&rows(|note, effect, value| vec![note % 3, note, 16 | effect & 15, value]));
+    stm.splice(1172..1236, rows(|note, effect, value| vec![note, 8, effect & 15, value]));
+    stm[62] += 12;
+    s3m[100] = (s3m.len() / 16) as u8;
+    s3m.extend([0, 0].into_iter().chain(rows(|note, effect, value| vec![0xE0, note, 1, note, effect, value, 0])));
+    let cells = rows(|note, effect, value| vec![note + 2, note & 1, value ^ note, effect, value, 0x80]);
+    let envelopes =
+        [words(&[64 << 16, 4 | 9 << 16, 9 | 40 << 16]).repeat(8), vec![3, 3, 1, 0, 2, 1, 0, 2, 7, 7, 1, 4, 9, 9, 0, 1]];
+    let xm = [&xm[..88], &[128, 1], &cells, &[241], &xm[94..126], &[0; 96], &envelopes.concat(), &xm[126..]].concat();
+    let effects = rows(|_, effect, value| format!("{}{value:02X}", char::from(b'D' + effect % 23)).into());
+    let effects = effects.chunks(3).enumerate().map(|(row, text)| (0, row, 0, str::from_utf8(text).unwrap()));
+    vec![protracker, stm, s3m, xm, modules::it(&[0], &Vec::from_iter(effects))]
+}
+
 pub fn packages() -> Files {
     [61, 69].map(|version| modules::umx(version, "Music", &modules::xm())).into()
 }

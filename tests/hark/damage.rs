@@ -56,7 +56,7 @@ fn every_parser_survives_changed_and_missing_bytes() {
                 bytes[random.usize(..seed.len())] =
                     [0, 255, random.u8(..), seed[random.usize(..seed.len())]][round % 4];
             }
-            bytes.truncate(if round % 5 == 0 { random.usize(..seed.len()) } else { usize::MAX });
+            bytes.truncate(if round.is_multiple_of(5) { random.usize(..seed.len()) } else { usize::MAX });
             bytes
         };
         (0..20).map(vary).collect()

@@ -53,7 +53,8 @@ fn play_until(live: &Live, mixer: &mut Mixer, mut done: impl FnMut(f32) -> bool)
 
 #[test]
 fn a_panic_inside_a_decoder_or_a_read_error_fails_that_sound_alone() {
-    let faults: [(fn() -> io::Result<()>, _); _] = [
+    type Fault = fn() -> io::Result<()>;
+    let faults: [(Fault, _); _] = [
         (|| panic!("inside the library's own read"), "it is damaged in a way that broke its decoder"),
         (|| Err(io::Error::other("bad sector")), "bad sector"),
     ];
@@ -157,6 +158,22 @@ fn a_script_that_is_cut_off_anywhere_is_named_and_the_old_version_plays_on() {
         assert_eq!(run.emit("ask").printed(), "whole");
     }
     assert!(run.sound.samples.iter().all(|&sample| sample == STEADY));
+}
+
+#[test]
+#[cfg(all(target_os = "linux", not(feature = "alsa")))]
+fn with_no_device_the_same_events_happen_at_the_same_times() {
+    let script =
+        "for i = 1, 3 do sound.play('dc.wav', { delay = i / 777, pitch = 8 }):wait() events.emit('done') end quit()";
+    let project = project().file("scripts/main.lua", script);
+    let [played, rendered] = ["play", "render -o a.wav"].map(|command| {
+        let (status, _, said) =
+            project.hark_after("export PULSE_SERVER=unix:$PWD/none", &format!("{command} --trace t"));
+        assert_eq!((status, said.contains("no audio device")), (0, command == "play"));
+        let trace = String::from_utf8(project.read("t")).unwrap();
+        Vec::from_iter(trace.lines().filter(|line| !line.contains("late_tick")).map(String::from))
+    });
+    assert_eq!((played.iter().filter(|line| line.contains("voice_end")).count(), &played), (3, &rendered));
 }
 
 /// A write past the first 50 KiB of a file fails, as on a disk that is full.

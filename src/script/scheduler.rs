@@ -87,6 +87,8 @@ pub struct Scheduler {
     pub chain: Vec<TaskId>,
     /// Scripts that ended while one of their tasks was running. What that task goes on to make must go too.
     pub outlived: Vec<Owner>,
+    /// How many events each script has emitted in this tick.
+    pub emitted: BTreeMap<u32, u32>,
 }
 
 impl Scheduler {

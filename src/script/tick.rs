@@ -14,6 +14,7 @@ impl Host {
     /// Reloads first, then voices, loads, timers and the `tick` event, and last the volumes.
     pub fn tick(&mut self) {
         let notices = self.shared().engine.begin_tick();
+        self.shared().tasks.emitted.clear();
         let began = Instant::now();
         if !self.has_quit()
             && let Err(error) = self.run_scripts(notices)

@@ -154,6 +154,7 @@ fn a_patch_that_is_too_deep_or_too_wide() {
 fn events_that_come_too_fast() {
     for (text, cause) in [
         ("events.on('x', function() events.emit('x') end) events.emit('x')", "start each other more than 48 deep"),
+        ("while true do events.emit('x') end", "a script may emit 100000 events in one tick at most"),
         ("while true do sound.play('dc.wav') end", "200000"),
         ("while true do tasks.after(0, 'x') end", "200000"),
         ("while true do dialog.say(nil, 'a') end", "a speaker can have 1024 lines waiting at most"),

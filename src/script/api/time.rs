@@ -1,5 +1,5 @@
 use super::with;
-use crate::base::{Classes, FromValue, Result, Seconds};
+use crate::base::{Classes, FromValue, Result, Seconds, ensure};
 use crate::script::arguments::expected;
 use crate::script::binding::{Rest, bindings};
 use crate::script::handle::Handle;
@@ -20,6 +20,9 @@ impl FromValue<Value> for Action {
         "function|string".into()
     }
 }
+
+/// For each script, in one tick.
+const MAX_EVENTS: u32 = 100_000;
 
 /// The game and the libraries act on these as facts, so a mod cannot emit them.
 const OWN_EVENTS: [&str; 8] = [
@@ -135,6 +138,11 @@ bindings! {
         if OWN_EVENTS.contains(&&*name) {
             shared(lua).refuse_mods().map_err(|error| error.about(&*name))?;
         }
+        let mut host = shared(lua);
+        let script = host.engine.acting.script;
+        let emitted = *host.tasks.emitted.entry(script).and_modify(|count| *count += 1).or_insert(1);
+        drop(host);
+        ensure!(emitted <= MAX_EVENTS, "a script may emit {MAX_EVENTS} events in one tick at most");
         tasks::emit(lua, &name, &values.0)
     }
 

@@ -33,7 +33,8 @@ pub struct Sample {
     /// The level of one 16-bit step. It lets quiet files keep their detail and float files exceed full scale.
     pub scale: f32,
     pub envelope: Envelope,
-    pub charge: Arc<Charge>,
+    /// It ends when the sample is freed.
+    pub _charge: Arc<Charge>,
 }
 
 impl Sample {
@@ -52,7 +53,7 @@ impl Sample {
             SampleData::Bytes(bytes) => SampleData::Bytes(bytes.clone()),
             SampleData::Ima(bytes, layout) => SampleData::Ima(bytes.clone(), *layout),
         };
-        Self { data, charge, envelope: self.envelope.clone(), ..*self }
+        Self { data, _charge: charge, envelope: self.envelope.clone(), ..*self }
     }
 }
 
@@ -144,7 +145,7 @@ impl Quantiser {
             stretches.map(Envelope::peak_of).fold(0, u16::max)
         });
         let data = SampleData::Planar(self.data);
-        Sample { data, frames, channels: self.channels, scale: 2f32.powi(coarsest), envelope, charge }
+        Sample { data, frames, channels: self.channels, scale: 2f32.powi(coarsest), envelope, _charge: charge }
     }
 }
 

@@ -36,7 +36,7 @@ fn check_decoded(file: &SoundFile, bytes: u64, limit: u64) -> anyhow::Result<()>
 
 /// A sample is named by its path in `folder`, without the ending.
 pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Option<String>, u8)]) -> anyhow::Result<()> {
-    ensure!(folder.is_dir(), "{}: there is no such folder", folder.display());
+    ensure!(folder.is_dir(), "{}: this is not a folder; a bank is built from a folder of sounds", folder.display());
     let (mut bank, mut names, mut saved) = (BankWriter::new(codec), Vec::new(), 0);
     let walk = walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_key(|entry| {
         // Files that are named by their numbers keep them.

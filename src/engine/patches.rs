@@ -14,8 +14,46 @@ impl Engine {
         ensure!(!name.contains('#'), "a patch's name cannot have '#' in it");
         let (id, find_bus) = (self.io.cache.sound_id(name)?, |name: &str| self.buses.find(Some(name)));
         let patch = Patch::compile(options, &mut self.io.cache, &mut self.patches.parameters, &find_bus)?;
+        if self.is_staging() && self.patches.patches.get(&id).is_some_and(|old| old.options != *options) {
+            self.later(move |engine| engine.patches.edited.push(id));
+        }
         self.patches.patches.put(id, Author { owner: self.acting, ranks: &self.ranks }, patch);
         Ok(())
+    }
+
+    /// Starts the ambients and named loops of edited patches again, from where they are.
+    pub(super) fn replay_edited_patches(&mut self) {
+        let edited = std::mem::take(&mut self.patches.edited);
+        let is_stale = |engine: &Self, sound| engine.patches.reached([sound]).iter().any(|name| edited.contains(name));
+        for id in self.ambients.voiced.clone() {
+            let stale = self.ambients.get(id).is_some_and(|ambient| is_stale(self, ambient.sound));
+            let voice = self.ambients.get_mut(id).and_then(|ambient| ambient.voice.take_if(|_| stale));
+            voice.into_iter().for_each(|(voice, _)| self.voices.end(&mut self.io, voice, Reason::Replaced));
+        }
+        let mut loops: Vec<_> = self.loops.values().copied().collect();
+        loops.sort_unstable();
+        for id in loops {
+            let voice = self.voices.get(id).filter(|voice| voice.looping && !voice.is_stopping());
+            let Some((voice, (sound, played))) =
+                voice.zip(self.voices.patch_of(id).filter(|played| is_stale(self, played.0)))
+            else {
+                continue;
+            };
+            let (PlayOptions { volume, pitch, start, delay, .. }, paused) =
+                (voice.options(self.io.trace.now), voice.is_paused());
+            let options = PlayOptions { volume, pitch, start, delay, fade_in: None, ..played.clone() };
+            let bus = self.buses.find(options.bus.as_deref()).unwrap_or(voice.bus);
+            let launch = Launch {
+                actor: voice.actor,
+                motion: voice.motion,
+                only_for: voice.only_for,
+                ..Launch::new(voice.owner, *sound, bus)
+            };
+            // With `since` it passes the patch's scope and limit, as an ambient does.
+            let successor = self.start(Launch { since: Some(self.io.trace.now), ..launch }, &options, None);
+            self.voices.supersede(&mut self.io, id, successor);
+            self.voices.each(id, |voice| voice.set_paused(paused));
+        }
     }
 
     /// Plays `new` wherever `old` is asked for, for as long as the caller lasts. Each is a file, a sample or a patch.

@@ -38,6 +38,9 @@ impl Engine {
         let cues = self.music.take_cues();
         if !self.silenced {
             self.perform(&cues);
+            if !self.patches.edited.is_empty() {
+                self.replay_edited_patches();
+            }
             self.tend_ambients();
         }
         self.cues = cues;

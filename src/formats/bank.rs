@@ -85,7 +85,7 @@ fn store(mut reader: Box<dyn Reader>, kind: FileKind, sound: &SoundInfo, charge:
             channels,
             scale: Sample::FULL_SCALE,
             envelope: Envelope::default(),
-            charge: charge.clone(),
+            _charge: charge.clone(),
         };
         let mut stretch = [0; Envelope::STRETCH];
         sample.envelope = Envelope::measure(frames, |start| {

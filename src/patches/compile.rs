@@ -56,7 +56,7 @@ impl Patch {
     ) -> Result<Self> {
         let body = PatchOptions { scope: None, limit: None, cooldown: None, ..options.clone() };
         let root = Compiler { cache, parameters, find_bus }.node(&body, None)?;
-        Ok(Self { gate: Gate::new(options, &root, parameters)?, root })
+        Ok(Self { options: options.clone(), gate: Gate::new(options, &root, parameters)?, root })
     }
 }
 

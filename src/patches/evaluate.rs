@@ -62,7 +62,7 @@ struct Walk<'a> {
 
 impl Patches {
     pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
-        let (Self { patches, replacements, parameters, random }, (replaced, path, feelings, outcome)) =
+        let (Self { patches, replacements, parameters, random, .. }, (replaced, path, feelings, outcome)) =
             (self, Default::default());
         let mut walk = Walk {
             patches,

@@ -18,6 +18,8 @@ use compile::{Kind, Node};
 use std::collections::BTreeSet;
 
 pub struct Patch {
+    /// As it was defined.
+    pub options: PatchOptions,
     root: Node,
     gate: Option<gate::Gate>,
 }
@@ -28,6 +30,8 @@ pub struct Patches {
     pub replacements: Replacements,
     pub parameters: Parameters,
     pub random: fastrand::Rng,
+    /// Those that a reload has changed, until their loops have started again.
+    pub edited: Vec<SoundId>,
 }
 
 impl Patches {
@@ -57,6 +61,11 @@ impl Patches {
 
     /// Every sound that is no patch and that any of `names` could play.
     pub fn leaves(&self, names: impl IntoIterator<Item = SoundId>) -> BTreeSet<SoundId> {
+        self.reached(names).into_iter().filter(|&sound| !self.contains(sound)).collect()
+    }
+
+    /// `names`, and every patch and sound that they could play.
+    pub fn reached(&self, names: impl IntoIterator<Item = SoundId>) -> BTreeSet<SoundId> {
         let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(names));
         while let Some(name) = waiting.pop() {
             let patch = self.patches.get(&name).filter(|_| !seen.contains(&name));
@@ -69,6 +78,6 @@ impl Patches {
             });
             seen.insert(name);
         }
-        seen.into_iter().filter(|&sound| !self.contains(sound)).collect()
+        seen
     }
 }

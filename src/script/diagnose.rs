@@ -53,10 +53,24 @@ pub fn explain(error: &mlua::Error, texts: &BTreeMap<String, String>, fallback: 
         })
     };
     match split(&message) {
-        Some((place, message)) => Error::new(message).at(place),
+        Some((place, message)) => {
+            Error::new(format!("{message}{}", forgotten_require(&message, &place, texts))).at(place)
+        }
         None => {
             let caller = traceback.lines().find_map(|frame| split(frame.trim_start())).map(|(place, _)| place);
             Error::new(message).at(caller.or(fallback))
         }
     }
+}
+
+/// Advice for a line that uses a library which its file never requires.
+fn forgotten_require(message: &str, place: &Place, texts: &BTreeMap<String, String>) -> String {
+    let key = message.strip_prefix("attempt to index nil with '").map(|key| key.trim_end_matches('\''));
+    let used = |name: &&str| {
+        let (text, number) = texts.get(&*place.file).zip(place.line)?;
+        let line = text.lines().nth(number.checked_sub(1)? as usize)?;
+        Some(line.contains(&format!("{name}.{}", key?)) && !text.contains(&format!("local {name} ")))
+    };
+    let name = super::LIBRARIES.iter().map(|library| library.0).find(|name| used(name) == Some(true));
+    name.map_or(String::new(), |name| format!("; it needs `local {name} = require(\"{name}\")` first"))
 }

@@ -5,7 +5,7 @@ use super::occlusion::Path;
 use super::ramp::Ramp;
 use super::spatial::{Falloff, Motion};
 use super::{Io, PlayOptions, Trim};
-use crate::base::{ActorId, Cursor, Frame, LoopRange, Number, Owner, Place, Reason, Sample, Seconds, Status};
+use crate::base::{ActorId, Cursor, Error, Frame, LoopRange, Number, Owner, Place, Reason, Sample, Seconds, Status};
 use crate::base::{StreamId, Timeline, VoiceId, gain_of, to_seconds};
 use crate::cache::{Cache, LoadType, SoundId, Supply};
 use crate::mixer::{Aim, BusId, Link, TrackId};
@@ -217,8 +217,15 @@ impl Voice {
             if let Some((start, end)) = self.extra.as_ref().and_then(|extra| extra.region) {
                 let frame = |seconds: Seconds| (seconds.get() * f64::from(info.rate)).round() as u64;
                 let region = LoopRange::within(frame(start), end.map_or(info.frames, frame), info.frames);
-                timeline =
-                    Timeline { frames: region.map_or(0, |region| region.end), looped: region.filter(|_| self.looping) };
+                let Some(region) = region else {
+                    let (name, length) = (io.cache.sound_name(self.sound), info.frames as f64 / f64::from(info.rate));
+                    io.trace.error(&Error::new(format!(
+                        "'{name}' lasts {length:.2} s, and has nothing in its section at {} s",
+                        start.get()
+                    )));
+                    return Err(Reason::Failed);
+                };
+                timeline = Timeline { frames: region.end, looped: self.looping.then_some(region) };
                 self.cursor.frame = frame(start);
             }
             let rate = info.rate;

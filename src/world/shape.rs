@@ -78,15 +78,17 @@ impl Shape {
         }
     }
 
-    /// Whether the line between two points passes through it. One that only starts or ends on its face does not, so
-    /// that what stands on a floor is not behind it.
+    /// Whether the line between two points passes through it. One that only starts or ends on its face does not, nor
+    /// does one along its top, so that what stands on a floor is not behind it. One along its bottom does.
     pub fn is_crossed(&self, from: DVec3, to: DVec3) -> bool {
         let (from, to) = (from.lerp(to, 1e-6), from.lerp(to, 1.0 - 1e-6));
         let Some((enters, leaves)) = clip(self.bounds(), from, to) else { return false };
+        let (bottom, top) = (self.bounds().0.z, self.bounds().1.z);
         match self {
+            _ if from.z == top && to.z == top && bottom < top => false,
             Self::Box((low, high)) => {
                 let middle = enters.midpoint(leaves);
-                (0..3).all(|axis| from[axis] != to[axis] || (low[axis] < middle[axis] && middle[axis] < high[axis]))
+                (0..2).all(|axis| from[axis] != to[axis] || (low[axis] < middle[axis] && middle[axis] < high[axis]))
             }
             Self::Sphere(center, _) => {
                 let way = to - from;

@@ -181,3 +181,10 @@ fn twins_in_letter_case_and_links_out_of_the_project_are_refused_by_name() {
         "content/out: skipped, because it links to a place outside",
     );
 }
+
+#[test]
+fn a_library_that_was_not_required_is_named() {
+    let errors = |script| Project::new().attempt(0.1, script).1.errors.concat();
+    assert_has(&errors("\ntrackview.sequence('a', {})"), "local trackview = require(\"trackview\")");
+    assert!(errors("local items = nil print(items.count)").ends_with("with 'count'"));
+}

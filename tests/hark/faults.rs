@@ -40,7 +40,7 @@ fn hooked(name: &str, bytes: &[u8], before: impl Fn() -> io::Result<()> + Clone 
 fn play_until(live: &Live, mixer: &mut Mixer, mut done: impl FnMut(f32) -> bool) {
     for _ in 0..30_000 {
         std::thread::sleep(std::time::Duration::from_millis(2));
-        if live.lock().engine().now() >= live.played() + 0.03 {
+        if live.lock().engine().now() >= live.played() + 0.005 {
             let heard = Vec::from_iter(mixer.take(2 * hark::TICK));
             assert!(heard.iter().all(|&sample| sample >= STEADY), "the rest did not play on");
             if done(heard[0]) {

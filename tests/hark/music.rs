@@ -244,3 +244,13 @@ fn a_save_keeps_a_change_that_is_waiting() {
     );
     assert_eq!(onset(&songs().sound(4.5, &script), 1), frames(4.0));
 }
+
+#[test]
+fn a_section_past_the_end_is_an_error_and_the_old_song_goes_on() {
+    let script = format!(
+        "{A} music.define('b.wav', {{ sections = {{ fight = 40 }} }}) wait(0.2) music.event{{ song = 'b.wav', section = 'fight', transition = 'instant' }}"
+    );
+    let (sound, lines) = songs().attempt(1.0, &script);
+    assert_has(&lines.errors.concat(), "has nothing in its section at 40 s");
+    assert_eq!(sound.at(0.9)[0], 0.25);
+}

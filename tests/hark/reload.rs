@@ -261,3 +261,22 @@ fn the_xml_files_reload_and_banks_in_use_stay() {
         0
     );
 }
+
+#[test]
+fn an_edited_patch_reaches_its_ambients_and_named_loops() {
+    for play in [
+        "state.voice = sound.play('p:outer', { id = 'hum', loop = true })",
+        "actors.spawn{ ambient = { sound = 'p:outer' } }",
+    ] {
+        let script = |volume| {
+            format!("sound.define('p:inner', {{ sound = 'dc.wav', volume = {volume} }}) sound.define('p:outer', {{ sound = 'p:inner', limit = 1 }})
+                     {play} events.on('stop', function() if state.voice then state.voice:stop() end end)")
+        };
+        let mut run = Project::new().start(&script(1.0));
+        assert_near(run.wait(0.2).main(&script(0.25)).wait(0.1).gain(), 0.25, 1e-3);
+        assert_near(run.main(&format!("{} error('no')", script(0.5))).wait(0.1).gain(), 0.25, 1e-3);
+        assert_has(&run.errors(), "no");
+        assert_eq!((run.counts().voices, run.lines().events("play").len()), (1, 2));
+        assert_eq!(run.emit("stop").wait(0.1).counts().voices, usize::from(play.contains("ambient")));
+    }
+}

@@ -102,3 +102,22 @@ fn another_rooms_reverb_goes_through_its_sounds_bus() {
         assert_eq!(levels(&sound, 1.7), expected, "{mix}");
     }
 }
+
+#[test]
+fn a_wall_on_the_ground_blocks_those_who_stand_there_and_a_floor_does_not() {
+    let shapes = [
+        "box = { min = {-3, 4, LOW}, max = {3, 5, HIGH} }",
+        "polygon = { points = { {-3, 4}, {3, 4}, {3, 5}, {-3, 5} }, bottom = LOW, top = HIGH }",
+    ];
+    for (shape, (low, high, db)) in
+        shapes.into_iter().flat_map(|shape| [("0", "3", -18.0), ("-1", "0", 0.0)].map(|case| (shape, case)))
+    {
+        let wall = format!("world.wall{{ db = -18, {} }}", shape.replace("LOW", low).replace("HIGH", high));
+        let play = "sound.play('dc.wav', { position = {0, 10, 0}, radius = 20, loop = true })";
+        assert_near(
+            Project::new().start(&format!("{wall} {play}")).wait(0.5).gain(),
+            0.5 * 10f64.powf(db / 20.0),
+            1e-3,
+        );
+    }
+}

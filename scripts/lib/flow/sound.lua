@@ -51,6 +51,7 @@ local function options_of(node)
     radius = given.radius,
     position = given.position,
     bus = given.bus,
+    loudness = given.loudness,
     fade_in = given.fade_in,
     loop = looping or nil,
     id = looping and id(node) or nil,
@@ -77,7 +78,7 @@ local function player(ports)
   -- stylua: ignore
   local inputs = {
     ports.play, ports.halt, ports.name, "actor", "position", "volume", "pitch", "radius", "bus", "fade_in", "fade_out",
-    Enable = true, Once = false, loop = false, autoplay = false,
+    "loudness", Enable = true, Once = false, loop = false, autoplay = false,
   }
   return {
     inputs = inputs,

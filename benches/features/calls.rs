@@ -30,7 +30,8 @@ pub fn lua_call(setup: &str, statement: &str, count: usize) -> f64 {
     bursts(setup, statement, count, 4)
 }
 
-/// As [`lua_call`], for the last of `rounds` bursts. The first also pays for the memory that its voices take.
+/// As [`lua_call`], for the last of `rounds` bursts. The first also pays for the memory that its voices take,
+/// unless an earlier line has left that with the allocator. So run its line alone.
 fn bursts(setup: &str, statement: &str, count: usize, rounds: usize) -> f64 {
     let script = format!("{setup}\nevents.on('go', function() for i = 1, {count} do {statement} end end)");
     best(|| {

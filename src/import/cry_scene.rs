@@ -135,7 +135,7 @@ impl<'a> Scene<'a> {
 }
 
 /// A floor plan through `points`, which reaches `height` above the lowest.
-pub fn prism(points: &[DVec3], height: f64) -> Lua {
+fn prism(points: &[DVec3], height: f64) -> Lua {
     let bottom = points.iter().map(|point| point.z).fold(f64::INFINITY, f64::min);
     let plan =
         Lua::list(points.iter().map(|point| Lua::list([point.x, point.y].map(|part| (part * 100.0).round() / 100.0))));

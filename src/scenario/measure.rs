@@ -21,7 +21,7 @@ pub struct Clip {
 /// The power in each bin of a Hann-windowed signal, padded to `length`. The bins add up to its mean square.
 pub fn spectrum(signal: &[f64], length: usize) -> Vec<f64> {
     thread_local! {
-        // The vector planners take a minute longer to compile.
+        // The vector planners take far longer to compile.
         static PLANNER: RefCell<FftPlannerScalar<f64>> = RefCell::new(FftPlannerScalar::new());
     }
     let window = |index: usize| 0.5 - 0.5 * (TAU * (index as f64 + 0.5) / signal.len() as f64).cos();

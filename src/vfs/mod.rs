@@ -138,7 +138,7 @@ impl File {
 }
 
 /// Moves the position of a reader that keeps its own.
-pub fn seek(at: &mut u64, length: u64, to: SeekFrom) -> io::Result<u64> {
+pub(crate) fn seek(at: &mut u64, length: u64, to: SeekFrom) -> io::Result<u64> {
     let target = match to {
         SeekFrom::Start(offset) => Some(offset),
         SeekFrom::End(offset) => length.checked_add_signed(offset),

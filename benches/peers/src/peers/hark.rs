@@ -20,6 +20,7 @@ pub fn peers() -> Vec<Peer> {
 struct Hark {
     offline: Offline,
     actors: Vec<ActorId>,
+    started: bool,
 }
 
 impl Hark {
@@ -45,6 +46,8 @@ impl Hark {
             let sphere = SphereOptions { center: Some(Vector::default()), radius: Some(Distance::new(1.0)?) };
             let reverb = Some(ReverbChoice::Preset("none".into()));
             engine.add_zone(&ZoneOptions { sphere: Some(sphere), reverb, ..Default::default() })?;
+            // Every voice gets its ray before it starts. After the first block the budget is the default again.
+            engine.set("rays", &scene.voices.len().to_string())?;
             engine.set_ray_cast(Some(Box::new(|_, _| 1.0)));
         }
         let mut actors = Vec::new();
@@ -69,7 +72,7 @@ impl Hark {
             }
         }
         drop(engine);
-        Ok(Self { offline, actors })
+        Ok(Self { offline, actors, started: false })
     }
 }
 
@@ -83,6 +86,12 @@ impl Engine for Hark {
 
     fn render(&mut self, out: &mut [f32]) {
         self.offline.render(out);
+        if !std::mem::replace(&mut self.started, true) {
+            self.offline
+                .engine()
+                .set("rays", &hark::Settings::default().rays.to_string())
+                .expect("the default is valid");
+        }
     }
 }
 

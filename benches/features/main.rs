@@ -16,6 +16,7 @@ fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let live = if filter.starts_with("live") { live::LINES } else { &[] };
     let lines = [calls::LINES, ticks::LINES, logic::LINES, files::LINES, commands::LINES, live].concat();
+    assert!(lines.iter().any(|line| line.0.contains(&filter)), "no line has '{filter}' in its name");
     for (name, unit, measure) in lines.into_iter().filter(|line| line.0.contains(&filter)) {
         let scales = [("ns", 1e9), ("µs", 1e6), ("ms", 1e3), ("KiB", 1.0 / 1024.0)];
         let scale = scales.into_iter().find(|scale| scale.0 == unit).map_or(1.0, |scale| scale.1);

@@ -119,8 +119,8 @@ settings! {
     "disk" disk: DiskModel = DiskModel::Ssd, DiskModel::parse, as_text;
     /// Seconds that a one-shot waits for its file before it ends with `too_late`.
     "play_deadline" play_deadline: f64 = 1.0, |text| number(text, 0.0..=3600.0), as_number;
-    /// Seconds of audio that the device holds at first. Live ticks run at least as many whole ticks ahead. It is read
-    /// at the start.
+    /// Seconds of audio that the device holds at first, from 0.01 to 1. Live ticks run at least as many whole ticks
+    /// ahead. It is read at the start.
     "device_buffer" device_buffer: f64 = 0.018, |text| number(text, 0.01..=1.0), as_number;
     /// Millions of calls and loop turns that a script may make without waiting.
     "script_budget" script_budget: f64 = 20.0, |text| number(text, 0.001..=1e6), as_number;

@@ -74,8 +74,9 @@ impl Drop for Speakers {
 /// Why a device stopped playing, if it was not lost.
 enum Halt {
     Closed,
-    /// It is to be opened again with a larger buffer.
-    RanDry,
+    /// It is to be opened again with a larger buffer. If it can stay open until then, it comes with this, so that the
+    /// server does not put the sink to sleep in between.
+    RanDry(Option<Box<backend::Device>>),
 }
 
 fn run(mixer: Mixer, mut buffer: Duration, closing: &AtomicBool, report: &mut dyn FnMut(DeviceEvent)) {
@@ -83,10 +84,11 @@ fn run(mixer: Mixer, mut buffer: Duration, closing: &AtomicBool, report: &mut dy
     let mut opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Missing(cause))).ok();
     while !closing.load(Relaxed) {
         match opened.take().map(|device| device.play(&mut mixer, closing, buffer < LARGEST_GROWN)) {
-            Some(Ok(Halt::RanDry)) => {
+            Some(Ok(Halt::RanDry(old))) => {
                 buffer = LARGEST_GROWN.min(2 * buffer);
                 report(DeviceEvent::Underrun(buffer));
                 opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Lost(cause))).ok();
+                drop(old);
             }
             Some(Err(cause)) => report(DeviceEvent::Lost(cause)),
             Some(Ok(Halt::Closed)) | None => {}

@@ -73,7 +73,7 @@ impl Device {
                 Some((error, Instant::now()))
             });
         }
-        let halt = if ran_dry() { Halt::RanDry } else { Halt::Closed };
+        let halt = if ran_dry() { Halt::RanDry(None) } else { Halt::Closed };
         // After a lost device ALSA reports the same error without end, until the stream is dropped.
         drop(self.sink);
         *mixer = returned.recv().ok();

@@ -93,7 +93,7 @@ impl Device {
             }
             match protocol::read_command_message(&mut self.socket, self.version) {
                 Ok((_, Command::Request(request))) => wanted = request.length as usize / size_of::<f32>(),
-                Ok((_, Command::Underflow(_))) if can_grow => return Ok(Halt::RanDry),
+                Ok((_, Command::Underflow(_))) if can_grow => return Ok(Halt::RanDry(Some(Box::new(self)))),
                 Ok((_, Command::PlaybackStreamKilled(_))) => bail!("the sound server closed the stream"),
                 Ok(_) | Err(ProtocolError::Unimplemented(..)) => {}
                 Err(error) => return Err(error.into()),

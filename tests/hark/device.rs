@@ -97,6 +97,27 @@ fn what_the_device_gets_is_the_offline_render() {
 
 #[test]
 #[ignore = "needs PulseAudio"]
+#[cfg(not(feature = "alsa"))]
+fn a_device_that_runs_dry_gets_a_larger_buffer_and_plays_on() {
+    let project = Project::new().file("scripts/main.lua", "sound.play('dc.wav', { loop = true })");
+    let _server = serve(&project, "front-left,front-right");
+    let mut hark = private(project.command(&["play", "--seconds", "60"]), &project);
+    let mut hark = Running(hark.stderr(Stdio::piped()).spawn().unwrap());
+    let is_heard = || captured(&project).last() == Some(&(0.5 * HALF_POWER as f32));
+    let signal = |name: &str| {
+        assert!(Command::new("sh").args(["-c", &format!("kill {name} {}", hark.0.id())]).status().unwrap().success())
+    };
+    until(is_heard);
+    signal("-STOP");
+    until(|| !is_heard());
+    signal("-CONT");
+    let said = BufReader::new(hark.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert_has(&said, "the audio device ran dry; its buffer is now 36 ms");
+    until(is_heard);
+}
+
+#[test]
+#[ignore = "needs PulseAudio"]
 fn output_resumes_when_a_lost_device_is_back() {
     let script = "local v = sound.play('dc.wav', { loop = true }) tasks.every(0.1, function() print(v:status()) end)";
     let (project, map) = (Project::new().file("scripts/main.lua", script), "front-left,front-right");

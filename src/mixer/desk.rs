@@ -49,9 +49,8 @@ impl Desk {
     /// two speakers hear it.
     #[inline]
     pub fn render_into(&mut self, track: &Track, channel: usize, upcoming: &[i16], buses: &mut Buses) -> bool {
-        let Some(part) = (0..2)
-            .filter_map(|index| Part::of(track, index))
-            .find(|part| part.frames_from(track.cursor, track, TICK) == TICK)
+        let Some(part) =
+            (0..2).filter_map(|index| Part::of(track, index)).find(|part| part.frames_from(track, 0, TICK) == TICK)
         else {
             return false;
         };
@@ -72,9 +71,9 @@ impl Desk {
 
     /// Resamples `frames` frames into the desk's own signal.
     pub fn render(&mut self, track: &Track, channel: usize, frames: usize, upcoming: &[i16]) {
-        let (mut cursor, mut done) = (track.cursor, 0);
+        let mut done = 0;
         for part in (0..2).filter_map(|index| Part::of(track, index)) {
-            let count = part.frames_from(cursor, track, frames - done);
+            let count = part.frames_from(track, done, frames - done);
             if count > 0 {
                 let out = &mut self.signal.0[done..][..count.next_multiple_of(LANES)];
                 let run = part.run(
@@ -86,7 +85,7 @@ impl Desk {
                     out.len(),
                 );
                 resample(self.level, Run { upcoming, ..run }, Output::Signal(out));
-                (cursor, done) = (cursor.after(track.aim.step, count), done + count);
+                done += count;
             }
         }
         self.signal.0[done..frames].fill(0.0);
@@ -148,9 +147,10 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// How many of the next `at_most` frames it supplies.
+    /// How many of the `at_most` frames it supplies that follow the tick's first `done`.
     #[inline(always)]
-    fn frames_from(&self, cursor: Cursor, track: &Track, at_most: usize) -> usize {
+    fn frames_from(&self, track: &Track, done: usize, at_most: usize) -> usize {
+        let cursor = track.cursor.after(track.aim.step, done);
         if cursor.frame < self.start { 0 } else { cursor.frames_before(self.end, track.aim.step, at_most) }
     }
 

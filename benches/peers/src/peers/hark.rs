@@ -12,7 +12,7 @@ pub fn peers() -> Vec<Peer> {
         Peer::new(name, "0.1.0", "sinc8", move |scene: &Scene| Hark::new(scene, codec).expect("Hark takes the scene"))
     };
     vec![
-        Peer { has_reverb: true, has_filters: true, ..peer("hark-pcm", BankCodec::Pcm) },
+        Peer { has_reverb: true, has_filters: true, ..peer("hark", BankCodec::Pcm) },
         Peer { spatial_only: true, ..peer("hark-ima", BankCodec::Ima) },
     ]
 }

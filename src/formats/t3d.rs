@@ -1,7 +1,7 @@
 //! Unreal's T3D: actors as text, between `Begin Actor` and `End Actor`.
 
 use super::xml::MAX_PARTS;
-use crate::base::{Error, Map, Place, Result, decode_text};
+use crate::base::{Error, Map, Place, Result};
 use crate::vfs::File;
 
 /// An actor. A file leaves out whatever has its class's default, down to single parts of a vector.
@@ -16,9 +16,9 @@ pub struct Actor {
     properties: Map<String, (String, u32)>,
 }
 
-/// The actors of a file, which is in Windows' 8-bit encoding unless it has a BOM.
+/// The actors of a file.
 pub fn read(file: &File) -> Result<Vec<Actor>> {
-    let text = decode_text(file.name(), &file.typed_bytes()?, encoding_rs::WINDOWS_1252)?;
+    let text = file.text()?;
     let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<Actor>, false);
     // Brushes and other objects inside an actor have lines of their own.
     let mut depth = 0u32;

@@ -37,13 +37,21 @@ fn a_recording_and_a_save_open_in_every_form() {
 #[test]
 fn a_level_imports_the_same_in_every_form() {
     let project = Project::empty();
-    for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", seeds::LEVEL, "Town.Wind")]
+    let level = seeds::LEVEL.replace("Town.Wind", "Town.Föhn");
+for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", &level, "Town.Föhn")]
     {
         let import = |bytes: Vec<u8>| {
             hark::import(Runtime::builder(project.root()), &File::memory(name, bytes.into()), false).unwrap().lua
         };
         assert!(same_in_every_form(text, import).contains(part));
     }
+}
+
+#[test]
+fn a_level_in_a_code_page_is_refused_at_its_line() {
+    let file = File::memory("a.t3d", (*b"Begin Map\nBegin Actor Class=Light Name=T\xfcr\nEnd Actor\nEnd Map").into());
+    let error = hark::formats::t3d::read(&file).err().unwrap();
+    assert_eq!(error.to_string(), "a.t3d:2: this is not UTF-8 text; save the file as UTF-8");
 }
 
 #[test]

@@ -273,6 +273,11 @@ impl Trace {
         self.problem(error, Event::Error(error));
     }
 
+    /// Reports an error in the line of script that is running.
+    pub fn error_here(&mut self, error: Error) {
+        self.error(&error.at((self.locate)()));
+    }
+
     pub fn script_error(&mut self, error: &Error) {
         self.errors += 1;
         self.problem(error, Event::ScriptError(error));

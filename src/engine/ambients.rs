@@ -24,7 +24,7 @@ impl Engine {
         let missing = (!may_be_patch)
             .then(|| self.io.cache.missing(sound))
             .flatten()
-            .map(|error| self.io.trace.error(&error.at((self.io.trace.locate)())));
+            .map(|error| self.io.trace.error_here(error));
         let (reach, voice) = (self.reach(&options), missing.map(|()| (Default::default(), Frame::MAX)));
         Ok(Some(Ambient { options, sound, bus, since: (self.world_time, 0.0), reach, voice, anchor: DVec3::ZERO }))
     }

@@ -74,7 +74,7 @@ impl Engine {
     /// Reports a missing file while the line that asked for it is known.
     fn can_play(&mut self, name: &str) -> Result<bool> {
         let sound = self.io.cache.sound_id(name)?;
-        Ok(self.io.cache.missing(sound).map(|error| self.io.trace.error(&error.at((self.io.trace.locate)()))).is_none())
+        Ok(self.io.cache.missing(sound).map(|error| self.io.trace.error_here(error)).is_none())
     }
 
     /// An event that a monster sets off changes nobody's music.

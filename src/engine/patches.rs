@@ -5,7 +5,7 @@ use super::declared::Setter;
 use crate::base::{AssetPath, Author, Error, Reason, Result, VoiceId, ensure, fold, suggest};
 use crate::cache::{Loaded, SoundId};
 use crate::patches::{Leaf, Patch, PatchOptions, Play};
-use crate::voices::{Launch, Param, Params, PlayOptions};
+use crate::voices::{Blend, Launch, Param, Params, PlayOptions};
 use std::collections::BTreeSet;
 
 impl Engine {
@@ -77,13 +77,17 @@ impl Engine {
     /// Sets a parameter for every play that does not give its own. None unsets it.
     pub fn set_param(&mut self, name: &str, value: Option<Param>) -> Result<()> {
         if self.repeats(Setter::Named("param", fold(name).into()), &value) {
-            Ok(())
-        } else {
-            self.patches.parameters.set(name, value)
-        }
-    }
+ return Ok(());
+ }
+ if let Some(Param::Word(word)) = &value
+   && let Some(number) = self.patches.parameters.find(name)
+   && self.voices.live().iter().any(|voice| voice.blends_on(number)) {
+   self.io.trace.error_here(Blend::refuse(name, word));
+ }
+ self.patches.parameters.set(name, value)
+}
 
-    /// The value that [`Engine::set_param`] gave it.
+/// The value that [`Engine::set_param`] gave it.
     pub fn param(&self, name: &str) -> Option<&Param> {
         self.patches.parameters.get(self.patches.parameters.find(name)?, None)
     }
@@ -161,14 +165,12 @@ impl Engine {
         };
         let outcome = self.patches.evaluate(launch.sound, &play, &self.voices);
         let problem = match &outcome {
-            Ok(outcome) => outcome.unmatched.as_ref().map(|(value, name)| {
-                Error::new(format!("the switch on '{name}' has no case for {value}, and no default"))
-            }),
-            Err(error) => Some(error.clone()),
+            Ok(outcome) => outcome.problem.clone(),
+Err(error) => Some(error.clone()),
         };
         if let Some(problem) = &problem {
             let problem = problem.clone().about(format_args!("patch '{}'", self.io.cache.sound_name(launch.sound)));
-            self.io.trace.error(&problem.at((self.io.trace.locate)()));
+            self.io.trace.error_here(problem);
         }
         let outcome = outcome.unwrap_or_default();
         if outcome.leaves.is_empty() {
@@ -203,7 +205,7 @@ impl Engine {
         }
         let advice = suggest(name, self.patch_names());
         let error = Error::new(format!("no patch or file is called '{name}'{advice}"));
-        self.io.trace.error(&error.at((self.io.trace.locate)()));
+        self.io.trace.error_here(error);
         Some(Reason::NotFound)
     }
 
@@ -211,7 +213,14 @@ impl Engine {
     pub(super) fn set_voice_params(&mut self, id: VoiceId, params: &Params) {
         let parameters = &self.patches.parameters;
         self.voices.each(id, |voice| voice.set_params(|number| parameters.own(number, Some(params))?.amount()));
-        if let Some((_, options)) = self.voices.patch_of_mut(id) {
+        for (name, value) in params {
+ if let (Param::Word(word), Some(number)) = (value, parameters.find(name)) {
+   let mut blended = false;
+   self.voices.each(id, |voice| blended |= voice.blends_on(number));
+   if blended { self.io.trace.error_here(Blend::refuse(name, word)); }
+ }
+}
+if let Some((_, options)) = self.voices.patch_of_mut(id) {
             options.params.get_or_insert_default().extend(params.clone());
         }
     }

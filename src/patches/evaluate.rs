@@ -2,10 +2,10 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, Patch, Patches};
-use crate::base::{ActorId, Definitions, Frame, Result, Seconds, VoiceId, ensure};
+use crate::base::{Error, ActorId, Definitions, Frame, Result, Seconds, VoiceId, ensure};
 use crate::cache::{Replacements, SoundId};
 use crate::mixer::BusId;
-use crate::voices::{Control, Feeling, Param, PlayOptions, Trim, Voices};
+use crate::voices::{Blend, Control, Feeling, Param, PlayOptions, Trim, Voices};
 use glam::DVec3;
 
 /// Counted over patches that play other patches.
@@ -39,8 +39,8 @@ pub struct Outcome {
     pub leaves: Vec<Leaf>,
     /// The patches with a gate that let it through.
     pub gated: Vec<SoundId>,
-    /// A switch had no case for this value of this parameter.
-    pub unmatched: Option<(String, String)>,
+    /// A parameter's value that a switch or a blend could not use. The rest of the patch plays.
+    pub problem: Option<Error>,
 }
 
 struct Walk<'a> {
@@ -142,7 +142,9 @@ impl<'a> Walk<'a> {
                     Some(case) => self.node(&nodes[case])?,
                     None => {
                         let value = value.map_or("nil".into(), |value| format!("'{value}'"));
-                        self.outcome.unmatched = Some((value, self.parameters.name(*parameter).into()));
+                        let name = self.parameters.name(*parameter);
+ let problem = format!("the switch on '{name}' has no case for {value}, and no default");
+ self.outcome.problem = Some(Error::new(problem));
                     }
                 }
             }
@@ -176,6 +178,9 @@ impl<'a> Walk<'a> {
         for blend in &mut trim.blends {
             if let Control::Parameter(number, own) = &mut blend.control {
                 *own = self.parameters.own(*number, asked.params.as_ref()).and_then(Param::amount);
+if let Some(Param::Word(word)) = self.parameters.get(*number, asked.params.as_ref()) {
+ self.outcome.problem = Some(Blend::refuse(self.parameters.name(*number), word));
+}
             }
         }
         (options.delay, trim.volume) = (Some(Seconds::nearest(delay)), trim.volume.min(1000.0));

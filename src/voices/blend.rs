@@ -1,6 +1,6 @@
 //! What a patch adds to a voice: layers that fade with a parameter, and what the player feels.
 
-use crate::base::{Gain, Number, Seconds, options};
+use crate::base::{Error, Gain, Number, Seconds, options};
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
@@ -21,6 +21,11 @@ pub struct Blend {
 }
 
 impl Blend {
+    /// The error for a word that is given to the parameter `name`.
+    pub fn refuse(name: &str, word: &str) -> Error {
+        Error::new(format!("a blend follows '{name}', so that needs a number, not '{word}'"))
+    }
+
     /// The gain and the pitch.
     pub fn at(&self, distance: f64, parameters: &[f64]) -> (f64, f64) {
         let value = match self.control {

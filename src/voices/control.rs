@@ -102,6 +102,12 @@ impl Voice {
         }
     }
 
+    /// Whether a blend of its patch follows the parameter of that number.
+    pub fn blends_on(&self, parameter: usize) -> bool {
+        let mut blends = self.trim.iter().flat_map(|trim| &trim.blends);
+        blends.any(|blend| matches!(blend.control, Control::Parameter(number, _) if number == parameter))
+    }
+
     pub fn is_frozen(&self) -> bool {
         self.frozen
     }

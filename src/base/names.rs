@@ -3,15 +3,17 @@
 use super::{Result, bail, ensure};
 use serde::Serialize;
 use std::{borrow::Borrow, borrow::Cow, fmt, sync::Arc};
+use unicode_normalization::UnicodeNormalization;
 
 const MAX_PATH: usize = 1024;
 /// More choices than this are not listed in a message.
 const MAX_LISTED: usize = 16;
 
-/// The spelling under which a name is compared: lower case, with `/` for `\`.
+/// The spelling under which a name is compared: lower case, with `/` for `\`, and with accents joined to
+/// their letters, which macOS keeps apart in file names.
 pub fn fold(name: &str) -> Cow<'_, str> {
     if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'\\' || !byte.is_ascii()) {
-        name.to_lowercase().replace('\\', "/").into()
+        name.to_lowercase().replace('\\', "/").nfc().collect()
     } else {
         name.into()
     }

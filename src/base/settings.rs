@@ -1,6 +1,6 @@
 //! The one table behind `hark.toml`, `--set` and `settings.set`.
 
-use super::{AssetPath, Error, Layout, Place, Result, Word, bail, ensure, line_at, suggest, words};
+use super::{AssetPath, Error, Layout, Place, Result, Word, bail, ensure, fold, line_at, suggest, words};
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
 
@@ -128,7 +128,7 @@ settings! {
     "script_memory" script_memory: f64 = 256.0, |text| number(text, 1.0..=65_536.0), as_number;
     /// The mods that run, in load order, with commas between. `*` stands for all the others, in the order of their
     /// names.
-    "mods" mods: String = "*".into(), |text: &str| Ok::<_, Error>(text.to_lowercase()), as_text;
+    "mods" mods: String = "*".into(), |text: &str| Ok::<_, Error>(fold(text).into()), as_text;
     /// Millions of calls and loop turns that each mod may make in one tick.
     "mod_budget" mod_budget: f64 = 5.0, |text| number(text, 0.001..=1e6), as_number;
     /// MiB that each mod's scripts may hold.

@@ -38,8 +38,7 @@ fn a_recording_and_a_save_open_in_every_form() {
 fn a_level_imports_the_same_in_every_form() {
     let project = Project::empty();
     let level = seeds::LEVEL.replace("Town.Wind", "Town.Föhn");
-for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", &level, "Town.Föhn")]
-    {
+    for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", &level, "Town.Föhn")] {
         let import = |bytes: Vec<u8>| {
             hark::import(Runtime::builder(project.root()), &File::memory(name, bytes.into()), false).unwrap().lua
         };
@@ -87,6 +86,16 @@ fn a_scenario_and_its_baseline_pass_in_every_form_and_folder() {
             hark::Scenarios::new(Runtime::builder(project.path("Mon jeu é"))).assert()
         };
         assert_eq!(same_in_every_form(text, run), 1);
+    }
+}
+
+#[test]
+fn an_accent_matches_whether_it_is_joined_to_its_letter_or_not() {
+    for (stored, typed) in [("E\u{301}te\u{301}", "\u{e9}t\u{e9}"), ("\u{c9}t\u{e9}", "e\u{301}te\u{301}")] {
+        let project = Project::new().wav(&format!("{stored}/{stored}.wav"), &[0.5]).set("mods", typed);
+        let project = project.file(&format!("mods/{stored}/scripts/levels/{stored}.lua"), "print('in')");
+        let script = format!("level.load('{typed}') print(sound.play('{typed}/{typed}.wav'):wait())");
+        assert_eq!(project.prints(0.1, &script), "in, finished");
     }
 }
 

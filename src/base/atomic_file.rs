@@ -25,10 +25,14 @@ impl AtomicFile {
         Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, path: path.into() })
     }
 
-    /// Creates `path` with `bytes` in it.
+    /// Creates `path` with `bytes` in it. They reach the disk before they replace an older file, so that a power cut
+    /// leaves one of the two.
     pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file = Self::create(path)?;
         file.write_all(bytes).map_err(|error| file.failure(error))?;
+        if path.exists() {
+            file.flush().and_then(|()| file.writer.get_ref().sync_data()).map_err(|error| file.failure(error))?;
+        }
         file.commit()
     }
 

@@ -3,8 +3,8 @@
 use super::BusOptions;
 use super::declared::Key;
 use super::snapshots::MixLayer;
-use crate::base::{Gain, Seconds};
-use crate::music::{Change, LevelMusic, Section, Tune};
+use crate::base::{Gain, Seconds, Section};
+use crate::music::{Change, LevelMusic, Tune};
 use crate::voices::{HdrOptions, Params, PlayOptions};
 use crate::world::{ActorOptions, Journey, ReverbChoice, VolumeOptions, WallOptions, ZoneOptions};
 use serde::{Deserialize, Serialize};
@@ -27,16 +27,11 @@ pub struct Save {
     pub hints: Vec<(SavedOwner, String, u32)>,
     pub buses: Vec<(String, BusOptions)>,
     pub music: SavedMusic,
-    #[serde(default)]
     pub walls: Vec<(SavedOwner, Option<Key>, WallOptions)>,
     /// Pushed snapshots and ducks, each with how far it has faded in.
-    #[serde(default)]
     pub mix: Vec<(SavedOwner, Option<Key>, MixLayer, Gain)>,
-    #[serde(default)]
     pub volumes: Vec<SavedVolume>,
-    #[serde(default)]
     pub hdr: HdrOptions,
-    #[serde(default)]
     pub params: Params,
     /// What a body declared and was then destroyed, by script.
     pub gone: Vec<(usize, Key)>,
@@ -72,7 +67,6 @@ pub struct SavedLoop {
     pub options: PlayOptions,
     pub paused: bool,
     /// A patch can be played only once the bodies have defined it.
-    #[serde(default)]
     pub patch: bool,
 }
 

@@ -30,17 +30,14 @@ pub struct Game {
     /// Its name and mode.
     level: Option<(String, String)>,
     /// It was loaded before the main script ran.
-    #[serde(default)]
     level_first: bool,
     states: Vec<(String, Data<usize>)>,
     timers: Vec<SavedTimer>,
     /// The named timers that bodies declared, by script, whether they have fired or not.
     declared_timers: Vec<(usize, Arc<str>)>,
     /// The table of each of the world's volumes.
-    #[serde(default)]
     volume_states: Vec<Data<usize>>,
     /// `game.time()`, in frames.
-    #[serde(default)]
     time: Frame,
 }
 

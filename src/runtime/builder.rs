@@ -91,7 +91,7 @@ impl Builder {
         self
     }
 
-    /// Loads this level before the main script runs.
+    /// Loads this level before the main script runs. It is an error if the project has levels, and this is none of them.
     pub fn level(mut self, name: &str) -> Self {
         self.plan.setup.level = Some(name.into());
         self
@@ -155,7 +155,7 @@ impl Builder {
     fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<Done>>) -> Result<(Runtime, Mixer)> {
         let (settings, source) = (self.settings()?, self.plan.source()?);
         let Self { plan: Plan { root, setup, listing, watch, replay, isolated, .. }, mut trace } = self;
-        setup.level.iter().try_for_each(|name| AssetPath::new(name).map(drop))?;
+        let level = setup.level.as_deref().map(AssetPath::new).transpose()?;
         let report = |error| trace.error(&error);
         let (watch, mut project) = match listing {
             Some(listing) => (None, source.over(listing, "")),
@@ -173,6 +173,10 @@ impl Builder {
         engine.isolated = isolated;
         let mut runtime =
             Runtime { host: Host::new(engine, project, setup.level, setup.seed)?, watch, tape: Tape::None };
+        // A project with no levels may make its own from the name alone, and an isolated run's maker judges for itself.
+        if let Some(level) = level.filter(|_| !isolated && runtime.host.shared().levels().next().is_some()) {
+            runtime.host.shared().lacks_level(&level).map_or(Ok(()), Err)?;
+        }
         replay.into_iter().for_each(|recording| runtime.start_replay(recording));
         Ok((runtime, mixer))
     }

@@ -7,7 +7,7 @@ use super::Outcome;
 use super::journal::Journal;
 use super::probe::{self, Probe};
 use super::sounds::SoundName;
-use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, bail, ensure, options, suggest};
+use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, bail, ensure, fold, options, suggest};
 use crate::formats::{Bits, WavWriter};
 use crate::report::{History, Reporter};
 use crate::runtime::{Builder, Offline, Recording, Template};
@@ -77,7 +77,7 @@ impl Scenario {
     fn builder(&self, template: &Template) -> Result<Builder> {
         let ScenarioOptions { level, main, mods, settings, seed, replay, .. } = &self.options;
         let project = template.project();
-        if let Some(name) = mods.as_ref().and_then(|mods| project.mods(&mods.to_lowercase()).1.into_iter().next()) {
+        if let Some(name) = mods.as_ref().and_then(|mods| project.mods(&fold(mods)).1.into_iter().next()) {
             let all = project.mods("*").0;
             bail!("mods/ has no '{name}'{}", suggest(&name, all.iter().filter_map(|prefix| prefix.split('/').nth(1))));
         }
@@ -114,6 +114,9 @@ impl Trial {
         let (builder, history) = History::attach(scenario.builder(template)?);
         let (builder, journal) = Journal::attach(builder);
         let mut offline = builder.offline()?;
+        if let Some(level) = &scenario.options.level {
+            offline.host.shared().lacks_level(&AssetPath::new(level)?).map_or(Ok(()), Err)?;
+        }
         if depth >= Depth::Buses && offline.layout().channels() > 2 {
             // The first reading switches the meters on.
             offline.engine().meters();
@@ -170,11 +173,6 @@ impl Trial {
         let errors = facts.errors.iter().enumerate().filter(|(index, _)| !probe.expected.contains(index));
         let mut errors: Vec<_> = errors.map(|(_, error)| error.clone()).collect();
         let own_place = Place::new(scenario.file.name(), scenario.line);
-        if let Some(level) = &scenario.options.level {
-            let start = format!("level '{}' has no script", AssetPath::new(level)?);
-            let unknown = facts.warnings.iter().find(|warning| warning.message.starts_with(&start));
-            errors.splice(..0, unknown.map(|warning| (0.0, Error::new(&warning.message).at(own_place.clone()))));
-        }
         errors.extend(unfound.into_iter().map(|error| (now, error)));
         if errors.is_empty() && probe.done {
             let message = "this expectation checks nothing; call one of its methods, as in expect(x):to_equal(true)";

@@ -1,12 +1,13 @@
 //! Loading and unloading levels.
 
-use super::{Host, mods, saves, scripts, shared, staging, tasks};
-use crate::base::{AssetPath, Event, Owner, Result, suggest};
+use super::{Host, Shared, mods, saves, scripts, shared, staging, tasks};
+use crate::base::{AssetPath, Error, Event, Owner, Result, suggest};
 use crate::engine::Setter;
 use mlua::{IntoLuaMulti, Lua};
 
 /// The `<GameMode>` of the precache lists that applies when none is given.
 const DEFAULT_MODE: &str = "singleplayer";
+const FOLDER: &str = "scripts/levels/";
 const PRECACHE_LISTS: &str = "scripts/gamerules/precachelists.xml";
 
 pub struct Level {
@@ -25,6 +26,27 @@ pub fn script_name(level: &AssetPath) -> String {
 
 pub fn is_level(script: &str) -> bool {
     scripts::split(script).1.starts_with("levels/")
+}
+
+impl Shared {
+    /// The error for a level that has no script, of the game or of a mod that is on, and no preloads.
+    pub fn lacks_level(&self, name: &AssetPath) -> Option<Error> {
+        let mut prefixes = self.mods.active.iter().map(String::as_str).chain([""]);
+        let scripted = prefixes.any(|prefix| self.scripts.file(&format!("{prefix}{}", script_name(name))).is_some());
+        (!scripted && !self.engine.io.cache.lists_level(name)).then(|| {
+            Error::new(format!("level '{name}' has no script and no preloads{}", suggest(name.as_str(), self.levels())))
+        })
+    }
+
+    /// The game's levels that have a script or preloads.
+    pub fn levels(&self) -> impl Iterator<Item = &str> {
+        let scripts = self
+            .scripts
+            .project
+            .list(FOLDER)
+            .filter_map(|(path, _)| path.as_str()[FOLDER.len()..].strip_suffix(".lua"));
+        scripts.chain(self.engine.io.cache.preloads.levels.keys().map(String::as_str))
+    }
 }
 
 impl Host {
@@ -89,13 +111,8 @@ pub fn open(lua: &Lua, name: AssetPath, mode: String) -> Result<Owner> {
     let mut host = shared(lua);
     let script = script_name(&name);
     let owner = host.script(lua, &script)?.owner;
-    let prefixes = || host.mods.active.iter().map(String::as_str).chain([""]);
-    let scripted = prefixes().any(|prefix| host.scripts.file(&format!("{prefix}{script}")).is_some());
-    if !scripted && !host.engine.io.cache.lists_level(&name) {
-        let files = host.scripts.project.list("scripts/levels/");
-        let known = files.filter_map(|(path, _)| path.as_str()["scripts/levels/".len()..].strip_suffix(".lua"));
-        let warning = format!("level '{name}' has no script and no preloads{}", suggest(name.as_str(), known));
-        host.engine.io.trace.warn_here(warning);
+    if let Some(warning) = host.lacks_level(&name) {
+        host.engine.io.trace.warn_here(warning.message);
     }
     host.engine.io.trace.record(|| Event::LevelStart { level: name.as_str() });
     host.level = Some(Level { name, mode, owner, first: false, ending: false });

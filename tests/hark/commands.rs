@@ -126,6 +126,20 @@ fn with_no_device_play_says_so_and_runs_in_real_time() {
 }
 
 #[test]
+fn a_misspelt_level_is_refused_unless_the_project_has_no_levels() {
+    let project = Project::new().file("scripts/main.lua", "print(level.name())");
+    let render = |project: &Project, level| project.hark(&["render", "--level", level, "-o", "a.wav"]);
+    let (status, out, _) = render(&project, "any");
+    assert_eq!((status, &*out), (0, "any\n"));
+    let project = project.file("scripts/levels/cave.lua", "").preloads("<Level name='forest'/>");
+    for (level, nearest) in [("cavr", "cave"), ("forrest", "forest")] {
+        let (status, out, errors) = render(&project, level);
+        assert_eq!((status, &*out, render(&project, nearest).0), (1, "", 0));
+        assert_has(&errors, &format!("level '{level}' has no script and no preloads; did you mean '{nearest}'?"));
+    }
+}
+
+#[test]
 fn no_output_replaces_an_input() {
     let project = Project::new().file("scripts/main.lua", "sound.play('tone.wav')");
     let read = || ["scripts/main.lua", "content/tone.wav"].map(|path| std::fs::read(project.path(path)).unwrap());

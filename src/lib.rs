@@ -26,7 +26,7 @@ mod voices;
 mod world;
 
 pub use base::{ActorId, AssetId, MixId, VoiceId, WallId, ZoneId};
-pub use base::{AssetPath, Distance, Gain, Number, Pitch, Seconds, Slot, Vector, Word};
+pub use base::{AssetPath, Distance, Gain, Number, Pitch, Seconds, Section, Slot, Vector, Word};
 pub use base::{CacheState, Error, Event, Group, Place, Reason, Record, Result, Status, console};
 pub use base::{DiskModel, Setting, SettingValue, Settings};
 pub use base::{Frame, Layout, LoopRange, RATE, TICK, decibels};
@@ -38,7 +38,7 @@ pub use engine::{BusOptions, DuckOptions, MixLayer, PauseOptions, SnapshotBus, S
 pub use engine::{Counts, Engine, Mark, Message, NowPlaying, RayCast, VoiceView};
 pub use import::{Imported, import};
 pub use mixer::Mixer;
-pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, SectionChoice, SectionOptions};
+pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, SectionChoice, SectionOptions};
 pub use music::{SongOptions, StingerOptions, Transition};
 pub use patches::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use report::Reporter;

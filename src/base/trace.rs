@@ -1,6 +1,6 @@
 //! The record of a run: what played, what did not and why, and what went wrong.
 
-use super::{CacheState, Error, Frame, Group, Place, Reason, SettingValue, printable, to_seconds};
+use super::{CacheState, Error, Frame, Group, Place, Reason, Section, SettingValue, printable, to_seconds};
 use foldhash::HashSet;
 use serde::Serialize;
 use std::io::Write;
@@ -123,6 +123,8 @@ pub enum Event<'a> {
     Music {
         /// None is silence.
         song: Option<&'a str>,
+        /// The section that was asked for, which is 0 for a whole song.
+        section: Option<&'a Section>,
         /// How it comes in.
         transition: &'a str,
     },

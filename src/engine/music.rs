@@ -2,10 +2,8 @@
 
 use super::Engine;
 use super::declared::Setter;
-use crate::base::{ActorId, Author, Result, ensure, fold, required};
-use crate::music::{
-    At, Change, Cue, LayerOptions, LevelMusic, MusicEvent, Section, SongOptions, StingerOptions, Transition,
-};
+use crate::base::{ActorId, Author, Result, Section, ensure, fold, required};
+use crate::music::{At, Change, Cue, LayerOptions, LevelMusic, MusicEvent, SongOptions, StingerOptions, Transition};
 use serde::Serialize;
 
 /// A player's music.

@@ -77,17 +77,18 @@ impl Engine {
     /// Sets a parameter for every play that does not give its own. None unsets it.
     pub fn set_param(&mut self, name: &str, value: Option<Param>) -> Result<()> {
         if self.repeats(Setter::Named("param", fold(name).into()), &value) {
- return Ok(());
- }
- if let Some(Param::Word(word)) = &value
-   && let Some(number) = self.patches.parameters.find(name)
-   && self.voices.live().iter().any(|voice| voice.blends_on(number)) {
-   self.io.trace.error_here(Blend::refuse(name, word));
- }
- self.patches.parameters.set(name, value)
-}
+            return Ok(());
+        }
+        if let Some(Param::Word(word)) = &value
+            && let Some(number) = self.patches.parameters.find(name)
+            && self.voices.live().iter().any(|voice| voice.blends_on(number))
+        {
+            self.io.trace.error_here(Blend::refuse(name, word));
+        }
+        self.patches.parameters.set(name, value)
+    }
 
-/// The value that [`Engine::set_param`] gave it.
+    /// The value that [`Engine::set_param`] gave it.
     pub fn param(&self, name: &str) -> Option<&Param> {
         self.patches.parameters.get(self.patches.parameters.find(name)?, None)
     }
@@ -166,7 +167,7 @@ impl Engine {
         let outcome = self.patches.evaluate(launch.sound, &play, &self.voices);
         let problem = match &outcome {
             Ok(outcome) => outcome.problem.clone(),
-Err(error) => Some(error.clone()),
+            Err(error) => Some(error.clone()),
         };
         if let Some(problem) = &problem {
             let problem = problem.clone().about(format_args!("patch '{}'", self.io.cache.sound_name(launch.sound)));
@@ -214,13 +215,15 @@ Err(error) => Some(error.clone()),
         let parameters = &self.patches.parameters;
         self.voices.each(id, |voice| voice.set_params(|number| parameters.own(number, Some(params))?.amount()));
         for (name, value) in params {
- if let (Param::Word(word), Some(number)) = (value, parameters.find(name)) {
-   let mut blended = false;
-   self.voices.each(id, |voice| blended |= voice.blends_on(number));
-   if blended { self.io.trace.error_here(Blend::refuse(name, word)); }
- }
-}
-if let Some((_, options)) = self.voices.patch_of_mut(id) {
+            if let (Param::Word(word), Some(number)) = (value, parameters.find(name)) {
+                let mut blended = false;
+                self.voices.each(id, |voice| blended |= voice.blends_on(number));
+                if blended {
+                    self.io.trace.error_here(Blend::refuse(name, word));
+                }
+            }
+        }
+        if let Some((_, options)) = self.voices.patch_of_mut(id) {
             options.params.get_or_insert_default().extend(params.clone());
         }
     }

@@ -1,7 +1,7 @@
 //! What the deck is told. A cue is complete in itself, so it can be saved or sent to a client.
 
-use super::{At, LayerChoice, MusicEvent, Section, SectionChoice, SongOptions, Transition};
-use crate::base::{Gain, Number, Result, Seconds, Settings, bail, ensure, fold, suggest};
+use super::{At, LayerChoice, MusicEvent, SectionChoice, SongOptions, Transition};
+use crate::base::{Gain, Number, Result, Seconds, Section, Settings, bail, ensure, fold, suggest};
 use crate::formats::SOUND_EXTENSIONS;
 use crate::vfs::Vfs;
 use serde::{Deserialize, Serialize};

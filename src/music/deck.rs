@@ -1,8 +1,9 @@
 //! Plays one player's music. A new song's voices are held until all are ready, and then start on one frame.
 
-use super::{At, Change, Cue, Section, Transition, Tune};
+use super::{At, Change, Cue, Transition, Tune};
 use crate::base::{
-    Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Settings, TICK_FRAMES, VoiceId, Word, fold, to_seconds,
+    Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Section, Settings, TICK_FRAMES, VoiceId, Word, fold,
+    to_seconds,
 };
 use crate::cache::Replacements;
 use crate::mixer::BusId;
@@ -109,7 +110,8 @@ impl Deck {
             return;
         }
         if song.is_some() || self.current.is_some() {
-            io.trace.record(|| Event::Music { song, transition: change.transition.as_str() });
+            let section = tune.as_ref().map(|tune| &tune.section);
+            io.trace.record(|| Event::Music { song, section, transition: change.transition.as_str() });
         }
         match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io, replaced))) {
             // A song that cannot be played leaves the old one playing.

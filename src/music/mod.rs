@@ -9,10 +9,10 @@ mod options;
 
 pub use cue::{Change, Cue, Tune};
 pub use deck::Deck;
-pub use options::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, Section, SectionChoice, SectionOptions};
+pub use options::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, SectionChoice, SectionOptions};
 pub use options::{SongOptions, StingerOptions, Transition};
 
-use crate::base::{ActorId, AssetPath, Author, Definitions, Owner, Result, Stack, ensure, fold, suggest};
+use crate::base::{ActorId, AssetPath, Author, Definitions, Owner, Result, Section, Stack, ensure, fold, suggest};
 use crate::vfs::Vfs;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,7 +2,7 @@
 
 use super::compile::{Kind, Node};
 use super::{Parameters, Patch, Patches};
-use crate::base::{Error, ActorId, Definitions, Frame, Result, Seconds, VoiceId, ensure};
+use crate::base::{ActorId, Definitions, Error, Frame, Result, Seconds, VoiceId, ensure};
 use crate::cache::{Replacements, SoundId};
 use crate::mixer::BusId;
 use crate::voices::{Blend, Control, Feeling, Param, PlayOptions, Trim, Voices};
@@ -143,8 +143,8 @@ impl<'a> Walk<'a> {
                     None => {
                         let value = value.map_or("nil".into(), |value| format!("'{value}'"));
                         let name = self.parameters.name(*parameter);
- let problem = format!("the switch on '{name}' has no case for {value}, and no default");
- self.outcome.problem = Some(Error::new(problem));
+                        let problem = format!("the switch on '{name}' has no case for {value}, and no default");
+                        self.outcome.problem = Some(Error::new(problem));
                     }
                 }
             }
@@ -178,9 +178,9 @@ impl<'a> Walk<'a> {
         for blend in &mut trim.blends {
             if let Control::Parameter(number, own) = &mut blend.control {
                 *own = self.parameters.own(*number, asked.params.as_ref()).and_then(Param::amount);
-if let Some(Param::Word(word)) = self.parameters.get(*number, asked.params.as_ref()) {
- self.outcome.problem = Some(Blend::refuse(self.parameters.name(*number), word));
-}
+                if let Some(Param::Word(word)) = self.parameters.get(*number, asked.params.as_ref()) {
+                    self.outcome.problem = Some(Blend::refuse(self.parameters.name(*number), word));
+                }
             }
         }
         (options.delay, trim.volume) = (Some(Seconds::nearest(delay)), trim.volume.min(1000.0));

@@ -123,7 +123,7 @@ pub fn tell(event: &Value) -> Option<String> {
         "emit" => &["name"],
         "hint_load" | "hint_unload" => &["hint"],
         "level_start" | "level_end" => &["level"],
-        "music" => &["song", "transition"],
+        "music" => &["song", "section", "transition"],
         "zone" => &["zone"],
         "trigger" => &["crossing", "volume", "actor"],
         "setting" => &["name", "value"],

@@ -87,7 +87,7 @@ impl<'a> Wanted<'a> {
         match key {
             "sound" | "asked" => return Ok(Self::Sound(SoundName::new(engine, text)?.into())),
             "file" | "level" | "song" => return Ok(Self::Name(AssetPath::new(text)?.to_string())),
-            "hint" | "zone" | "volume" | "actor" => return Ok(Self::Name(fold(text).into())),
+            "hint" | "section" | "zone" | "volume" | "actor" => return Ok(Self::Name(fold(text).into())),
             "reason" => return Ok(Self::Name(Reason::parse(text)?.as_str().into())),
             "state" => return Ok(Self::Name(CacheState::parse(text)?.as_str().into())),
             "group" => return Ok(Self::Name(Group::parse(text)?.as_str().into())),

@@ -1,8 +1,10 @@
 //! Reading Lua values as checked Rust ones. Nothing is coerced, and no metamethod runs.
 
-use crate::base::{AssetPath, Classes, Distance, Error, FromValue, Gain, Number, OptionTable, Pitch, Result, Seconds};
+use crate::base::{
+    AssetPath, Classes, Distance, Error, FromValue, Gain, Number, OptionTable, Pitch, Result, Seconds, Section,
+};
 use crate::base::{SettingValue, Slot, Vector, bail, ensure, suggest};
-use crate::music::{LayerChoice, LayerOptions, Section, SectionChoice, SectionOptions};
+use crate::music::{LayerChoice, LayerOptions, SectionChoice, SectionOptions};
 use crate::patches::{Case, PatchChoice, PatchOptions, Spread};
 use crate::voices::{Param, Rolloff, RolloffKind};
 use crate::world::{AmbientChoice, AmbientOptions, ReverbChoice, ReverbOptions};

@@ -188,7 +188,8 @@ fn a_scope_holds_back_neither_an_ambient_nor_another_players_own_sound() {
 
 #[test]
 fn a_word_for_a_blend_is_an_error_at_the_line_that_gave_it() {
-    let script = "sound.define('hum', { loop = true, blend = 'rpm', layers = { { sound = 'dc.wav', range = {0, 0} } } })
+    let script =
+        "sound.define('hum', { loop = true, blend = 'rpm', layers = { { sound = 'dc.wav', range = {0, 0} } } })
         params.set('rpm', 'idle') params.set('rpm', 1) local hum = sound.play('hum', { params = { gear = 'low' } })
         params.set('gear', 'top') hum:set{ params = { gear = 'top' } }
         sound.play('hum', { params = { rpm = 'high' } }):stop()
@@ -198,7 +199,8 @@ fn a_word_for_a_blend_is_an_error_at_the_line_that_gave_it() {
     let (gain, lines) = (run.wait(0.1).gain(), run.lines());
     let errors = lines.events("error").into_iter().map(|error| format!("{} {}", error["line"], error["message"]));
     let needs = "a blend follows 'rpm', so that needs a number, not";
-    let expected = [format!("4 \"patch 'hum': {needs} 'high'\""), format!("5 \"{needs} 'true'\""), format!("6 \"{needs} '0.5'\"")];
+    let expected =
+        [format!("4 \"patch 'hum': {needs} 'high'\""), format!("5 \"{needs} 'true'\""), format!("6 \"{needs} '0.5'\"")];
     assert_eq!(Vec::from_iter(errors), expected);
     assert_near(gain, 1.0, 0.01);
 }

@@ -411,3 +411,18 @@ fn misnamed_files_are_pointed_out_and_the_junit_folder_is_made() {
     assert_has(&out, "1 passed, 0 failed, 1 skipped");
     assert!(project.root().join("out/x/j.xml").exists());
 }
+
+#[test]
+fn a_change_of_section_and_a_replaced_sound_can_be_expected() {
+    let source = "it('a', function()
+          music.define('ramp.wav', { sections = { calm = 0, [2] = 0.2 } }) sound.replace('dc.wav', 'click.wav')
+          music.event{ song = 'ramp.wav', section = 'Calm' } sound.play('dc.wav') wait(0.1)
+          expect.event('music', { section = 2 }):not_to_happen()
+          music.event{ song = 'ramp.wav', section = 2 } wait(0.1)
+          expect.event('music', { section = 'CALM' }):to_happen{ times = 1, at = 0 }
+          expect.event('music', { section = 2 }):to_happen{ times = 1, at = 0.1 }
+          expect.sound('dc.wav'):to_play{ times = 1 } expect.sound('click.wav'):to_play{ times = 1 }
+        end)";
+    let outcome = &run(&Project::new().wav("ramp.wav", &[0.5; 24_000]), source)[0];
+    assert!(outcome.errors.is_empty(), "{outcome}");
+}

@@ -40,7 +40,7 @@ local RECORDS = {
   hint_unload = { hint = "string", refs = "number" },
   level_start = { level = "string" },
   level_end = { level = "string" },
-  music = { song = "string", transition = "string" },
+  music = { song = "string", section = "any", transition = "string" },
   zone = { zone = "string" },
   setting = { name = "string", value = "any" },
   emit = { name = "string" },

@@ -1,7 +1,10 @@
 //! `hark check`: finding a project's mistakes by reading it, and by running each level on a slow disk.
 //! Imports `scenario` and what lies below it.
 
+mod arguments;
+mod calls;
 mod content;
+mod definitions;
 mod hiding;
 mod names;
 mod precache;
@@ -9,7 +12,7 @@ mod runs;
 mod source;
 mod tokens;
 
-use crate::base::{Error, Result, ensure, words};
+use crate::base::{Error, Place, Result, ensure, fold, words};
 use crate::runtime::Builder;
 use serde::Serialize;
 
@@ -77,6 +80,17 @@ impl Checked {
         });
     }
 
+    /// A run may have met the mistake that reading a call has found. It has `part` in its message, and a less exact line.
+    fn drop_found_by_run(&mut self, call: &calls::Call, part: &str) {
+        let in_call =
+            |place: &Place| place.file == call.file && place.line.is_some_and(|line| call.lines.contains(&line));
+        self.findings.retain(|Finding { kind, error, .. }| {
+            !(*kind == "run"
+                && error.place.as_ref().is_some_and(in_call)
+                && fold(&error.message).contains(&*fold(part)))
+        });
+    }
+
     /// The same finding from two places is kept once, at its worse severity.
     fn merge(&mut self) {
         let key = |Finding { error, .. }: &Finding| {
@@ -113,6 +127,9 @@ pub fn check(builder: Builder, seconds: f64) -> Result<Checked> {
     let content = content::check(&template, &mut checked)?;
     let seen = runs::check(&template, &content, &sources, seconds, &mut checked);
     names::check(&template.project(), &content, &sources, &seen, &mut checked);
+    arguments::check(&sources.calls, &mut checked)?;
+    definitions::check(&sources.calls, &mut checked);
+    checked.findings.retain(|found| found.error.place.as_ref().is_none_or(|place| !sources.ignored.contains(place)));
     checked.merge();
     Ok(checked)
 }

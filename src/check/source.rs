@@ -1,11 +1,17 @@
-//! Reading scripts without running them: their syntax, the strings in them, and locals that hide one of Hark's modules.
+//! Reading scripts without running them: their syntax, the strings and calls in them, and locals that hide a module.
 
-use super::tokens::{Token, tokens};
-use super::{Checked, Severity, hiding};
+use super::calls::{self, Call};
+use super::hiding::{self, Mistake};
+use super::tokens::{Token, text_at, tokens};
+use super::{Checked, Severity};
 use crate::base::{Error, Place, Result};
 use crate::runtime::Template;
 use crate::script::{LIBRARIES, bytecode, diagnose};
+use foldhash::HashSet;
 use std::collections::BTreeMap;
+
+/// A line that has this comment has no findings.
+const IGNORE: &str = "-- hark: ignore";
 
 /// A string that stands alone: it is not joined to another, or formatted.
 pub struct Literal {
@@ -24,6 +30,9 @@ pub struct Sources {
     pub literals: Vec<Literal>,
     /// The strings from which names may be built as a script runs.
     pub fragments: Vec<String>,
+    pub calls: Vec<Call>,
+    /// The lines whose findings are not wanted.
+    pub ignored: HashSet<Place>,
 }
 
 impl Sources {
@@ -55,17 +64,16 @@ pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
             Ok(text) if LIBRARIES.iter().any(|library| library.1 == text) => {}
             Ok(text) => {
                 let tokens = tokens(&text);
-                for (kind, line, message) in hiding::mistakes(&tokens) {
-                    checked.add(
-                        Severity::Error,
-                        kind,
-                        Error::new(message).at(Place::new(file.name(), line)).with_line_of(&text),
-                        None,
-                    );
+                for Mistake { kind, line, message } in hiding::mistakes(&tokens) {
+                    let error = Error::new(message).at(Place::new(file.name(), line));
+                    checked.add(Severity::Error, kind, error.with_line_of(&text), None);
                 }
+                let ignored = text.lines().zip(1..).filter(|(line, _)| line.contains(IGNORE));
+                sources.ignored.extend(ignored.map(|(_, number)| Place::new(file.name(), number)));
                 // A scenario may name what is missing on purpose.
                 if plays {
                     gather_strings(file.name(), &tokens, &mut sources);
+                    sources.calls.extend(calls::read(file.name(), &tokens));
                 }
             }
         }
@@ -74,7 +82,7 @@ pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
 }
 
 fn gather_strings(file: &str, tokens: &[Token], sources: &mut Sources) {
-    let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
+    let text = |at| text_at(tokens, at);
     // The name before the token at `at`, as a call's.
     let callee = |at: usize| match [3, 2, 1].map(|back| text(at.wrapping_sub(back))) {
         [module, ".", name] => format!("{module}.{name}"),
@@ -109,8 +117,8 @@ fn gather_strings(file: &str, tokens: &[Token], sources: &mut Sources) {
                 sources.literals.push(Literal { text: string, place: Place::new(file, token.line), call, key, inside });
             }
             ("(", _) => open.push(Some((callee(at), 0))),
-            ("{" | "[", _) => open.push(None),
-            (")" | "}" | "]", _) => _ = open.pop(),
+            _ if token.span > 0 => open.push(None),
+            (")" | "}" | "]" | "end" | "until", _) => _ = open.pop(),
             (",", _) => open.last_mut().into_iter().flatten().for_each(|call| call.1 += 1),
             _ => {}
         }

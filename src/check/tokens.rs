@@ -5,6 +5,24 @@ pub struct Token<'a> {
     /// A string has its quotes.
     pub text: &'a str,
     pub line: u32,
+    pub block: Block,
+    /// For a bracket or a word that opens a block: how many tokens further on it is closed. Otherwise 0.
+    pub span: usize,
+}
+
+/// What a token does to the blocks that locals belong to.
+#[derive(Clone, Copy)]
+pub enum Block {
+    Nothing,
+    Opens,
+    /// `else` and `elseif` close one and open the next.
+    Divides,
+    Closes,
+}
+
+/// It is empty for a place outside the source.
+pub fn text_at<'a>(tokens: &[Token<'a>], at: usize) -> &'a str {
+    tokens.get(at).map_or("", |token| token.text)
 }
 
 impl Token<'_> {
@@ -18,6 +36,13 @@ impl Token<'_> {
             .map(|inner| inner.replace("\\\\", "\\"))
             .or_else(|| Some(self.text.strip_prefix("[[")?.strip_suffix("]]")?.into()))
     }
+}
+
+/// The names, with commas between, that start at `first`.
+pub fn names_from<'a>(tokens: &[Token<'a>], first: usize) -> Vec<Token<'a>> {
+    let places = (first..tokens.len()).step_by(2);
+    let listed = places.take_while(|&at| tokens[at].is_name() && (at == first || tokens[at - 1].text == ","));
+    listed.map(|at| tokens[at]).collect()
 }
 
 /// The length of the `[==[ ]==]` that `rest` starts with.
@@ -52,8 +77,49 @@ pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
         };
         let text;
         (text, rest) = rest.split_at(length.unwrap_or(rest.len()));
-        tokens.extend((!first.is_whitespace() && !text.starts_with("--")).then_some(Token { text, line }));
+        tokens.extend((!first.is_whitespace() && !text.starts_with("--")).then_some(Token {
+            text,
+            line,
+            block: Block::Nothing,
+            span: 0,
+        }));
         line += text.matches('\n').count() as u32;
     }
+    pair_up(&mut tokens);
     tokens
+}
+
+/// Finds the blocks, and where each bracket and block ends.
+fn pair_up(tokens: &mut [Token]) {
+    // After one of these, an `if` is an expression. That has an `else` and no `end`.
+    const BEFORE_VALUE: [&str; 17] =
+        ["=", "(", ",", "{", "[", "return", "and", "or", "not", "..", "==", "<", "+", "-", "*", "/", "in"];
+    // The places of the tokens that are open, with None for such an expression.
+    let (mut open, mut wants_value) = (Vec::<Option<usize>>::new(), false);
+    for at in 0..tokens.len() {
+        let (text, choosing) = (tokens[at].text, open.last() == Some(&None));
+        let is_value = std::mem::replace(&mut wants_value, BEFORE_VALUE.contains(&text));
+        match text {
+            "if" if is_value => open.push(None),
+            "then" | "elseif" | "else" if choosing => {
+                wants_value = true;
+                open.pop_if(|_| text == "else");
+            }
+            "(" | "{" | "[" => open.push(Some(at)),
+            "function" | "if" | "do" | "repeat" => {
+                open.push(Some(at));
+                tokens[at].block = Block::Opens;
+            }
+            "else" | "elseif" => tokens[at].block = Block::Divides,
+            ")" | "}" | "]" | "end" | "until" => {
+                if let Some(Some(first)) = open.pop() {
+                    tokens[first].span = at - first;
+                }
+                if tokens[at].is_name() {
+                    tokens[at].block = Block::Closes;
+                }
+            }
+            _ => {}
+        }
+    }
 }

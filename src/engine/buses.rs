@@ -7,6 +7,8 @@ use crate::dsp::{Chain, EffectOptions, Muffle};
 use crate::mixer::{BusId, Link, MAX_BUSES, Route};
 use crate::voices::BusState;
 
+/// The buses that exist from the start, in the order of their numbers. The mixer makes the first two itself.
+pub const FIRST_BUSES: [&str; 4] = ["master", "music", "effects", "dialog"];
 const EFFECTS: BusId = BusId(2);
 
 options! {
@@ -64,9 +66,10 @@ pub struct Buses {
 
 impl Buses {
     pub fn new(link: &mut Link) -> Result<Self> {
+        let [master, music, others @ ..] = FIRST_BUSES;
         let mut buses =
-            Self { buses: ["master", "music"].map(Bus::new).into(), pause: None, states: Vec::new(), revision: 0 };
-        for name in ["effects", "dialog"] {
+            Self { buses: [master, music].map(Bus::new).into(), pause: None, states: Vec::new(), revision: 0 };
+        for name in others {
             buses.set(link, name, &BusOptions::default())?;
         }
         Ok(buses)

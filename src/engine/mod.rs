@@ -26,6 +26,7 @@ mod tick;
 mod volumes;
 mod world;
 
+pub(crate) use buses::FIRST_BUSES;
 pub use buses::{BusOptions, PauseOptions};
 pub use caching::UnloadOptions;
 pub(crate) use declared::Setter;

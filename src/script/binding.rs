@@ -9,22 +9,30 @@ pub struct Binding {
     /// `wait`, `sound.play` or `Voice:stop`.
     pub name: &'static str,
     pub help: &'static str,
-    /// Each parameter's name and type. A method's first is its handle.
-    pub parameters: fn(&mut Classes) -> Vec<(&'static str, String)>,
+    /// A method's first is its handle.
+    pub parameters: &'static [Parameter],
     /// In LuaLS's notation.
     pub returns: &'static str,
     pub run: fn(&Lua, MultiValue) -> Result<MultiValue>,
 }
 
+pub struct Parameter {
+    pub name: &'static str,
+    /// Its type in LuaLS's notation.
+    pub kind: fn(&mut Classes) -> String,
+    /// Reads an argument as a call would, and does nothing with it.
+    pub check: fn(Value) -> Result<()>,
+}
+
 /// The arguments that are left.
 pub struct Rest(pub MultiValue);
 
-pub trait Parameter: Sized {
+pub trait Argument: Sized {
     fn take(arguments: &mut MultiValue) -> Result<Self>;
     fn kind(classes: &mut Classes) -> String;
 }
 
-impl<T: FromValue<Value>> Parameter for T {
+impl<T: FromValue<Value>> Argument for T {
     #[inline]
     fn take(arguments: &mut MultiValue) -> Result<Self> {
         T::read(arguments.pop_front().unwrap_or(Value::Nil))
@@ -35,7 +43,7 @@ impl<T: FromValue<Value>> Parameter for T {
     }
 }
 
-impl Parameter for Rest {
+impl Argument for Rest {
     fn take(arguments: &mut MultiValue) -> Result<Self> {
         Ok(Self(std::mem::take(arguments)))
     }
@@ -51,13 +59,16 @@ macro_rules! bindings {
         pub const BINDINGS: &[$crate::script::binding::Binding] = &[$($crate::script::binding::Binding {
             name: $name,
             help: concat!($($help),+),
-            parameters: |_classes| {
-                vec![$((stringify!($parameter), <$type as $crate::script::binding::Parameter>::kind(_classes))),*]
-            },
+            parameters: &[$($crate::script::binding::Parameter {
+                name: stringify!($parameter),
+                kind: <$type as $crate::script::binding::Argument>::kind,
+                check: |value| {
+                    $crate::script::binding::take::<$type>(stringify!($parameter), &mut vec![value].into()).map(drop)
+                },
+            }),*],
             returns: concat!($($returns)?),
             run: |$lua, mut _arguments| {
-                $(let $parameter = <$type as $crate::script::binding::Parameter>::take(&mut _arguments)
-                    .map_err(|error| $crate::script::binding::blame(stringify!($parameter), error))?;)*
+                $(let $parameter = $crate::script::binding::take::<$type>(stringify!($parameter), &mut _arguments)?;)*
                 let result = $body;
                 Ok(mlua::IntoLuaMulti::into_lua_multi(result, $lua)?)
             },
@@ -67,9 +78,10 @@ macro_rules! bindings {
 
 pub(crate) use bindings;
 
-/// An error in a table of options names its key already.
-pub fn blame(parameter: &str, error: Error) -> Error {
-    if parameter == "options" { error } else { error.about(parameter) }
+/// Takes the next argument. An error names its parameter, unless it is in a table of options and so names its key.
+#[inline]
+pub fn take<T: Argument>(parameter: &str, arguments: &mut MultiValue) -> Result<T> {
+    T::take(arguments).map_err(|error| if parameter == "options" { error } else { error.about(parameter) })
 }
 
 impl Binding {
@@ -80,14 +92,16 @@ impl Binding {
 
     #[inline]
     pub fn call(&self, lua: &Lua, arguments: MultiValue) -> mlua::Result<MultiValue> {
-        (self.run)(lua, arguments).map_err(|error| {
-            let name = self
-                .name
-                .split_once(':')
-                .map_or(self.name.into(), |(class, name)| format!("{}:{name}", class.to_lowercase()));
-            // An error in a file that the call read speaks for itself.
-            diagnose::raise(lua, if error.place.is_some() { error } else { error.about(name) })
-        })
+        (self.run)(lua, arguments).map_err(|error| diagnose::raise(lua, self.explain(error)))
+    }
+
+    /// Puts the call's name before an error. One in a file that the call read speaks for itself.
+    pub fn explain(&self, error: Error) -> Error {
+        match self.name.split_once(':') {
+            _ if error.place.is_some() => error,
+            Some((class, name)) => error.about(format_args!("{}:{name}", class.to_lowercase())),
+            None => error.about(self.name),
+        }
     }
 }
 

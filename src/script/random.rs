@@ -1,6 +1,6 @@
 //! `math.random`, with a stream for each script.
 
-use super::binding::Parameter;
+use super::binding::Argument;
 use super::{diagnose, shared};
 use crate::base::{Error, Number, Result, ensure};
 use mlua::{Lua, MultiValue, Table};
@@ -14,7 +14,7 @@ pub fn install(lua: &Lua, math: &Table) -> mlua::Result<()> {
     }
     let random = |lua: &Lua, mut arguments: MultiValue| -> Result<f64> {
         let mut bound =
-            || Ok::<_, Error>(<Option<Number> as Parameter>::take(&mut arguments)?.map(|bound| bound.get() as i64));
+            || Ok::<_, Error>(<Option<Number> as Argument>::take(&mut arguments)?.map(|bound| bound.get() as i64));
         let (low, high) = match (bound()?, bound()?) {
             (None, _) => return Ok(with_stream(lua, fastrand::Rng::f64)),
             (Some(high), None) => (1, high),

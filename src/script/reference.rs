@@ -59,7 +59,11 @@ fn aliases() -> [(&'static str, String); 6] {
 
 /// Each parameter's name and type, without a method's own handle.
 fn parameters(binding: &Binding, classes: &mut Classes) -> Vec<(&'static str, String)> {
-    let own = (binding.parameters)(classes).into_iter().skip(usize::from(binding.method().is_some()));
+    let own = binding
+        .parameters
+        .iter()
+        .map(|parameter| (parameter.name, (parameter.kind)(classes)))
+        .skip(usize::from(binding.method().is_some()));
     own.map(|(name, kind)| if kind == "..." { ("...", "any".into()) } else { (name, kind) }).collect()
 }
 

@@ -157,3 +157,93 @@ fn optional_files_and_other_objects_pass_while_patches_hints_and_game_modes_are_
     ];
     assert!(found.len() == 4 && found.iter().zip(expected).all(|(found, part)| found.contains(part)), "{found:#?}");
 }
+
+const DEFINITIONS: &str = "local tv, desk = require('trackview'), 1 local film = require 'trackview' local board = hark.mix
+    board.bus('guns') mix.snapshot('Muffled', { buses = { guns = { db = -6 } } }) film.sequence('Intro', { length = 1, keys = {} })
+    music.define('A.wav', { sections = { calm = 0, [2] = 0.1 }, layers = { drums = 'b.wav' } }) zones.preset('Hold', 'cave')
+    music.define('b.wav', { sections = { chase = 0 } }) require('flow').node('My:Stop', { inputs = { 'bus' } })";
+
+/// The findings of `body` as a handler that never runs.
+fn unreached(definitions: &str, body: &str) -> Vec<String> {
+    let project =
+        Project::empty().wav("a.wav", &[0.0; 9]).wav("b.wav", &[0.0; 9]).file("scripts/main.lua", definitions);
+    findings(&project.file("scripts/levels/l.lua", format!("events.on('never', function(x) {body} end)")))
+}
+
+#[test]
+fn wrong_names_and_arguments_are_found_in_code_that_no_run_reaches() {
+    let node = |node: &str| format!("require('flow').graph('g', {{ nodes = {{ n = {{ {node} }} }} }})");
+    let key = |key: &str| format!("require('trackview').sequence('s', {{ keys = {{ {{ time = 0, {key} }}, x }} }})");
+    let cases = [
+        ("mix.push('mufled')", "there is no snapshot 'mufled'; did you mean 'muffled'?"),
+        ("sound.play(x, { volume = x, bus = 'gun' })", "there is no bus 'gun'; did you mean 'guns'?"),
+        ("x:play('a.wav', { bus = 'gun' })", "no bus 'gun'"),
+        ("actors.spawn{ ambient = { sound = x, bus = 'gun' } }", "no bus 'gun'"),
+        (
+            "sound.define(x, { switch = 's', cases = { bus = { layers = { { sound = x, bus = 'gun' } } } } })",
+            "no bus 'gun'",
+        ),
+        ("mix.duck{ bus = 'music', by = 'gun' }", "no bus 'gun'"),
+        ("mix.bus('new', { parent = 'gun' })", "no bus 'gun'"),
+        ("mix.snapshot('new', { buses = { gun = x } })", "no bus 'gun'"),
+        ("game.pause{ except = { 'music', 'gun' } }", "no bus 'gun'"),
+        ("music.event{ section = 'clam' }", "there is no section 'clam'; did you mean 'calm'?"),
+        (
+            "x:set_music{ song = 'a.wav', section = 'chase' }",
+            "there is no section 'chase' in 'a.wav'; the choices are 2, calm",
+        ),
+        ("music.layer('drum', { volume = 1 })", "there is no layer 'drum'; did you mean 'drums'?"),
+        ("zones.level{ reverb = 'hol' }", "there is no reverb 'hol'; did you mean 'hold'?"),
+        ("require('trackview').find('Outro'):play()", "there is no sequence 'Outro'"),
+        (&node("'Mix:Snapshot', snapshot = 'mufled'"), "no snapshot 'mufled'"),
+        (&node("'Animations:PlaySequence', sequence = 'Intr'"), "no sequence 'Intr'"),
+        (&node("'Music:Event', section = 'clam'"), "no section 'clam'"),
+        (&key("snapshot = 'mufled'"), "no snapshot 'mufled'"),
+        (&key("music = { section = 'clam' }"), "no section 'clam'"),
+        ("sound.play(x, { pitch = f(1, 2), volme = x })", "sound.play: unknown option 'volme'; did you mean 'volume'?"),
+        ("x:hear('a.wav', { pitch = 9.5 })", "player:hear: pitch: expected a pitch from 0.1 to 8, got 9.5"),
+        ("music.event{ transition = 'fad' }", "unknown transition 'fad'; did you mean 'fade'?"),
+        ("hark.sound.play(x, { position = {1, -2e-3} })", "position: expected three numbers"),
+        ("sound.load(x, { on_loaded = function(a, b) for k, v in a, b do end end, typ = x })", "unknown option 'typ'"),
+        ("sound.play(if x then 'a.wav' else 'b.wav', { loop = 1 })", "loop: expected true or false, got a number"),
+        ("tasks.after('soon', x)", "tasks.after: seconds: expected a number, got a string"),
+    ];
+    let found = unreached(DEFINITIONS, &cases.map(|case| case.0).join("\n"));
+    assert_eq!(found.len(), cases.len(), "{found:#?}");
+    for ((found, (_, message)), line) in found.iter().zip(cases).zip(1..) {
+        assert_has(found, &format!("scripts/levels/l.lua:{line}: "));
+        assert_has(found, message);
+    }
+}
+
+#[test]
+fn right_names_and_what_cannot_be_known_are_no_mistakes() {
+    let body = "mix.push('MUFFLED') mix.push(x) mix.push('snap' .. x) mix.push(`snap{x}`) require('trackview').find('intro')
+        music.event{ song = 'a.WAV', section = 'Calm' } music.event{ song = x, section = 'chase' } music.event{ section = '2' }
+        sound.play('a.wav', { bus = 'Guns', position = { x = 1, y = x, z = 0 }, params = { bus = 'red' }, volume = 1 / 2, pitch = nil })
+        sound.play(x, { [x] = 1, rolloff = { { table.unpack(x) }, {9, 0} } }) sound.play(x, { rolloff = { { f() }, {9, 0} } })
+        sound.define('p:g:e', { switch = 'vehicle', cases = { bus = 'a.wav' } }) zones.level{ reverb = 'HOLD' } zones.level{ reverb = 'none' }
+        x:play('walk', { speed = 2 }) x.sound.play{ anything = 1 } events.emit('e', { bus = 'red' }) local own = { bus = 'red' }
+        require('flow').graph('g', { nodes = { a = { 'my:stop', bus = 'red' }, b = { 'StandIn', section = 'north' } } })
+        mix.push('from the game') -- hark: ignore\n";
+    assert_eq!(unreached(DEFINITIONS, body), [""; 0]);
+    let built = "for _, name in { 'a' } do mix.snapshot(name, { buses = {} }) end local bus = mix.bus
+        local parts = { calm = 0 } music.define('a.wav', { sections = parts })";
+    let found = unreached(
+        built,
+        "mix.push('a') mix.duck{ bus = 'b' } music.event{ song = 'a.wav', section = 'calm' }
+        music.event{ song = 'b.wav', section = 'calm' }",
+    );
+    assert_eq!(found, ["unknown_name scripts/levels/l.lua:2: there is no section 'calm' in 'b.wav'"]);
+}
+
+#[test]
+fn a_mistake_that_a_run_meets_too_is_found_once() {
+    let script = "tasks.spawn(function() music.event{\n silence = true,\n fad = 1,\n } end)\n mix.push(\n'nope')";
+    let found = findings(&Project::empty().file("scripts/main.lua", script));
+    let expected = [
+        "bad_argument scripts/main.lua:3: music.event: unknown option 'fad'; did you mean 'fade'?",
+        "unknown_name scripts/main.lua:6: there is no snapshot 'nope'",
+    ];
+    assert_eq!(found, expected);
+}

@@ -40,6 +40,7 @@ pub const PARSERS: &[Parser] = &[
         seeds: || vec![seeds::LEVEL.into()],
         run: |root, bytes| import(root, &file("a.t3d", bytes)),
     },
+    Parser { name: "script", seeds: seeds::scripts, run: check },
     Parser { name: "save", seeds: saves, run: load },
     Parser { name: "recording", seeds: seeds::recordings, run: replay },
     Parser { name: "baseline", seeds: || vec![b"hark-trace 1\n0.00000 emit a\n0.5 heard b\n".into()], run: compare },
@@ -120,6 +121,12 @@ fn import(root: &Path, file: &File) -> Result<()> {
     render(&mut offline, 3);
     assert!(began.try_recv().is_ok(), "{lua}");
     Ok(())
+}
+
+/// `hark check` reads a module that nothing runs.
+fn check(root: &Path, bytes: &[u8]) -> Result<()> {
+    let findings = hark::check(builder(root, "quit()").file("scripts/lib/a.lua", bytes), 0.0).unwrap().findings;
+    findings.into_iter().next().map_or(Ok(()), |finding| Err(finding.error))
 }
 
 fn game(root: &Path) -> Offline {

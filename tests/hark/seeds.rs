@@ -33,6 +33,14 @@ pub const GAME: &str = "local hum = 'hark/tone/440.wav'
       wait() music.event{ song = hum, section = 'b', at = 'bar', transition = 'crossfade', once = true }
     end";
 
+pub fn scripts() -> Files {
+    let odd =
+        "local m, level = hark.mix, [==[ ]] ]==] m.bus 'a' for i, music in f do repeat local s = `{i}\\`` until i end
+        m.bus(if level then 'b' elseif m then 'c' else 'd', { [ 'volume' ] = 1e-3; parent = 'a' }) --[[ end ]]
+        require('flow').graph('g', { nodes = { n = { 'Music:Stinger', bus = \"a\", f = function(a, b) end } } })";
+    vec![GAME.into(), odd.into()]
+}
+
 pub fn words(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }

@@ -1,0 +1,76 @@
+//! The arguments that a script writes out, put to the bindings' own readers. So a wrong key, word, type or range is found
+//! in code that no run reaches, and in the words that a run would use.
+
+use super::calls::{Call, Constant, Written};
+use super::content::is_sound;
+use super::{Checked, Severity};
+use crate::base::{Result, fold};
+use crate::script::api;
+use crate::script::binding::{Binding, Parameter};
+use mlua::{Lua, Value};
+
+/// A buffer stands for whatever is not known, since no script can write one out. A reader that meets it ends with this.
+const MET_UNKNOWN: &str = "got a buffer";
+
+/// The binding that a call is of, and its parameters after any handle.
+pub fn binding_of(call: &Call) -> Option<(&'static Binding, &'static [Parameter])> {
+    let Some(method) = call.name.strip_prefix(':') else {
+        return api::all().find(|binding| binding.name == call.name).map(|binding| (binding, binding.parameters));
+    };
+    // Any object may have a method `play`, so there the name must look like a sound's.
+    let is_named = |name: &str| {
+        let (name, file) = (fold(name), |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| is_sound(end)));
+        name.split('#').next().is_some_and(file) || name.matches(':').count() == 2
+    };
+    let binding = api::all().find(|binding| binding.method().is_some_and(|own| own.1 == method))?;
+    (method == "set_music" || is_named(call.argument(0)?.text()?)).then(|| (binding, &binding.parameters[1..]))
+}
+
+pub fn check(calls: &[Call], checked: &mut Checked) -> Result<()> {
+    let lua = Lua::new();
+    for call in calls {
+        let Some((binding, parameters)) = binding_of(call) else { continue };
+        for (parameter, argument) in parameters.iter().zip(call.arguments.iter().flatten()) {
+            // Each option is tried alone, so that one which is wrong or unknown hides no other.
+            let mut trials = Vec::new();
+            if parameter.name == "options" && argument.items().is_empty() && !argument.fields().is_empty() {
+                for (key, value) in argument.fields() {
+                    trials.push((key, Value::Table(lua.create_table_from([(make(&lua, key)?, make(&lua, value)?)])?)));
+                }
+            } else if !argument.is_unknown() {
+                trials.push((argument, make(&lua, argument)?));
+            }
+            for (written, value) in trials {
+                if let Some(error) =
+                    (parameter.check)(value).err().filter(|error| !error.message.ends_with(MET_UNKNOWN))
+                {
+                    let error = binding.explain(error).at(call.place(written));
+                    checked.drop_found_by_run(call, &error.message);
+                    checked.add(Severity::Error, "bad_argument", error, None);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn make(lua: &Lua, written: &Written) -> Result<Value> {
+    Ok(match &written.value {
+        Constant::Nil => Value::Nil,
+        Constant::Bool(flag) => Value::Boolean(*flag),
+        Constant::Number(number) => Value::Number(*number),
+        Constant::Text(text) => Value::String(lua.create_string(text)?),
+        // A call at the end of a list may give any number of items.
+        Constant::Table { items, fields } if !items.last().is_some_and(Written::is_unknown) => {
+            let table = lua.create_table()?;
+            for (item, index) in items.iter().zip(1..) {
+                table.raw_set(index, make(lua, item)?)?;
+            }
+            for (key, value) in fields {
+                table.raw_set(make(lua, key)?, make(lua, value)?)?;
+            }
+            Value::Table(table)
+        }
+        _ => Value::Buffer(lua.create_buffer([])?),
+    })
+}

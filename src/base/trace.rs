@@ -243,7 +243,9 @@ impl Trace {
     pub fn add_recorder(&mut self, mut observer: Observer) {
         let mut earlier = self.recorder.take();
         self.recorder = Some(Box::new(move |record| {
-            earlier.iter_mut().for_each(|earlier| earlier(record));
+            if let Some(earlier) = &mut earlier {
+                earlier(record);
+            }
             observer(record);
         }));
     }

@@ -19,7 +19,9 @@ impl Cache {
     pub fn refresh(&mut self, paths: &[AssetPath]) {
         for path in paths {
             self.texts.remove(path);
-            self.file_ids.get(path).copied().into_iter().for_each(|id| self.renew(id));
+            if let Some(id) = self.file_ids.get(path).copied() {
+                self.renew(id);
+            }
         }
         if paths.iter().any(|path| path.as_str() == self.preloads_path()) {
             self.read_preloads();

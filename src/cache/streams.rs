@@ -65,7 +65,9 @@ impl Cache {
         let room = self.reserve(needed, Group::Demand);
         let refused = matches!(room, Room::None).then_some(needed);
         if std::mem::replace(&mut self.file_mut(head.file).stream_needs, refused) != refused {
-            refused.into_iter().for_each(|needed| self.warn_no_room(head.file, "its stream buffers", needed));
+            if let Some(needed) = refused {
+                self.warn_no_room(head.file, "its stream buffers", needed);
+            }
             self.part_mut(head).last_group = Some(Group::Partial);
             self.relist(head);
         }

@@ -50,9 +50,13 @@ impl Engine {
                 let voice = new.voice.filter(|_| new.options != old.options).unwrap_or_default().0;
                 self.voices.each(voice, |voice| voice.retune(&options));
             }
-            voice.into_iter().for_each(|(voice, _)| self.voices.end(&mut self.io, voice, Reason::Stopped));
+            if let Some((voice, _)) = voice {
+                self.voices.end(&mut self.io, voice, Reason::Stopped);
+            }
         }
-        new.into_iter().for_each(|new| self.ambients.insert(id, new));
+        if let Some(new) = new {
+            self.ambients.insert(id, new);
+        }
     }
 
     /// How far an ambient would have played by now, loops included.
@@ -66,7 +70,9 @@ impl Engine {
     pub(super) fn continue_ambient(&mut self, from: ActorId, to: ActorId) {
         let (sound, since) =
             (self.ambients.get(from).map(|old| old.sound), (self.world_time, self.ambient_seconds(from)));
-        self.ambients.get_mut(to).filter(|new| Some(new.sound) == sound).into_iter().for_each(|new| new.since = since);
+        if let Some(new) = self.ambients.get_mut(to).filter(|new| Some(new.sound) == sound) {
+            new.since = since;
+        }
     }
 
     /// Lets the ambients that gave up on a missing or bad file ask again.
@@ -127,7 +133,9 @@ impl Engine {
             let options = PlayOptions { start, ..ambient.options.play_options() };
             let voice = self.start(launch.clone(), &options, None);
             self.offer(voice, launch, &options);
-            self.ambients.get_mut(id).into_iter().for_each(|ambient| ambient.voice = Some((voice, now + RETRY)));
+            if let Some(ambient) = self.ambients.get_mut(id) {
+                ambient.voice = Some((voice, now + RETRY));
+            }
             voiced.push(id);
         }
         self.ambients.voiced = voiced;

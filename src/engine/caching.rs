@@ -45,7 +45,9 @@ impl Engine {
             return held;
         }
         let now = options.now == Some(true);
-        self.io.cache.hint(name).into_iter().for_each(|request| self.note_removal(Thing::Hint(request)));
+        if let Some(request) = self.io.cache.hint(name) {
+            self.note_removal(Thing::Hint(request));
+        }
         let held = self.io.cache.unload_hint(self.acting, name, now);
         self.stop_unloaded();
         if held && self.io.trace.recorder.is_some() {

@@ -240,7 +240,9 @@ impl Engine {
 
     /// Notes who is removing a thing. A body that starts again makes again only what it removed itself.
     pub(super) fn note_removal(&mut self, thing: Thing) {
-        self.declared.removed.get_mut(&thing).into_iter().for_each(|removed| *removed = self.acting.body == 0);
+        if let Some(removed) = self.declared.removed.get_mut(&thing) {
+            *removed = self.acting.body == 0;
+        }
     }
 
     /// Removes a thing on behalf of whoever is acting.

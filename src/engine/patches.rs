@@ -28,7 +28,9 @@ impl Engine {
         for id in self.ambients.voiced.clone() {
             let stale = self.ambients.get(id).is_some_and(|ambient| is_stale(self, ambient.sound));
             let voice = self.ambients.get_mut(id).and_then(|ambient| ambient.voice.take_if(|_| stale));
-            voice.into_iter().for_each(|(voice, _)| self.voices.end(&mut self.io, voice, Reason::Replaced));
+            if let Some((voice, _)) = voice {
+                self.voices.end(&mut self.io, voice, Reason::Replaced);
+            }
         }
         let mut loops: Vec<_> = self.loops.values().copied().collect();
         loops.sort_unstable();
@@ -63,7 +65,9 @@ impl Engine {
         let missing = |id| self.io.cache.missing(id).filter(|_| !self.io.cache.sound_name(id).contains(':'));
         let [lacks_old, lacks_new] = [old, new].map(|id| missing(id).filter(|_| !self.patches.contains(id)));
         lacks_new.map_or(Ok(()), Err)?;
-        lacks_old.into_iter().for_each(|error| self.io.trace.warn_here(error.to_string()));
+        if let Some(error) = lacks_old {
+            self.io.trace.warn_here(error.to_string());
+        }
         self.patches.replacements.put(old, Author { owner: self.acting, ranks: &self.ranks }, new);
         Ok(())
     }

@@ -72,7 +72,9 @@ impl Engine {
         };
         let offered = (self.offers.is_some() && launch.owner == Owner::RUN && !launch.held).then(|| launch.clone());
         let id = self.start(launch, options, refusal);
-        offered.into_iter().for_each(|launch| self.offer(id, launch, options));
+        if let Some(launch) = offered {
+            self.offer(id, launch, options);
+        }
         if (slot == 0 && key.is_none()) || self.voices.get(id).is_none() {
             return id;
         }
@@ -84,7 +86,9 @@ impl Engine {
             self.keep(Thing::Loop(id));
         }
         let occupy = move |engine: &mut Self, voice| {
-            engine.actors.get_mut(holder).filter(|_| slot > 0).into_iter().for_each(|actor| actor.slots[slot] = voice);
+            if let Some(actor) = engine.actors.get_mut(holder).filter(|_| slot > 0) {
+                actor.slots[slot] = voice;
+            }
         };
         occupy(self, id);
         self.on_failure(move |engine| {
@@ -156,7 +160,9 @@ impl Engine {
             let change = change.clone();
             self.later(move |engine| {
                 engine.voices.each(voice, |voice| voice.change(&change, engine.io.trace.now));
-                change.params.iter().for_each(|params| engine.set_voice_params(voice, params));
+                if let Some(params) = &change.params {
+                    engine.set_voice_params(voice, params);
+                }
             });
         }
     }

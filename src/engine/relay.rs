@@ -272,14 +272,18 @@ impl Engine {
             Message::Bus { name, options } => self.set_bus(name, options)?,
             Message::Hdr(options) => self.set_hdr(options)?,
             Message::Mix { id, layer } => {
-                self.relays.layers.remove(id).into_iter().for_each(|old| self.release_mix(old));
+                if let Some(old) = self.relays.layers.remove(id) {
+                    self.release_mix(old);
+                }
                 if let Some(layer) = layer {
                     let ours = self.add_layer(Owner::RUN, layer.clone())?;
                     self.relays.layers.insert(*id, ours);
                 }
             }
             Message::Wall { id, options } => {
-                self.relays.walls.remove(id).into_iter().for_each(|old| self.walls.remove(old));
+                if let Some(old) = self.relays.walls.remove(id) {
+                    self.walls.remove(old);
+                }
                 if let Some(options) = options {
                     self.relays.walls.insert(*id, self.walls.add(Owner::RUN, (**options).clone())?);
                 }

@@ -220,7 +220,9 @@ impl Engine {
             self.set_ambient(id, Some(None));
             self.actors.reset(id, owner);
             self.set_actor(id, &ActorOptions { name: None, ..options.clone() })?;
-            self.ambients.get_mut(id).into_iter().for_each(|ambient| ambient.since.1 = ambient_at.get());
+            if let Some(ambient) = self.ambients.get_mut(id) {
+                ambient.since.1 = ambient_at.get();
+            }
             journey.iter().for_each(|&journey| self.actors.set_out(id, journey));
             self.declared.mark_restored(Thing::Actor(id));
             restored.actors.push(id);

@@ -84,7 +84,9 @@ impl Engine {
 
     /// Has the new body take over a thing from the old one.
     pub(super) fn keep(&mut self, thing: Thing) {
-        self.staging.iter_mut().for_each(|staging| _ = staging.adopted.insert(thing));
+        if let Some(staging) = &mut self.staging {
+            staging.adopted.insert(thing);
+        }
     }
 
     /// Does what cannot be taken back: now, or once the reload has succeeded.
@@ -110,11 +112,15 @@ impl Engine {
         let journey = self.actors.journey(id);
         self.on_failure(move |engine| {
             engine.actors.unname(id);
-            engine.actors.get_mut(id).into_iter().for_each(|actor| actor.class = None);
+            if let Some(actor) = engine.actors.get_mut(id) {
+                actor.class = None;
+            }
             // These values were the actor's own, so they pass every check.
             let _ = engine.actors.set(id, &ActorOptions { velocity: Some(Default::default()), ..options.clone() });
             engine.actors.place(id, None, options.velocity);
-            journey.into_iter().for_each(|journey| engine.actors.set_out(id, journey));
+            if let Some(journey) = journey {
+                engine.actors.set_out(id, journey);
+            }
             engine.set_ambient(id, None);
         });
     }
@@ -169,7 +175,9 @@ impl Engine {
             Thing::Loop(id) => return self.voices.each(id, |voice| voice.owner.pass(from, to)),
             Thing::Hint(_) => None,
         };
-        owner.into_iter().for_each(|owner| owner.pass(from, to));
+        if let Some(owner) = owner {
+            owner.pass(from, to);
+        }
     }
 
     /// Pairs what is new with what is left over, by line or name. This comes last, so that a declaration which has only

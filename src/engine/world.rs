@@ -188,7 +188,9 @@ impl Engine {
             return Ok(id);
         }
         let (id, replaced) = self.zones.add(Author { owner: self.acting, ranks: &self.ranks }, options.clone())?;
-        replaced.into_iter().for_each(|old| self.remove(Thing::Zone(old)));
+        if let Some(old) = replaced {
+            self.remove(Thing::Zone(old));
+        }
         self.declare(options, Thing::Zone(id));
         Ok(id)
     }

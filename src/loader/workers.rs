@@ -73,7 +73,9 @@ impl<T: Send + 'static> Workers<T> {
 
     fn finish(&mut self, (lane, done): (Lane, T)) {
         let delay = self.submitted[lane as usize].pop_front().map(|tick| self.tick.wrapping_sub(tick));
-        self.delays.iter_mut().for_each(|delays| delays[lane as usize].extend(delay));
+        if let Some(delays) = &mut self.delays {
+            delays[lane as usize].extend(delay);
+        }
         self.finished[lane as usize].push_back(done);
         self.progress[lane as usize].1 = Instant::now();
     }

@@ -126,7 +126,9 @@ impl Mixer {
         self.pool.mix(&mut self.desk, &mut self.buses, &mut self.rooms);
         self.rooms.process_distant(self.desk.level, &mut self.buses);
         let block = self.buses.sum(self.desk.level, &mut self.rooms);
-        self.matrix.iter_mut().for_each(|matrix| matrix.process(block));
+        if let Some(matrix) = &mut self.matrix {
+            matrix.process(block);
+        }
         self.limiter.process(self.desk.level, block, &mut self.out);
         self.meters.measure(&self.buses);
 

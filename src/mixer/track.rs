@@ -129,7 +129,9 @@ impl Track {
         let (old, new) = (self.send, self.aim.send);
         for slot in old.into_iter().chain(new.filter(|_| new != old)) {
             let gains = [old, new].map(|send| f32::from(send == Some(slot)));
-            rooms.input(slot, self.bus).into_iter().for_each(|block| desk.spread(self, channel, offset, block, gains));
+            if let Some(block) = rooms.input(slot, self.bus) {
+                desk.spread(self, channel, offset, block, gains);
+            }
         }
     }
 

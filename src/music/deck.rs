@@ -99,7 +99,9 @@ impl Deck {
         };
         let mut waiting = self.next.take().and_then(|next| next.playing);
         let kept = waiting.take_if(|playing| is_same(playing) && Some(&playing.tune) == tune.as_ref());
-        waiting.into_iter().for_each(|playing| playing.end(voices, io));
+        if let Some(playing) = waiting {
+            playing.end(voices, io);
+        }
         let song = tune.as_ref().map(|tune| &*tune.song);
         if let (Some(playing), Some(tune)) =
             (self.current.as_mut().filter(|playing| is_same(playing) && playing.tune.looping), &tune)
@@ -158,7 +160,9 @@ impl Deck {
 
         let Next { playing, change } = self.next.take()?;
         if playing.as_ref().is_some_and(|playing| voices.get(playing.voices[0]).is_none()) {
-            playing.into_iter().for_each(|playing| playing.end(voices, io));
+            if let Some(playing) = playing {
+                playing.end(voices, io);
+            }
             return change.tune;
         }
         let (at, fade) = (self.boundary(change.at, voices, io), fade_frames(&change));
@@ -252,7 +256,9 @@ impl Playing {
             fade,
             ..Default::default()
         };
-        part.into_iter().for_each(|part| voices.each(self.voices[part], |voice| voice.change(&change, io.trace.now)));
+        if let Some(part) = part {
+            voices.each(self.voices[part], |voice| voice.change(&change, io.trace.now));
+        }
     }
 
     fn set_volumes(&self, layers: &BTreeMap<String, Gain>, fade: Option<Seconds>, voices: &mut Voices, io: &Io) {

@@ -69,13 +69,13 @@ impl Patches {
         let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(names));
         while let Some(name) = waiting.pop() {
             let patch = self.patches.get(&name).filter(|_| !seen.contains(&name));
-            patch.into_iter().for_each(|patch| {
+            if let Some(patch) = patch {
                 patch.root.visit(&mut |node| {
                     if let Kind::Sound(sound) = node.kind {
                         waiting.push(sound);
                     }
-                })
-            });
+                });
+            }
             seen.insert(name);
         }
         seen

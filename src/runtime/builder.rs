@@ -177,7 +177,9 @@ impl Builder {
         if let Some(level) = level.filter(|_| !isolated && runtime.host.shared().levels().next().is_some()) {
             runtime.host.shared().lacks_level(&level).map_or(Ok(()), Err)?;
         }
-        replay.into_iter().for_each(|recording| runtime.start_replay(recording));
+        if let Some(recording) = replay {
+            runtime.start_replay(recording);
+        }
         Ok((runtime, mixer))
     }
 

@@ -135,7 +135,9 @@ impl Shared {
             let names = self.scripts.running.iter().filter(|(_, script)| scripts.contains(&script.owner.script));
             for name in names.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
                 self.empty(&name, bloated);
-                self.scripts.running.get_mut(&name).into_iter().for_each(|script| script.stopped = true);
+                if let Some(script) = self.scripts.running.get_mut(&name) {
+                    script.stopped = true;
+                }
             }
             let _ = bloated.then(|| lua.gc_collect());
         }

@@ -109,10 +109,9 @@ fn consult(lua: &Lua, name: &str, options: &PlayOptions, actor: Option<ActorId>)
             // It is removed at its first error, and the sound plays.
             failed => {
                 [id].into_iter().chain(task).for_each(|id| host.tasks.remove(id));
-                failed
-                    .err()
-                    .into_iter()
-                    .for_each(|error| host.report(error.about("sound.intercept").at(place_of(&function))));
+                if let Some(error) = failed.err() {
+                    host.report(error.about("sound.intercept").at(place_of(&function)));
+                }
             }
         }
     }

@@ -103,7 +103,9 @@ fn changing<T>(lua: &Lua, work: impl FnOnce() -> Result<T>) -> Result<T> {
 pub fn enter(lua: &Lua, name: &str) -> Result<Owner> {
     let name = AssetPath::new(name)?;
     let owner = changing(lua, || open(lua, name, DEFAULT_MODE.into()))?;
-    shared(lua).level.iter_mut().for_each(|level| level.first = true);
+    if let Some(level) = &mut shared(lua).level {
+        level.first = true;
+    }
     Ok(owner)
 }
 

@@ -111,7 +111,9 @@ fn run_unless_stopped(lua: &Lua, name: &str) {
     // An earlier body may have loaded another level.
     let wanted = host.top_scripts(mod_prefix(name)).iter().any(|top| top == name);
     if wanted && stopped && host.script(lua, name).is_ok() {
-        host.scripts.running.get_mut(name).into_iter().for_each(|script| script.stopped = true);
+        if let Some(script) = host.scripts.running.get_mut(name) {
+            script.stopped = true;
+        }
     } else if wanted {
         drop(host);
         scripts::run(lua, name);

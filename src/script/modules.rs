@@ -77,7 +77,9 @@ fn load(lua: &Lua, key: &str, name: &str) -> Result<Value> {
     };
     let (owner, body) = host.compile(lua, key, &chunk, source)?;
     host.scripts.modules.insert(key.into(), None);
-    host.scripts.running.get_mut(key).into_iter().for_each(|module| module.stopped = false);
+    if let Some(module) = host.scripts.running.get_mut(key) {
+        module.stopped = false;
+    }
     let caller = std::mem::replace(&mut host.engine.acting, owner);
     drop(host);
 
@@ -88,11 +90,9 @@ fn load(lua: &Lua, key: &str, name: &str) -> Result<Value> {
     host.scripts.modules.remove(key);
     let value = result.map_err(|error| diagnose::explain(&error, &host.scripts.texts, None))?;
     let value = if value.is_nil() { Value::Boolean(true) } else { value };
-    value
-        .as_table()
-        .filter(|_| chunk.starts_with(diagnose::OWN_CHUNK))
-        .into_iter()
-        .for_each(|table| table.set_readonly(true));
+    if let Some(table) = value.as_table().filter(|_| chunk.starts_with(diagnose::OWN_CHUNK)) {
+        table.set_readonly(true);
+    }
     host.scripts.modules.insert(key.into(), Some(value.clone()));
     Ok(value)
 }

@@ -58,7 +58,9 @@ pub fn tend(lua: &Lua) -> Result<()> {
         for name in attempt.group.iter().filter(|_| outcome == Outcome::Replaced) {
             let file = shared(lua).scripts.file(name);
             let version = shared(lua).scripts.running.get(name).map(|script| script.owner.body);
-            file.iter().for_each(|file| shared(lua).engine.io.trace.say(Event::Reload { file: file.name() }));
+            if let Some(file) = &file {
+                shared(lua).engine.io.trace.say(Event::Reload { file: file.name() });
+            }
             tasks::emit(lua, "script_reloaded", &(name.as_str(), version).into_lua_multi(lua)?);
         }
     }
@@ -79,7 +81,9 @@ impl Shared {
         cache.refresh(&content);
         let mut changed: BTreeSet<_> = content.iter().map(|path| format!("content/{path}")).collect();
         for edit in edits.iter().filter(|edit| edit.inside("content/").is_some()) {
-            edit.file.iter().for_each(|file| self.engine.io.trace.say(Event::Reload { file: file.name() }));
+            if let Some(file) = &edit.file {
+                self.engine.io.trace.say(Event::Reload { file: file.name() });
+            }
         }
         changed.extend(edits.iter().filter(|edit| edit.inside("scripts/").is_some()).map(|edit| edit.path.to_string()));
 

@@ -138,8 +138,10 @@ impl Scheduler {
 
     pub fn park(&mut self, id: TaskId, trigger: Trigger, timeout: Option<Frame>) {
         self.unpark(id);
-        if let Trigger::Task(other) = trigger {
-            self.tasks.get_mut(other).into_iter().for_each(|other| other.awaited = true);
+        if let Trigger::Task(other) = trigger
+            && let Some(other) = self.tasks.get_mut(other)
+        {
+            other.awaited = true;
         }
         let Some(task) = self.tasks.get_mut(id) else { return };
         self.arrivals += 1;

@@ -142,7 +142,9 @@ impl Shared {
         self.scripts.ended.push(name.into());
         // The level stays loaded, whatever becomes of its script.
         let level = self.level.as_ref().filter(|level| super::levels::script_name(&level.name) == name);
-        level.into_iter().for_each(|level| _ = self.engine.io.cache.load_level(Owner::RUN, &level.name));
+        if let Some(level) = level {
+            self.engine.io.cache.load_level(Owner::RUN, &level.name);
+        }
         self.remove_things_of(owner.handlers());
     }
 

@@ -207,7 +207,9 @@ impl Shared {
         let restored = self.engine.roll_back();
         (self.scripts.modules, self.ray_cast, self.quit) = (before.modules, before.ray_cast, before.quit);
         for (name, new, old) in bodies {
-            keeper.into_iter().for_each(|keeper| self.engine.io.cache.keep_files(new, keeper));
+            if let Some(keeper) = keeper {
+                self.engine.io.cache.keep_files(new, keeper);
+            }
             self.remove_things_of(new);
             if let (Some(tried), Some(mut old)) = (self.scripts.running.remove(&name), old) {
                 // The fix may be in a file that only the new version uses.

@@ -37,7 +37,9 @@ pub fn start(lua: &Lua, owner: Owner, function: Function, arguments: MultiValue,
 pub fn start_body(lua: &Lua, owner: Owner, function: Function, arguments: MultiValue) {
     match create(lua, owner, function, None) {
         Ok(id) => {
-            shared(lua).tasks.get_mut(id).into_iter().for_each(|task| task.opening = true);
+            if let Some(task) = shared(lua).tasks.get_mut(id) {
+                task.opening = true;
+            }
             resume(lua, id, arguments);
         }
         Err(error) => shared(lua).report(error),
@@ -82,7 +84,9 @@ pub fn resume(lua: &Lua, id: TaskId, arguments: MultiValue) {
 
     let mut host = shared(lua);
     let loading = host.tasks.parked_on(id) == Some(&Trigger::Load);
-    host.staged.iter_mut().for_each(|staged| staged.loading |= opening && loading);
+    if let Some(staged) = &mut host.staged {
+        staged.loading |= opening && loading;
+    }
     let deferred = host.tasks.get_mut(id).map(|task| {
         task.opening &= loading;
         std::mem::take(&mut task.deferred)
@@ -112,12 +116,16 @@ pub fn resume(lua: &Lua, id: TaskId, arguments: MultiValue) {
     let error = if host.is_convicted(payer) {
         (callers_payer != Some(payer)).then(|| host.budget.pardon(had)).flatten()
     } else if let Some(cause) = host.budget.blame(had, outermost) {
-        started_by.into_iter().for_each(|id| host.tasks.remove(id));
+        if let Some(id) = started_by {
+            host.tasks.remove(id);
+        }
         error.or(Some(cause))
     } else {
         error.filter(|_| !spent)
     };
-    error.into_iter().for_each(|error| host.report(error));
+    if let Some(error) = error {
+        host.report(error);
+    }
     host.switch_payer(lua, callers_payer);
 
     if spent || !thread.is_resumable() {

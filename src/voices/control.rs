@@ -129,7 +129,9 @@ impl Voice {
         for (ramp, to) in
             [(&mut self.volume, change.volume.map(Gain::get)), (&mut self.pitch, change.pitch.map(Pitch::get))]
         {
-            to.into_iter().for_each(|to| ramp.head_for(to as f32, now, fade));
+            if let Some(to) = to {
+                ramp.head_for(to as f32, now, fade);
+            }
         }
         if let Some(motion) = self.motion.as_mut().filter(|_| self.actor.is_none()) {
             motion.position = change.position.map_or(motion.position, |position| position.0);

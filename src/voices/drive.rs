@@ -17,7 +17,9 @@ impl Voices {
         let now = io.trace.now;
         for voice in &mut self.live {
             if let Some((reason, frame)) = voice.drive(io, now, &mut self.notices) {
-                voice.track.take().into_iter().for_each(|(track, _)| io.link.release(track));
+                if let Some((track, _)) = voice.track.take() {
+                    io.link.release(track);
+                }
                 self.finishing.push((voice.id, reason, frame));
             }
         }
@@ -70,9 +72,9 @@ impl Voice {
         if self.unheard != self.traced {
             self.traced = self.unheard;
             let (voice, sound) = (self.serial, io.cache.sound_name(self.sound));
-            self.unheard
-                .into_iter()
-                .for_each(|reason| io.trace.record(|| Event::VoiceVirtual { voice, sound, reason }));
+            if let Some(reason) = self.unheard {
+                io.trace.record(|| Event::VoiceVirtual { voice, sound, reason });
+            }
         }
 
         let (from, end) = (self.cursor, shape.timeline.end());
@@ -91,7 +93,9 @@ impl Voice {
             ramp.hold(now, TICK_FRAMES);
         }
         self.start_at += if self.running { 0 } else { TICK_FRAMES };
-        self.stop.iter_mut().for_each(|stop| stop.at += TICK_FRAMES);
+        if let Some(stop) = &mut self.stop {
+            stop.at += TICK_FRAMES;
+        }
     }
 
     /// Starts its cursor at `frame`.
@@ -147,7 +151,9 @@ impl Voice {
             pieces = Some(Source::Pieces(stream.pieces()));
         }
         if let Some((track, sent)) = &mut self.track {
-            pieces.into_iter().for_each(|pieces| io.link.feed(*track, pieces));
+            if let Some(pieces) = pieces {
+                io.link.feed(*track, pieces);
+            }
             if std::mem::replace(sent, aim) != aim {
                 io.link.aim(*track, aim);
             }

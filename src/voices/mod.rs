@@ -124,7 +124,9 @@ impl Voices {
         }
         self.tally.add(voice.owner, 1);
         self.live.push(voice);
-        refusal.into_iter().for_each(|reason| self.end(io, id, reason));
+        if let Some(reason) = refusal {
+            self.end(io, id, reason);
+        }
         id
     }
 

@@ -251,8 +251,10 @@ impl Voice {
     }
 
     pub(super) fn close_stream(&mut self, cache: &mut Cache) {
-        if let Feed::Stream(_, stream) = &mut self.feed {
-            stream.take().into_iter().for_each(|stream| cache.close_stream(stream));
+        if let Feed::Stream(_, stream) = &mut self.feed
+            && let Some(stream) = stream.take()
+        {
+            cache.close_stream(stream);
         }
     }
 

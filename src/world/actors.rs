@@ -128,14 +128,18 @@ impl Actors {
             self.names.insert(fold(name).into(), id);
         }
         actor.class = options.class.clone().or(actor.class.take());
-        options.tags.iter().for_each(|tags| actor.tags.clone_from(tags));
+        if let Some(tags) = &options.tags {
+            actor.tags.clone_from(tags);
+        }
         actor.motion.forward = forward.flatten().unwrap_or(actor.motion.forward);
         actor.up = up.flatten().unwrap_or(actor.up);
         let own = if self.journeys.contains_key(&id) { DVec3::ZERO } else { actor.motion.velocity };
         let travels = options.velocity.map_or(own, |velocity| velocity.0) != DVec3::ZERO;
         self.place(id, options.position, options.velocity);
-        if let Some(position) = options.position.filter(|_| !travels) {
-            self.actors[id].stirred_from.iter_mut().for_each(|from| *from = position.0);
+        if let Some(position) = options.position.filter(|_| !travels)
+            && let Some(from) = &mut self.actors[id].stirred_from
+        {
+            *from = position.0;
         }
         Ok(())
     }

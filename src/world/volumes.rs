@@ -109,8 +109,12 @@ impl Volumes {
     fn reshape(&mut self, id: VolumeId, shape: Option<Shape>) {
         let own = &mut self.volumes[id].shape;
         if *own != shape {
-            own.iter().for_each(|old| self.index.remove(id, old.bounds()));
-            shape.iter().for_each(|new| self.index.insert(id, new.bounds()));
+            if let Some(old) = &own {
+                self.index.remove(id, old.bounds());
+            }
+            if let Some(new) = &shape {
+                self.index.insert(id, new.bounds());
+            }
             *own = shape;
             self.near.clear();
             self.changed.push(id);
@@ -185,9 +189,9 @@ impl Volumes {
         let (mut reports, mut found) = (Vec::new(), Vec::new());
         for (actor, from) in stirred {
             let mover = actors.get(actor);
-            mover
-                .into_iter()
-                .for_each(|mover| self.look_ahead(actor, from.unwrap_or(mover.motion.position), mover.motion.position));
+            if let Some(mover) = mover {
+                self.look_ahead(actor, from.unwrap_or(mover.motion.position), mover.motion.position);
+            }
             self.cross(actor, mover, from, &mut found);
             found.sort_by(|a, b| a.0.total_cmp(&b.0));
             for (_, id, crossing) in found.drain(..) {

@@ -57,7 +57,9 @@ impl Walls {
 
     pub fn remove(&mut self, id: WallId) {
         self.revision += 1;
-        self.walls.remove(id).into_iter().for_each(|wall| self.index.remove(id, wall.shape.bounds()));
+        if let Some(wall) = self.walls.remove(id) {
+            self.index.remove(id, wall.shape.bounds());
+        }
     }
 
     pub fn remove_all(&mut self, doomed: impl Fn(Owner) -> bool) {
@@ -67,7 +69,9 @@ impl Walls {
 
     pub fn set_open(&mut self, id: WallId, open: bool) {
         self.revision += 1;
-        self.walls.get_mut(id).into_iter().for_each(|wall| wall.options.open = Some(open));
+        if let Some(wall) = self.walls.get_mut(id) {
+            wall.options.open = Some(open);
+        }
     }
 
     pub fn contains(&self, id: WallId) -> bool {

@@ -52,7 +52,9 @@ fn wait_for(lua: &Lua, load: Load, timeout: Option<Seconds>) -> Result<MultiValu
         return Ok(result);
     }
     let mut host = shared(lua);
-    host.running_task().into_iter().for_each(|task| task.load = Some(load));
+    if let Some(task) = host.running_task() {
+        task.load = Some(load);
+    }
     Ok(host.park(Trigger::Load, timeout)?.into_lua_multi(lua)?)
 }
 
@@ -143,7 +145,7 @@ bindings! {
         let (asset, owner) = (host.engine.load_sound(&name, kind.unwrap_or(LoadType::Resident))?, host.engine.acting);
         if let Some(function) = on_loaded {
             let id = host.tasks.add(owner, Job::OnLoaded(function))?;
-            host.tasks.get_mut(id).into_iter().for_each(|task| task.load = Some(Load::Asset(asset)));
+            if let Some(task) = host.tasks.get_mut(id) { task.load = Some(Load::Asset(asset)); }
             host.tasks.park(id, Trigger::Load, None);
         }
         Handle(asset)

@@ -84,7 +84,7 @@ bindings! {
         let mut host = shared(lua);
         if host.engine.status(voice) == Status::Ended {
             let (answer, next) = (host.engine.reason(voice), host.after(Seconds::ZERO));
-            host.running_task().into_iter().for_each(|task| task.answer = answer);
+            if let Some(task) = host.running_task() { task.answer = answer; }
             host.park(Trigger::Time(next), None)?
         } else {
             host.park(Trigger::Voice(voice), timeout)?

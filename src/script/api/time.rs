@@ -90,7 +90,7 @@ bindings! {
     fn "tasks.defer"(lua, body: Function) {
         let mut host = shared(lua);
         let owner = host.engine.acting;
-        host.running_task().into_iter().for_each(|task| task.deferred.push((owner, body.clone())));
+        if let Some(task) = host.running_task() { task.deferred.push((owner, body.clone())); }
     }
 
     /// Runs a function, or emits an event, after `seconds`. A save keeps only a timer that has an event's name.

@@ -35,7 +35,7 @@ pub use check::{Checked, Finding, LevelBudget, Severity, check};
 pub use device::{DeviceEvent, Speakers};
 pub use dsp::{DenseSettings, EffectKind, EffectOptions};
 pub use engine::{BusOptions, DuckOptions, MixLayer, PauseOptions, SnapshotBus, SnapshotOptions, UnloadOptions};
-pub use engine::{Counts, Engine, Mark, Message, NowPlaying, RayCast, VoiceView};
+pub use engine::{Counts, Engine, Mark, Message, MusicCue, NowPlaying, RayCast, VoiceView};
 pub use import::{Imported, import};
 pub use mixer::Mixer;
 pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, SectionChoice, SectionOptions};

@@ -34,7 +34,7 @@ pub use names::{AssetPath, Word, fold, suggest};
 pub(crate) use options::options;
 pub use options::{Classes, Field, FromValue, OptionTable, check_range, required};
 pub use outcome::{CacheState, Group, Reason, Status};
-pub use parallel::in_parallel;
+pub use parallel::{STACK, in_parallel};
 pub use sample::{ImaLayout, MAX_CHANNELS, Piece, Quantiser, Sample, SampleData};
 pub use sealed::Sealed;
 pub use section::Section;

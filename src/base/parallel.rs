@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// As much as a main thread has. Scripts can nest deeply.
-const STACK: usize = 8 << 20;
+pub const STACK: usize = 8 << 20;
 
 /// Does `work` on each item, on every core, and gives the results in the items' order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

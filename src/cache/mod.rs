@@ -18,6 +18,7 @@ mod texts;
 
 pub use assets::LoadType;
 pub use entry::{Entry, FileId, Stats};
+pub use preloads::is_same_level;
 pub use report::{Loaded, Report};
 pub use sets::{Failure, Request, RequestStatus};
 pub use supply::{Replacements, SoundId, Supply};

@@ -12,6 +12,14 @@ use std::collections::BTreeSet;
 /// After this many missing files, the nearest name is no longer looked for.
 const MAX_ADVISED: usize = 50;
 
+/// A level is named by its name, or by a path that ends in it. Both are folded.
+pub fn is_same_level(asked: &str, known: &str) -> bool {
+    let ends_in =
+        |path: &str, name: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+    let asked = asked.trim_end_matches(".cry");
+    ends_in(asked, known) || ends_in(known, asked)
+}
+
 impl Cache {
     pub(super) fn preloads_path(&self) -> String {
         format!("libs/gameaudio/{}.xml", fold(&self.settings.preloads_file).trim_end_matches(".xml"))
@@ -59,13 +67,8 @@ impl Cache {
         let old = std::mem::replace(&mut self.sets[set].parts, parts.clone());
         let (group, refs) = (self.sets[set].group(), self.sets[set].refs as i32);
         if refs > 0 && old != parts {
-            let kept: HashSet<_> = old
-                .iter()
-                .copied()
-                .collect::<HashSet<_>>()
-                .intersection(&parts.iter().copied().collect())
-                .copied()
-                .collect();
+            let new: HashSet<_> = parts.iter().copied().collect();
+            let kept: HashSet<_> = old.iter().copied().filter(|id| new.contains(id)).collect();
             for id in old.into_iter().filter(|id| !kept.contains(id)) {
                 self.reference(id, group, -refs, false);
                 self.remove_if_idle(id);
@@ -145,13 +148,8 @@ impl Cache {
         self.defined.get(name).or_else(|| self.preloads.hints.get(name))
     }
 
-    /// A level is named by its name or by a path that ends in it.
     fn level_items(&self, level: &AssetPath) -> impl Iterator<Item = &Vec<Item>> {
-        let ends_in =
-            |path: &str, name: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        let level = level.as_str().trim_end_matches(".cry");
-        let matching =
-            self.preloads.levels.iter().filter(move |(name, _)| ends_in(level, name) || ends_in(name, level));
+        let matching = self.preloads.levels.iter().filter(|(name, _)| is_same_level(level.as_str(), name));
         matching.map(|(_, items)| items)
     }
 

@@ -1,5 +1,6 @@
 //! The content: files that cannot be read, the preload file on each platform and in each language, and voice lines.
 
+use super::names::scripts_in;
 use super::{Checked, LevelBudget, Severity};
 use crate::base::{AssetPath, Error, Event, Map, Place, Result, Settings, Trace, byte_size, fold, in_parallel};
 use crate::cache::Cache;
@@ -17,6 +18,7 @@ pub struct Content {
     /// Of every sound file that can be read.
     pub catalogs: BTreeMap<AssetPath, Catalog>,
     pub platforms: BTreeSet<String>,
+    /// Those with a script, or with preloads on any platform.
     pub levels: BTreeSet<String>,
     /// The files of each hint, on any platform.
     pub hints: BTreeMap<String, BTreeSet<AssetPath>>,
@@ -33,6 +35,7 @@ pub fn is_sound(extension: &str) -> bool {
 pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
     let settings = template.builder(&[]).settings()?;
     let mut content = Content { vfs: template.project().content(&settings.mods), ..Content::default() };
+    content.levels = scripts_in(&template.project(), "scripts/levels/");
     let paths: Vec<_> = content.vfs.list("").filter(|path| is_sound(path.extension())).cloned().collect();
     let opened = in_parallel(&paths, |path| content.vfs.get(path.as_str()).map(|file| SoundFile::open(file.clone())));
     for (path, opened) in paths.into_iter().zip(opened.into_iter().flatten()) {

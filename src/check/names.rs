@@ -5,6 +5,7 @@ use super::runs::Seen;
 use super::source::{Literal, Sources};
 use super::{Checked, Severity, precache};
 use crate::base::{AssetPath, Error, fold, suggest};
+use crate::cache::is_same_level;
 use crate::script::LIBRARIES;
 use crate::vfs::{Project, mod_prefix};
 use std::collections::BTreeSet;
@@ -48,7 +49,7 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
     let defined = |call| sources.given_to(call, 0).map(|literal| fold(&literal.text).into_owned());
     let hints: BTreeSet<_> = content.hints.keys().chain(&seen.hints).cloned().chain(defined("hints.define")).collect();
     let patches: BTreeSet<_> = seen.patches.iter().cloned().chain(defined("sound.define")).collect();
-    let levels: BTreeSet<_> = content.levels.iter().cloned().chain(scripts_in(project, "scripts/levels/")).collect();
+
     let modules: BTreeSet<_> = scripts_in(project, "scripts/lib/")
         .into_iter()
         .chain(LIBRARIES.iter().map(|library| library.0.into()))
@@ -96,12 +97,8 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
             _ if LINES.has(literal) => {
                 ("missing_line", unknown("voice line", name.rsplit_once('.').map_or(&name, |line| line.0), &lines))
             }
-            _ if is("level.load")
-                && !levels
-                    .iter()
-                    .any(|level| name.trim_end_matches(".cry").ends_with(level) || level.ends_with(&*name)) =>
-            {
-                ("unknown_name", unknown("level", &name, &levels))
+            _ if is("level.load") && !content.levels.iter().any(|level| is_same_level(&name, level)) => {
+                ("unknown_name", unknown("level", &name, &content.levels))
             }
             _ if is("require") => {
                 ("unknown_name", unknown("module", &name.trim_end_matches(".lua").replace('.', "/"), &modules))

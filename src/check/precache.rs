@@ -4,15 +4,14 @@ use super::content::Content;
 use super::{Checked, Severity};
 use crate::base::{AssetPath, Error, Place, fold, suggest};
 use crate::formats::xml::Element;
+use crate::script::{DEFAULT_MODE, PRECACHE_LISTS};
 use std::collections::BTreeSet;
 
-const LISTS: &str = "scripts/gamerules/precachelists.xml";
-
 pub fn check(content: &Content, hints: &BTreeSet<String>, patches: &BTreeSet<String>, checked: &mut Checked) {
-    let Some(file) = content.vfs.get(LISTS) else { return };
+    let Some(file) = content.vfs.get(PRECACHE_LISTS) else { return };
     // A run reports a file that cannot be read.
     let Ok(root) = Element::read(file) else { return };
-    let modes = root.all("GameMode").filter(|mode| fold(mode.attribute("name").unwrap_or("")) != "singleplayer");
+    let modes = root.all("GameMode").filter(|mode| fold(mode.attribute("name").unwrap_or("")) != DEFAULT_MODE);
     for list in modes.flat_map(|mode| &mode.children) {
         for item in &list.children {
             let name = item.attribute("name").unwrap_or("");

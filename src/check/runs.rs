@@ -1,7 +1,6 @@
 //! Running each level on each platform, on a slow disk, and watching how it uses its hints and streams.
 
 use super::content::Content;
-use super::names::scripts_in;
 use super::source::Sources;
 use super::{Checked, Severity};
 use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, Vector, fold, in_parallel};
@@ -37,9 +36,7 @@ struct Run<'a> {
 }
 
 pub fn check(template: &Template, content: &Content, sources: &Sources, seconds: f64, checked: &mut Checked) -> Seen {
-    let levels: BTreeSet<_> =
-        content.levels.iter().cloned().chain(scripts_in(&template.project(), "scripts/levels/")).collect();
-    let levels = [None].into_iter().chain(levels.iter().map(Some));
+    let levels = [None].into_iter().chain(content.levels.iter().map(Some));
     let runs: Vec<_> =
         levels.flat_map(|level| content.platforms.iter().map(move |platform| (level, platform))).collect();
     let results = in_parallel(&runs, |(level, platform)| {

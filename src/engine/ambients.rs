@@ -96,7 +96,7 @@ impl Engine {
         if self.ambients.is_empty() {
             return;
         }
-        let players = self.heard.1.into_iter().chain(self.relays.players());
+        let players = self.heard.player.into_iter().chain(self.relays.players());
         let ears: Vec<_> = players.filter_map(|id| Some(self.actors.listener(id)?.motion.position)).collect();
         let now = self.io.trace.now;
 

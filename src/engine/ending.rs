@@ -36,8 +36,8 @@ impl Engine {
     /// Gives the reports that are due at the end of a run.
     pub(crate) fn finish(&mut self) {
         self.show_cache_info(true);
-        if !self.heard_anyone && self.find_player(&self.heard.0).is_none() {
-            self.io.trace.error(&Error::new(format!("no player called '{}' was ever added", self.heard.0)));
+        if !self.heard.ever_joined && self.find_player(&self.heard.name).is_none() {
+            self.io.trace.error(&Error::new(format!("no player called '{}' was ever added", self.heard.name)));
         }
     }
 }

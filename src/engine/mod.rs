@@ -35,7 +35,7 @@ pub(crate) use offers::Verdict;
 pub use overview::{Counts, Mark, VoiceView};
 pub(crate) use paths::Ray;
 pub use paths::RayCast;
-pub use relay::Message;
+pub use relay::{Message, MusicCue};
 pub(crate) use save_format::{Save, SavedOwner};
 pub use snapshots::{DuckOptions, MixLayer, SnapshotBus, SnapshotOptions};
 pub(crate) use tick::Notice;
@@ -45,12 +45,20 @@ use crate::cache::Cache;
 use crate::mixer::Link;
 use crate::music::{Cue, Deck, Music};
 use crate::patches::Patches;
-use crate::voices::{Io, Voices};
+use crate::voices::{Io, Listener, Voices};
 use crate::world::{ActorOptions, Actors, Ambients, ReverbChoice, Rooms, Volumes, Walls, Zones};
 use std::path::PathBuf;
 
 /// The name of the player who exists from the start.
 pub(crate) const LOCAL_PLAYER: &str = "local";
+
+/// The player whose ears are used.
+struct Heard {
+    name: String,
+    /// None while there is no player of that name.
+    player: Option<ActorId>,
+    ever_joined: bool,
+}
 
 /// Sound, the world and the cache, as scripts have them. Get it from [`Runtime::engine`](crate::Runtime::engine).
 ///
@@ -82,9 +90,7 @@ pub struct Engine {
     /// The actors that have gone since scripts last heard.
     pub(crate) destroyed: Vec<ActorId>,
     local: ActorId,
-    /// The name of the player whose ears are used, and that player once it exists.
-    heard: (String, Option<ActorId>),
-    heard_anyone: bool,
+    heard: Heard,
     /// The run is over.
     silenced: bool,
     ambients: Ambients,
@@ -130,8 +136,6 @@ impl Engine {
         let buses = buses::Buses::new(&mut io.link)?;
         io.cache.load_stage(1);
         io.cache.finish_loads(&mut io.trace);
-        let (voices, loops, dialog, notices, ambients, zones, rooms, music, deck, relays, declared) =
-            Default::default();
         Ok(Self {
             io,
             acting: Owner::RUN,
@@ -145,8 +149,8 @@ impl Engine {
             destroyed: Vec::new(),
             volumes: Volumes::default(),
             staging: None,
-            voices,
-            loops,
+            voices: Voices::default(),
+            loops: Map::default(),
             buses,
             patches: Patches::new(seed),
             snapshots: Default::default(),
@@ -155,23 +159,27 @@ impl Engine {
             paths_matter: false,
             sounded_at: 0,
             cues: Vec::new(),
-            dialog,
-            notices,
+            dialog: Default::default(),
+            notices: Vec::new(),
             actors,
             local,
-            heard: (player.into(), None),
-            heard_anyone: false,
+            heard: Heard { name: player.into(), player: None, ever_joined: false },
             silenced: false,
-            ambients,
-            zones,
+            ambients: Ambients::default(),
+            zones: Zones::default(),
             zone: None,
-            rooms,
+            rooms: Rooms::default(),
             world_time: 0,
-            music,
-            deck,
-            relays,
-            declared,
+            music: Music::default(),
+            deck: Deck::default(),
+            relays: Default::default(),
+            declared: Default::default(),
         })
+    }
+
+    #[inline]
+    fn ears(&self) -> Option<Listener> {
+        self.actors.listener(self.heard.player?)
     }
 
     /// Seconds since the start, at the tick that is running or comes next.

@@ -102,14 +102,14 @@ impl Engine {
 
     /// What a player is hearing, or is about to.
     pub fn current_music(&self, player: ActorId) -> Option<NowPlaying> {
-        let over = self.heard.1 == Some(player) && !self.music.has_cues() && self.deck.is_idle(&self.voices);
+        let over = self.heard.player == Some(player) && !self.music.has_cues() && self.deck.is_idle(&self.voices);
         let tune = self.music.current(player).filter(|_| !over)?.chosen(&self.settings);
         Some(NowPlaying { song: tune.song, section: tune.section })
     }
 
     /// Has the deck play whatever the heard player should be hearing.
     pub(super) fn cue_heard_music(&mut self) {
-        let tune = self.heard.1.and_then(|player| self.music.current(player)).cloned();
+        let tune = self.heard.player.and_then(|player| self.music.current(player)).cloned();
         self.deck.cue(
             Cue::Change(Box::new(Change::to(tune, Transition::Instant))),
             &mut self.voices,
@@ -120,18 +120,19 @@ impl Engine {
 
     /// Gives the deck the cues that are for the heard player.
     pub(super) fn perform(&mut self, cues: &[(Option<ActorId>, Cue)]) {
-        if self.heard.1.is_none_or(|player| self.actors.get(player).is_none()) {
+        if self.heard.player.is_none_or(|player| self.actors.get(player).is_none()) {
             let changes_music = |heard| {
                 cues.iter().any(|(player, cue)| matches!(cue, Cue::Change(_)) && (player.is_none() || *player == heard))
             };
-            let found = self.find_player(&self.heard.0);
-            self.heard_anyone |= found.is_some();
-            if std::mem::replace(&mut self.heard.1, found) != found && !changes_music(found) {
+            let found = self.find_player(&self.heard.name);
+            self.heard.ever_joined |= found.is_some();
+            if std::mem::replace(&mut self.heard.player, found) != found && !changes_music(found) {
                 self.cue_heard_music();
             }
         }
-        for (_, cue) in
-            cues.iter().filter(|(player, _)| self.heard.1.is_some() && (player.is_none() || *player == self.heard.1))
+        for (_, cue) in cues
+            .iter()
+            .filter(|(player, _)| self.heard.player.is_some() && (player.is_none() || *player == self.heard.player))
         {
             self.deck.cue(cue.clone(), &mut self.voices, &mut self.io, &self.patches.replacements);
         }

@@ -143,17 +143,12 @@ impl Engine {
 
     /// The name of the player whose ears are used.
     pub fn heard_player(&self) -> &str {
-        &self.heard.0
+        &self.heard.name
     }
 
     /// Where the ears are and which way they face, on the map.
     pub fn listener(&self) -> ([f64; 2], [f64; 2]) {
-        let motion = self
-            .heard
-            .1
-            .and_then(|player| self.actors.listener(player))
-            .map(|listener| listener.motion)
-            .unwrap_or_default();
+        let motion = self.ears().map(|listener| listener.motion).unwrap_or_default();
         (motion.position.truncate().into(), motion.forward.truncate().into())
     }
 
@@ -171,7 +166,7 @@ impl Engine {
         });
         let walls =
             self.walls.iter().filter_map(|(_, wall)| Some(Mark::of("wall", None, Some(&wall.shape).filter(near)?)));
-        let actors = self.actors.iter().filter(|(id, _)| Some(*id) != self.heard.1).filter_map(|(id, actor)| {
+        let actors = self.actors.iter().filter(|(id, _)| Some(*id) != self.heard.player).filter_map(|(id, actor)| {
             let (position, reach) = (actor.motion.position, self.ambients.get(id).map_or(0.0, |ambient| ambient.reach));
             (position.truncate().distance(ears) <= range + reach)
                 .then(|| Mark::at("actor", actor.name.as_deref().unwrap_or(""), position, reach))

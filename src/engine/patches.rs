@@ -35,27 +35,29 @@ impl Engine {
         let mut loops: Vec<_> = self.loops.values().copied().collect();
         loops.sort_unstable();
         for id in loops {
-            let voice = self.voices.get(id).filter(|voice| voice.looping && !voice.is_stopping());
-            let Some((voice, (sound, played))) =
-                voice.zip(self.voices.patch_of(id).filter(|played| is_stale(self, played.0)))
+            let stale = self.voices.patch_of(id).is_some_and(|played| is_stale(self, played.0));
+            let Some((voice, (sound, options))) = self.voices.loop_as_played(id, self.io.trace.now).filter(|_| stale)
             else {
                 continue;
             };
-            let (PlayOptions { volume, pitch, start, delay, .. }, paused) =
-                (voice.options(self.io.trace.now), voice.is_paused());
-            let options = PlayOptions { volume, pitch, start, delay, fade_in: None, ..played.clone() };
+            let paused = voice.is_paused();
             let bus = self.buses.find(options.bus.as_deref()).unwrap_or(voice.bus);
             let launch = Launch {
                 actor: voice.actor,
                 motion: voice.motion,
                 only_for: voice.only_for,
-                ..Launch::new(voice.owner, *sound, bus)
+                ..Launch::new(voice.owner, sound, bus)
             };
-            // With `since` it passes the patch's scope and limit, as an ambient does.
-            let successor = self.start(Launch { since: Some(self.io.trace.now), ..launch }, &options, None);
-            self.voices.supersede(&mut self.io, id, successor);
+            self.replay_patch(id, launch, &options);
             self.voices.each(id, |voice| voice.set_paused(paused));
         }
+    }
+
+    /// Plays a patch's loop anew, under the handle that it has.
+    pub(super) fn replay_patch(&mut self, id: VoiceId, launch: Launch, options: &PlayOptions) {
+        // With `since` it passes the patch's scope and limit, as an ambient does.
+        let successor = self.start(Launch { since: Some(self.io.trace.now), ..launch }, options, None);
+        self.voices.supersede(&mut self.io, id, successor);
     }
 
     /// Plays `new` wherever `old` is asked for, for as long as the caller lasts. Each is a file, a sample or a patch.
@@ -157,7 +159,7 @@ impl Engine {
             return self.voices.launch(&mut self.io, launch, options, refusal);
         }
         let position = launch.motion.map(|motion| motion.position);
-        let ears = || self.actors.listener(self.heard.1?).map(|listener| listener.motion.position);
+        let ears = || self.actors.listener(self.heard.player?).map(|listener| listener.motion.position);
         let zone = || self.zones.get(self.zones.at(position.or_else(ears)?)?)?.options.name.as_deref();
         let play = Play {
             options,

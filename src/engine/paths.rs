@@ -55,7 +55,7 @@ impl Engine {
         if std::mem::replace(&mut self.paths_matter, matters) && !matters {
             self.voices.clear_paths(self.io.trace.now);
         }
-        let Some(listener) = self.heard.1.filter(|_| matters).and_then(|player| self.actors.listener(player)) else {
+        let Some(listener) = matters.then(|| self.ears()).flatten() else {
             return Vec::new();
         };
         let ears = listener.motion.position;

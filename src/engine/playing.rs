@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::declared::{Setter, Thing};
-use crate::base::{ActorId, Gain, Owner, Pitch, Reason, Result, Seconds, Status, VoiceId, ensure};
+use crate::base::{ActorId, Owner, Reason, Result, Seconds, Status, VoiceId, ensure};
 use crate::cache::SoundId;
 use crate::voices::{Launch, Motion, PlayOptions, Stop, VoiceChange};
 
@@ -108,9 +108,7 @@ impl Engine {
             if engine.voices.patch_of(id).is_none() {
                 engine.voices.each(id, |voice| voice.retune(&options));
             }
-            let (volume, pitch) = (options.volume.or(Some(Gain::ONE)), options.pitch.or(Some(Pitch::ONE)));
-            let PlayOptions { position, params, .. } = options;
-            engine.change(id, &VoiceChange { volume, pitch, position, params, ..Default::default() });
+            engine.change(id, &options.as_change());
         });
     }
 

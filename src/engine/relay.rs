@@ -87,9 +87,14 @@ pub enum Message {
         /// The server's number for the voice.
         voice: u64,
     },
-    /// A change of song, a stinger or a layer. Only Hark reads what is inside.
-    Music(Cue),
+    /// A change of song, a stinger or a layer.
+    Music(MusicCue),
 }
+
+/// What [`Message::Music`] carries. Only Hark reads what is inside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct MusicCue(pub(super) Cue);
 
 /// What a client knows of a voice.
 struct Sent {
@@ -135,7 +140,8 @@ impl Engine {
     pub fn start_relay(&mut self, player: ActorId) -> Result<()> {
         ensure!(self.actors.is_player(player), "this actor is not a player");
         let tune = self.music.current(player).cloned();
-        let outbox = vec![Message::Music(Cue::Change(Box::new(music::Change::to(tune, Transition::Instant))))];
+        let outbox =
+            vec![Message::Music(MusicCue(Cue::Change(Box::new(music::Change::to(tune, Transition::Instant)))))];
         self.relays.relays.insert(player, Relay { outbox, ..Relay::default() });
         Ok(())
     }
@@ -174,7 +180,7 @@ impl Engine {
             relay.outbox.push(Message::Reverb(reverb.cloned()));
         }
         let own = cues.iter().filter(|(only, _)| only.is_none_or(|only| only == player));
-        relay.outbox.extend(own.map(|(_, cue)| Message::Music(cue.clone())));
+        relay.outbox.extend(own.map(|(_, cue)| Message::Music(MusicCue(cue.clone()))));
 
         let now = self.io.trace.now;
         let reaches = |voice: &crate::voices::Voice| voice.reaches(ears.position, self.settings.units_per_meter);
@@ -289,8 +295,8 @@ impl Engine {
                 }
             }
             Message::Reverb(reverb) => self.set_level_reverb(reverb.clone())?,
-            Message::Music(Cue::Change(change)) => self.music.change(Owner::RUN, None, (**change).clone()),
-            Message::Music(cue) => self.music.cue(None, cue.clone()),
+            Message::Music(MusicCue(Cue::Change(change))) => self.music.change(Owner::RUN, None, (**change).clone()),
+            Message::Music(MusicCue(cue)) => self.music.cue(None, cue.clone()),
             &Message::Listener { position, velocity, forward, up } => {
                 let [position, velocity, forward, up] = [position, velocity, forward, up].map(Some);
                 self.set_actor(self.local, &ActorOptions { position, velocity, forward, up, ..Default::default() })?;

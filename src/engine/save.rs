@@ -5,7 +5,7 @@ use super::save_format::{Save, SavedActor, SavedLoop, SavedMusic, SavedOwner, Sa
 use super::{BusOptions, Engine};
 use crate::base::{ActorId, Author, Gain, Map, Owner, Reason, Result, Seconds, Slot, VoiceId, VolumeId};
 use crate::music::{Change, Cue, Deck, Transition};
-use crate::voices::{HdrOptions, Launch, Params, PlayOptions, VoiceChange};
+use crate::voices::{HdrOptions, Launch, Params, PlayOptions};
 use crate::world::{ActorOptions, AmbientChoice};
 use foldhash::HashSet;
 
@@ -124,35 +124,25 @@ impl Engine {
     }
 
     fn save_loop(&self, id: VoiceId, number: impl Fn(Option<ActorId>) -> Option<usize>) -> Option<SavedLoop> {
-        let voice = self.voices.get(id).filter(|voice| voice.looping && !voice.is_stopping())?;
+        let (voice, (sound, options)) = self.voices.loop_as_played(id, self.io.trace.now)?;
         let holder = self.actors.get(voice.actor.or(voice.only_for).unwrap_or(self.local))?;
         let slot = holder.slots.iter().position(|&other| other == id).and_then(|slot| Slot::new(slot as i64).ok());
-        let (patch, now) = (self.voices.patch_of(id), voice.options(self.io.trace.now));
-        let options = match patch {
-            Some((_, played)) => PlayOptions {
-                slot,
-                volume: now.volume,
-                pitch: now.pitch,
-                position: now.position,
-                delay: None,
-                ..played.clone()
-            },
-            None => PlayOptions { slot, bus: Some(self.buses.name(voice.bus).into()), ..now },
-        };
+        let patch = self.voices.patch_of(id).is_some();
+        let bus = if patch { options.bus } else { Some(self.buses.name(voice.bus).into()) };
         Some(SavedLoop {
             owner: voice.owner.into(),
-            sound: self.io.cache.sound_name(patch.map_or(voice.sound, |played| played.0)).into(),
+            sound: self.io.cache.sound_name(sound).into(),
             actor: number(voice.actor),
             only_for: number(voice.only_for),
-            options,
+            options: PlayOptions { slot, bus, ..options },
             paused: voice.is_paused(),
-            patch: patch.is_some(),
+            patch,
         })
     }
 
     fn save_music(&self, number: impl Fn(Option<ActorId>) -> Option<usize>) -> SavedMusic {
-        let heard = self.heard.1.and_then(|player| self.music.current(player));
-        let over = self.heard.1.is_some_and(|player| self.current_music(player).is_none());
+        let heard = self.heard.player.and_then(|player| self.music.current(player));
+        let over = self.heard.player.is_some_and(|player| self.current_music(player).is_none());
         let wanted = self.music.wanted.iter().map(|(&player, (owner, tune))| {
             (number(player), (*owner).into(), tune.clone().filter(|tune| !over || Some(tune) != heard))
         });
@@ -160,7 +150,7 @@ impl Engine {
             level: self.music.level.layers().last().cloned().map(|(owner, level)| (owner.into(), level)),
             wanted: wanted.collect(),
             heard: (
-                self.heard.0.clone(),
+                self.heard.name.clone(),
                 if self.music.has_cues() { Vec::new() } else { self.deck.plan(&self.voices) },
             ),
             left_off: self.deck.left_off.clone().into_iter().map(|((song, section), at)| (song, section, at)).collect(),
@@ -271,10 +261,14 @@ impl Engine {
             ..self.prepare(&saved.sound, &saved.options)?
         };
         let holder = actor.or(only_for).unwrap_or(self.local);
-        let voice = self.act_as(launch.owner, |engine| engine.launch(launch, holder, &saved.options));
+        let by_body = saved.options.id.clone().and_then(|id| self.loops.get(&(launch.owner.script, id)).copied());
+        let voice = self.act_as(launch.owner, |engine| engine.launch(launch.clone(), holder, &saved.options));
+        // A body has just started it from its beginning.
+        if saved.patch && by_body == Some(voice) {
+            self.replay_patch(voice, launch, &saved.options);
+        }
         self.declared.mark_restored(Thing::Loop(voice));
-        let PlayOptions { volume, pitch, position, params, .. } = saved.options.clone();
-        self.change(voice, &VoiceChange { volume, pitch, position, params, ..Default::default() });
+        self.change(voice, &saved.options.as_change());
         self.voices.each(voice, |voice| voice.set_paused(saved.paused));
         Ok(())
     }

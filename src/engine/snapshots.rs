@@ -88,6 +88,15 @@ pub struct Snapshots {
     dirty: bool,
 }
 
+/// What all layers do to one bus. Pitch and cutoff are logarithms, so that they fade evenly.
+#[derive(Clone, Copy)]
+struct Bend {
+    db: f64,
+    pitch: f64,
+    cutoff: f64,
+    duck_db: f64,
+}
+
 impl MixLayer {
     pub(super) fn buses(&self, buses: &super::buses::Buses) -> Result<Vec<BusId>> {
         match self {
@@ -185,8 +194,8 @@ impl Engine {
         if !std::mem::replace(dirty, !order.is_empty()) && order.is_empty() {
             return;
         }
-        // For each bus: decibels, the logarithms of pitch and cutoff, and decibels of ducking.
-        let mut own = vec![[0.0, 0.0, f64::from(OPEN_HERTZ).ln(), 0.0]; self.buses.states.len()];
+        let open = f64::from(OPEN_HERTZ).ln();
+        let mut own = vec![Bend { db: 0.0, pitch: 0.0, cutoff: open, duck_db: 0.0 }; self.buses.states.len()];
         for &id in order.iter() {
             let Layer { effect, buses, weight, released, .. } = &mut layers[id];
             let mut fade = |on: bool, seconds: f64| {
@@ -198,15 +207,12 @@ impl Engine {
                 MixLayer::Snapshot(options) => {
                     let weight = fade(!*released, options.fade.map_or(0.0, Seconds::get));
                     for (bus, set) in buses.iter().zip(options.buses.iter().flat_map(BTreeMap::values)) {
-                        let goals = [
-                            set.db.map(Number::get),
-                            set.pitch.map(|pitch| pitch.get().ln()),
-                            set.cutoff.map(|hertz| hertz.get().ln()),
-                        ];
-                        own[bus.index()]
-                            .iter_mut()
-                            .zip(goals)
-                            .for_each(|(value, goal)| *value += weight * (goal.unwrap_or(*value) - *value));
+                        let approach =
+                            |value: &mut f64, goal: Option<f64>| *value += weight * (goal.unwrap_or(*value) - *value);
+                        let Bend { db, pitch, cutoff, .. } = &mut own[bus.index()];
+                        approach(db, set.db.map(Number::get));
+                        approach(pitch, set.pitch.map(|pitch| pitch.get().ln()));
+                        approach(cutoff, set.cutoff.map(|hertz| hertz.get().ln()));
                     }
                 }
                 MixLayer::Duck(options) => {
@@ -218,7 +224,7 @@ impl Engine {
                     } else {
                         options.release.map_or(0.5, Seconds::get)
                     };
-                    let duck = &mut own[buses[0].index()][3];
+                    let duck = &mut own[buses[0].index()].duck_db;
                     *duck = duck.min(fade(on, seconds) * options.db.map_or(-12.0, Number::get));
                 }
             }
@@ -227,14 +233,13 @@ impl Engine {
         order.retain(|&id| layers.contains_key(id));
 
         for id in self.buses.ids() {
-            let [db, pitch] =
-                [0, 1].map(|part| self.buses.chain(id).map(|above| own[above.index()][part]).sum::<f64>());
+            let above = self.buses.chain(id).map(|above| own[above.index()]);
+            let (db, pitch) = above.fold((0.0, 0.0), |(db, pitch), bend| (db + bend.db, pitch + bend.pitch));
             let state = &mut self.buses.states[id.index()];
             *state = BusState { gain: gain_of(db.min(60.0) as f32), pitch: pitch.exp(), ..*state };
-            let [.., cutoff, duck] = own[id.index()];
-            let muffle =
-                if cutoff < f64::from(OPEN_HERTZ).ln() { Muffle::at(cutoff.exp() as f32) } else { Muffle::default() };
-            self.buses.bend(&mut self.io.link, id, gain_of(duck as f32), muffle);
+            let Bend { cutoff, duck_db, .. } = own[id.index()];
+            let muffle = if cutoff < open { Muffle::at(cutoff.exp() as f32) } else { Muffle::default() };
+            self.buses.bend(&mut self.io.link, id, gain_of(duck_db as f32), muffle);
         }
     }
 }

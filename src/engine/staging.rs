@@ -58,8 +58,14 @@ impl Engine {
             hdr: self.voices.hdr.options(),
             params: self.patches.parameters.all(),
         };
-        let (bodies, adoptable, adopted, undo, later) = Default::default();
-        self.staging = Some(Box::new(Staging { before, bodies, adoptable, adopted, undo, later }));
+        self.staging = Some(Box::new(Staging {
+            before,
+            bodies: Vec::new(),
+            adoptable: Map::default(),
+            adopted: HashSet::default(),
+            undo: Vec::new(),
+            later: Vec::new(),
+        }));
     }
 
     #[inline]

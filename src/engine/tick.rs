@@ -53,7 +53,7 @@ impl Engine {
         let (now, cues) = (self.io.trace.now, std::mem::take(&mut self.cues));
         self.cast_rays(rays);
         self.tend_snapshots();
-        let listener = self.heard.1.and_then(|player| self.actors.listener(player));
+        let listener = self.ears();
         let scene = Scene {
             listener,
             motion_of: |id| self.actors.get(id).map(|actor| actor.motion),

@@ -44,8 +44,17 @@ impl<T: Send + 'static> Workers<T> {
             })?;
             queues.push(queue);
         }
-        let ((finished, submitted), delays) = (Default::default(), recording.then(Delays::default));
-        Ok(Self { queues, results, finished, tick: 0, submitted, delays, stream_jobs, closed, progress })
+        Ok(Self {
+            queues,
+            results,
+            finished: Default::default(),
+            tick: 0,
+            submitted: Default::default(),
+            delays: recording.then(Delays::default),
+            stream_jobs,
+            closed,
+            progress,
+        })
     }
 
     pub fn submit(&mut self, lane: Lane, job: Job<T>) {

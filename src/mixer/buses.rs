@@ -57,7 +57,6 @@ pub struct Bus {
 impl Bus {
     pub fn new(layout: Layout) -> Self {
         let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, muffle: Muffle::default() };
-        let (gain, fed, effects, old_effects, changed, ringing, muffled) = Default::default();
         Self {
             block: Block::new(layout.mixed().len()),
             middle: Block::new(1),
@@ -65,14 +64,14 @@ impl Bus {
             route,
             wanted: route,
             muffle: route.muffle,
-            gain,
+            gain: None,
             began: 0.0,
-            fed,
-            effects,
-            old_effects,
-            changed,
-            ringing,
-            muffled,
+            fed: false,
+            effects: Chain::default(),
+            old_effects: Chain::default(),
+            changed: false,
+            ringing: 0,
+            muffled: Default::default(),
         }
     }
 

@@ -21,7 +21,6 @@ pub fn connect(layout: Layout) -> (Link, Mixer) {
     let (batches, mixer_batches) = rtrb::RingBuffer::new(MAX_BATCHES);
     let (mixer_returns, returns) = rtrb::RingBuffer::new(MAX_BATCHES);
     let mixer = Mixer::new(layout, mixer_batches, mixer_returns);
-    let (commands, spare, free, fading) = Default::default();
     let (clock, meters) = (mixer.clock.clone(), mixer.meters.clone());
     (
         Link {
@@ -32,11 +31,11 @@ pub fn connect(layout: Layout) -> (Link, Mixer) {
             meters,
             pace: Pace::Free,
             away: 0,
-            commands,
-            spare,
+            commands: Vec::new(),
+            spare: Vec::new(),
             tracks: 0,
-            free,
-            fading,
+            free: Vec::new(),
+            fading: Vec::new(),
         },
         mixer,
     )

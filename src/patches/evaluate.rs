@@ -62,20 +62,18 @@ struct Walk<'a> {
 
 impl Patches {
     pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
-        let (Self { patches, replacements, parameters, random, .. }, (replaced, path, feelings, outcome)) =
-            (self, Default::default());
         let mut walk = Walk {
-            patches,
-            replacements,
-            replaced,
-            parameters,
-            random,
+            patches: &self.patches,
+            replacements: &self.replacements,
+            replaced: Vec::new(),
+            parameters: &self.parameters,
+            random: &mut self.random,
             voices,
             play,
-            path,
-            feelings,
+            path: Vec::new(),
+            feelings: Vec::new(),
             steps: 0,
-            outcome,
+            outcome: Outcome::default(),
         };
         walk.sound(name).map(|()| walk.outcome)
     }

@@ -2,7 +2,7 @@
 
 use super::Runtime;
 use super::lead::Lead;
-use crate::base::{Frame, Result, Seconds, TICK_FRAMES};
+use crate::base::{Frame, Result, STACK, Seconds, TICK_FRAMES};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -27,7 +27,7 @@ impl Live {
         let mixed = runtime.engine().io.link.clock.clone();
         let shared = Arc::new((Mutex::new(runtime), AtomicBool::new(false)));
         let theirs = shared.clone();
-        let thread = thread::Builder::new().name("hark-tick".into()).stack_size(8 << 20).spawn(move || {
+        let thread = thread::Builder::new().name("hark-tick".into()).stack_size(STACK).spawn(move || {
             while !theirs.1.load(Relaxed) {
                 let ticked = tick_if_due(&mut lock(&theirs.0), |mixed| lead.at(mixed));
                 if ticked { thread::yield_now() } else { thread::sleep(POLL) }

@@ -2,7 +2,7 @@
 //! editor saves.
 
 use super::source::Source;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, STACK};
 use crate::vfs::{Edit, Project, find_child};
 use foldhash::HashSet;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
@@ -51,19 +51,24 @@ impl Watch {
         let handler = move |event: notify::Result<Event>| _ = theirs.send(Some(event.unwrap_or_default()));
         let watcher =
             RecommendedWatcher::new(handler, Config::default().with_follow_symlinks(false)).map_err(failure)?;
-        let (root, (listings, problems, stirred, open)) = (dunce::canonicalize(&source.root)?, Default::default());
-        let mut lookout = Lookout { source, root, watcher, events, listings, problems, stirred, open };
+        let mut lookout = Lookout {
+            root: dunce::canonicalize(&source.root)?,
+            source,
+            watcher,
+            events,
+            listings: Default::default(),
+            problems: HashSet::default(),
+            stirred: [true; 2],
+            open: HashSet::default(),
+        };
         lookout.watch_folders().unwrap_or_else(&mut report);
-        lookout.stirred = [true; 2];
+
         let mut problems = Vec::new();
         lookout.scan(&mut problems).into_iter().for_each(|(part, listing)| lookout.listings[part] = listing);
         problems.into_iter().for_each(report);
         let [mut project, content] = lookout.listings.clone();
         project.merge(content);
-        std::thread::Builder::new()
-            .name("hark-watch".into())
-            .stack_size(8 << 20)
-            .spawn(move || lookout.run(&outbox))?;
+        std::thread::Builder::new().name("hark-watch".into()).stack_size(STACK).spawn(move || lookout.run(&outbox))?;
         Ok((Self { batches, events: sender }, project))
     }
 }

@@ -71,7 +71,7 @@ impl Probe {
         update: bool,
     ) -> Self {
         let baselines = Baselines::new(root, scenario, update);
-        let (found, (expected, samples, buses, written)) = ((scenario.index == 0).then(Vec::new), Default::default());
+
         Self {
             scenario: scenario.clone(),
             history,
@@ -80,15 +80,15 @@ impl Probe {
             made: 0,
             peaks: Map::default(),
             baselines,
-            found,
+            found: (scenario.index == 0).then(Vec::new),
             done: false,
-            expected,
+            expected: BTreeSet::new(),
             depth,
             channels,
             wanted: None,
-            samples,
-            buses,
-            written,
+            samples: Vec::new(),
+            buses: Map::default(),
+            written: Vec::new(),
         }
     }
 

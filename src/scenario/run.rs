@@ -7,10 +7,11 @@ use super::Outcome;
 use super::journal::Journal;
 use super::probe::{self, Probe};
 use super::sounds::SoundName;
-use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, bail, ensure, fold, options, suggest};
+use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, ensure, fold, options};
 use crate::formats::{Bits, WavWriter};
 use crate::report::{History, Reporter};
 use crate::runtime::{Builder, Offline, Recording, Template};
+use crate::script::missing_mods;
 use crate::vfs::File;
 use mlua::AppDataRefMut;
 use std::collections::BTreeMap;
@@ -76,10 +77,8 @@ impl Scenario {
 
     fn builder(&self, template: &Template) -> Result<Builder> {
         let ScenarioOptions { level, main, mods, settings, seed, replay, .. } = &self.options;
-        let project = template.project();
-        if let Some(name) = mods.as_ref().and_then(|mods| project.mods(&fold(mods)).1.into_iter().next()) {
-            let all = project.mods("*").0;
-            bail!("mods/ has no '{name}'{}", suggest(&name, all.iter().filter_map(|prefix| prefix.split('/').nth(1))));
+        if let Some(mods) = mods {
+            missing_mods(&template.project(), &fold(mods)).next().map_or(Ok(()), Err)?;
         }
         let mut builder = template.builder(if replay.is_some() { &[] } else { &[("mods", "")] });
         builder = mods.iter().fold(builder, |builder, mods| builder.set("mods", mods));
@@ -188,8 +187,15 @@ impl Trial {
 }
 
 pub fn discover(template: &Template, file: &File) -> Result<Vec<Scenario>> {
-    let (name, slug, options) = Default::default();
-    let listing = Scenario { file: file.clone(), index: 0, name, line: None, options, pending: false, slug };
+    let listing = Scenario {
+        file: file.clone(),
+        index: 0,
+        name: String::new(),
+        line: None,
+        options: ScenarioOptions::default(),
+        pending: false,
+        slug: String::new(),
+    };
     let mut trial = Trial::start(template, &listing, Depth::Events, false)?;
     trial.step(&mut Vec::new())?;
     let (probe, facts) = (trial.probe(), trial.history.lock());

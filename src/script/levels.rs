@@ -6,9 +6,9 @@ use crate::engine::Setter;
 use mlua::{IntoLuaMulti, Lua};
 
 /// The `<GameMode>` of the precache lists that applies when none is given.
-const DEFAULT_MODE: &str = "singleplayer";
+pub const DEFAULT_MODE: &str = "singleplayer";
 const FOLDER: &str = "scripts/levels/";
-const PRECACHE_LISTS: &str = "scripts/gamerules/precachelists.xml";
+pub const PRECACHE_LISTS: &str = "scripts/gamerules/precachelists.xml";
 
 pub struct Level {
     pub name: AssetPath,

@@ -31,6 +31,8 @@ mod timers;
 
 pub use compile::bytecode;
 pub use data::Data;
+pub use levels::{DEFAULT_MODE, PRECACHE_LISTS};
+pub use mods::missing_mods;
 pub use modules::LIBRARIES;
 pub use saves::SAVE_VERSION;
 pub use staging::EDIT_REFUSED;
@@ -118,25 +120,24 @@ impl Host {
         let weak = lua.weak();
         engine.io.trace.locate = Box::new(move || diagnose::here(&weak.try_upgrade()?));
         let (mods, scripts) = (mods::Mods::new(&project, &mut engine), scripts::Scripts::new(project, seed));
-        let (tasks, accounts, reloads, saves, defined, volume_states, guests, saved) = Default::default();
         lua.set_app_data(Shared {
             engine,
             scripts,
-            tasks,
+            tasks: Default::default(),
             budget,
-            accounts,
+            accounts: Default::default(),
             kit,
             level: None,
             mods,
-            reloads,
+            reloads: Default::default(),
             staged: None,
-            saves,
+            saves: Default::default(),
             ray_cast: None,
             intercepting: false,
-            defined,
-            volume_states,
-            guests,
-            saved,
+            defined: Definitions::default(),
+            volume_states: Map::default(),
+            guests: Default::default(),
+            saved: BTreeMap::new(),
             loaded: None,
             endless: false,
             took: Duration::ZERO,

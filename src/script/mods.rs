@@ -18,12 +18,8 @@ pub struct Mods {
 impl Mods {
     pub fn new(project: &Project, engine: &mut Engine) -> Self {
         let choice = engine.settings().mods.clone();
-        let (active, missing) = project.mods(&choice);
-        for name in missing {
-            let all = project.mods("*").0;
-            let advice = suggest(&name, all.iter().map(|prefix| short(prefix)));
-            engine.io.trace.warn(&Error::new(format!("mods/ has no '{name}'{advice}")));
-        }
+        let active = project.mods(&choice).0;
+        missing_mods(project, &choice).for_each(|warning| engine.io.trace.warn(&warning));
         Self { unstarted: !active.is_empty(), active, choice }
     }
 
@@ -35,6 +31,14 @@ impl Mods {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.active.iter().map(|prefix| short(prefix))
     }
+}
+
+/// An error for each name in a value of the setting `mods` that the project has no mod of.
+pub fn missing_mods(project: &Project, choice: &str) -> impl Iterator<Item = Error> {
+    project.mods(choice).1.into_iter().map(|name| {
+        let all = project.mods("*").0;
+        Error::new(format!("mods/ has no '{name}'{}", suggest(&name, all.iter().map(|prefix| short(prefix)))))
+    })
 }
 
 fn short(prefix: &str) -> &str {

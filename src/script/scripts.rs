@@ -67,8 +67,16 @@ pub fn paths(name: &str) -> Vec<String> {
 
 impl Scripts {
     pub fn new(project: Project, seed: u64) -> Self {
-        let (running, modules, texts, ended, random) = Default::default();
-        Self { project, running, modules, texts, ended, bodies: 0, seed, random }
+        Self {
+            project,
+            running: BTreeMap::new(),
+            modules: Map::default(),
+            texts: BTreeMap::new(),
+            ended: Vec::new(),
+            bodies: 0,
+            seed,
+            random: Map::default(),
+        }
     }
 
     pub fn file(&self, name: &str) -> Option<File> {

@@ -24,6 +24,14 @@ options! {
     }
 }
 
+impl PlayOptions {
+    /// The change that gives a voice these options' volume, pitch, position and parameters.
+    pub(crate) fn as_change(&self) -> VoiceChange {
+        let (volume, pitch) = (self.volume.or(Some(Gain::ONE)), self.pitch.or(Some(Pitch::ONE)));
+        VoiceChange { volume, pitch, position: self.position, params: self.params.clone(), ..Default::default() }
+    }
+}
+
 /// When and how a voice stops.
 #[derive(Clone, Copy)]
 pub struct Stop {
@@ -117,10 +125,9 @@ impl Voice {
         !self.held && self.start_at < now + TICK as Frame
     }
 
-    /// Takes the volume, pitch and reach of `options`.
+    /// Takes the volume, pitch, position and reach of `options`.
     pub fn retune(&mut self, options: &PlayOptions) {
-        let (volume, pitch) = (options.volume.or(Some(Gain::ONE)), options.pitch.or(Some(Pitch::ONE)));
-        self.change(&VoiceChange { volume, pitch, ..VoiceChange::default() }, 0);
+        self.change(&options.as_change(), 0);
         self.falloff = super::Falloff::new(options);
     }
 

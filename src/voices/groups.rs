@@ -1,7 +1,7 @@
 //! One handle for all the voices of a play of a patch. It ends when the last of them does.
 
 use super::{Io, PlayOptions, Record, Voice, Voices};
-use crate::base::{Reason, VoiceId};
+use crate::base::{Frame, Reason, VoiceId};
 use crate::cache::SoundId;
 
 /// The patch and the options of a play that has an `id`, which a save needs.
@@ -61,6 +61,19 @@ impl Voices {
 
     pub fn patch_of(&self, id: VoiceId) -> Option<&Played> {
         if let Record::Group(group) = self.records.get(id)? { group.played.as_deref() } else { None }
+    }
+
+    /// The sound or patch of a loop that is not stopping, and options that would play it again from where it is.
+    pub fn loop_as_played(&self, id: VoiceId, now: Frame) -> Option<(&Voice, Played)> {
+        let voice = self.get(id).filter(|voice| voice.looping && !voice.is_stopping())?;
+        let own = voice.options(now);
+        let Some((patch, played)) = self.patch_of(id) else { return Some((voice, (voice.sound, own))) };
+        // The voice's other options have the patch's own worked in, which a new play would add again.
+        let PlayOptions { volume, pitch, position, start, .. } = own;
+        Some((
+            voice,
+            (*patch, PlayOptions { volume, pitch, position, start, delay: None, fade_in: None, ..played.clone() }),
+        ))
     }
 
     pub fn patch_of_mut(&mut self, id: VoiceId) -> Option<&mut Played> {

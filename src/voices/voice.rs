@@ -41,8 +41,21 @@ pub struct Launch {
 impl Launch {
     /// A 2D sound that starts as soon as it can.
     pub fn new(owner: Owner, sound: SoundId, bus: BusId) -> Self {
-        let (actor, motion, only_for, music, held, patience, since, region, trim) = Default::default();
-        Self { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim, asked: None }
+        Self {
+            owner,
+            sound,
+            bus,
+            actor: None,
+            motion: None,
+            only_for: None,
+            music: false,
+            held: false,
+            patience: None,
+            since: None,
+            region: None,
+            trim: None,
+            asked: None,
+        }
     }
 }
 

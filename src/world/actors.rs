@@ -98,16 +98,15 @@ impl Actors {
     pub fn spawn(&mut self, owner: Owner, options: &ActorOptions) -> Result<ActorId> {
         ensure!(self.actors.len() < MAX_ACTORS, "there can be {MAX_ACTORS} actors at most");
         self.spawned += 1;
-        let (motion, name, class, tags, slots) = Default::default();
         let actor = Actor {
-            motion,
+            motion: Motion::default(),
             up: DVec3::Z,
             owner,
             order: self.spawned,
-            name,
-            class,
-            tags,
-            slots,
+            name: None,
+            class: None,
+            tags: Vec::new(),
+            slots: Default::default(),
             has_ambient: false,
             stirred_from: None,
         };

@@ -206,6 +206,7 @@ fn wrong_names_and_arguments_are_found_in_code_that_no_run_reaches() {
         ("hark.sound.play(x, { position = {1, -2e-3} })", "position: expected three numbers"),
         ("sound.load(x, { on_loaded = function(a, b) for k, v in a, b do end end, typ = x })", "unknown option 'typ'"),
         ("sound.play(if x then 'a.wav' else 'b.wav', { loop = 1 })", "loop: expected true or false, got a number"),
+        ("level.load('hall')", "there is no level 'hall'"),
         ("tasks.after('soon', x)", "tasks.after: seconds: expected a number, got a string"),
     ];
     let found = unreached(DEFINITIONS, &cases.map(|case| case.0).join("\n"));

@@ -154,6 +154,19 @@ fn declarations_with_random_values_are_not_doubled_and_a_body_cannot_change_the_
 }
 
 #[test]
+fn a_loop_goes_on_from_where_it_was_saved_with_no_new_fade() {
+    for name in ["ramp.wav", "p:g:ramp"] {
+        let script = format!(
+            "sound.define('p:g:ramp', {{ sound = 'ramp.wav' }})
+            sound.play('{name}', {{ id = 'r', loop = true, fade_in = 0.2 }})
+            tasks.after(0.3, 'go') events.on('go', function() game.save('s') wait(0.2) game.load('s') end)"
+        );
+        let sound = project().sound(0.7, &script);
+        assert!(largest_difference(&sound.part(0, 0.33..0.45), &sound.part(0, 0.53..0.65)) < 1e-4, "{name}");
+    }
+}
+
+#[test]
 fn walls_the_mix_and_patch_loops_come_back() {
     let script = "sound.define('hum', { blend = 'rpm', layers = { { sound = 'dc.wav', range = {0, 2} }, { sound = 'dc.wav', volume = 0.1 } }, loop = true, loudness = 60 })
         mix.hdr{ min_top = 90 } mix.snapshot('low', { buses = { effects = { db = -6 } } }) mix.push('low') local gone = mix.push('low')

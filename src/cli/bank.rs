@@ -1,11 +1,12 @@
 //! `hark bank build` and `hark bank extract`.
 
 use super::lower_rate::lower_rate;
+use super::sources::{self, MAX_DECODED_BYTES, check_decoded};
 use super::{catch_interrupts, interrupted, say};
 use anyhow::{Context, ensure};
 use hark::byte_size;
 use hark::formats::fsb::{BankCodec, BankWriter};
-use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundFile, SoundInfo, WavWriter};
+use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundInfo, WavWriter};
 use hark::vfs::File;
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,25 +14,9 @@ use std::path::Path;
 /// Windows gives these names to devices, whatever their ending.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 const MAX_FILE_NAME: usize = 60;
-/// A sample is decoded whole, to 16 bits, before it goes into a bank.
-const MAX_DECODED_BYTES: u64 = 1 << 30;
-/// A bank's samples may share their data, so a small one could fill a disk. They may decode to this many times its
-/// size, and `MAX_DECODED_BYTES` more.
-const MAX_EXPANSION: u64 = 100;
 
 fn has_sound_extension(path: &Path) -> bool {
     path.extension().is_some_and(|own| SOUND_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
-
-fn check_decoded(file: &SoundFile, bytes: u64, limit: u64) -> anyhow::Result<()> {
-    ensure!(
-        bytes <= limit,
-        "{}: it decodes to {}, over the limit of {}",
-        file.name(),
-        byte_size(bytes),
-        byte_size(limit)
-    );
-    Ok(())
 }
 
 /// A sample is named by its path in `folder`, without the ending.
@@ -51,8 +36,7 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
             say(format!("skipped {}: it is not WAV, Ogg, FLAC or MPEG", path.display()));
             continue;
         }
-        let file = SoundFile::open(File::at(&path))?;
-        file.catalog.warning.iter().for_each(|warning| say(format!("warning: {}: {warning}", file.name())));
+        let file = sources::open(File::at(&path))?;
         let sound = &file.catalog.sounds[file.catalog.find(None).with_context(|| path.display().to_string())?];
         check_decoded(&file, BankCodec::Pcm.bytes(sound), MAX_DECODED_BYTES)?;
         let (mut samples, mut peak) = (Vec::new(), 0f32);
@@ -97,10 +81,8 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
 }
 
 pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
-    let file = SoundFile::open(File::at(bank))?;
+    let file = sources::open(File::at(bank))?;
     ensure!(file.catalog.kind == FileKind::Fsb, "{}: it is {}, not an FSB bank", file.name(), file.catalog.kind);
-    let decoded = file.catalog.sounds.iter().map(|sound| BankCodec::Pcm.bytes(sound)).sum();
-    check_decoded(&file, decoded, MAX_EXPANSION * file.catalog.bytes + MAX_DECODED_BYTES)?;
     catch_interrupts()?;
     std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     let mut taken = HashSet::new();

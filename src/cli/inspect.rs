@@ -1,7 +1,7 @@
 //! `hark inspect`.
 
 use super::arguments::Common;
-use super::{count_errors, say};
+use super::{count_errors, say, show, sources};
 use hark::formats::preloads::{Item, ItemKind, Preloads};
 use hark::formats::xml::Element;
 use hark::formats::{Codec, FileKind, SoundFile, SoundInfo};
@@ -9,7 +9,6 @@ use hark::vfs::File;
 use hark::{byte_size, printable};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 
 /// The description as JSON, and as lines of text.
@@ -29,21 +28,18 @@ pub fn inspect(common: &Common, path: &Path, as_json: bool) -> anyhow::Result<()
             other_xml(&root)
         }
     } else {
-        sounds(&SoundFile::open(file)?)?
+        sounds(&sources::open(file)?)?
     };
-    let text = if as_json {
-        format!("{value:#}")
+    if as_json {
+        show(format!("{value:#}"));
     } else {
-        lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
-    };
-    // The reader may have seen enough and closed the pipe.
-    let _ = writeln!(std::io::stdout(), "{text}");
+        show(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"));
+    }
     count_errors(errors)
 }
 
 fn sounds(file: &SoundFile) -> anyhow::Result<Described> {
     let catalog = &file.catalog;
-    catalog.warning.iter().for_each(|warning| say(format!("warning: {}: {warning}", file.name())));
     let seconds = |sound: &SoundInfo| sound.frames as f64 / f64::from(sound.rate);
     if let (FileKind::Module, Some(first)) = (catalog.kind, catalog.sounds.first()) {
         let songs =

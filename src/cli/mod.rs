@@ -12,6 +12,7 @@ mod new;
 mod outputs;
 mod play;
 mod render;
+mod sources;
 mod test;
 mod trace_file;
 

@@ -11,6 +11,8 @@ use std::iter::from_fn;
 const CHUNK_HEAD: u64 = 64;
 /// The limit for a chunk of cue points or of their labels.
 const MAX_CUE_BYTES: u64 = 1 << 20;
+/// A label is cut to this, because any number of cue points may each get a copy of it.
+const MAX_LABEL_BYTES: usize = 255;
 const MAX_CHUNKS: usize = 65_536;
 
 pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) -> Result<SoundInfo> {
@@ -129,5 +131,5 @@ fn label(fields: &mut Fields) -> Result<Option<(u32, String)>> {
     let text = fields.bytes(size.saturating_sub(4))?;
     // The last entry may lack its padding.
     let _ = fields.skip(size % 2);
-    Ok((kind == b"labl").then(|| (id, c_string(text))))
+    Ok((kind == b"labl").then(|| (id, c_string(&text[..text.len().min(MAX_LABEL_BYTES)]))))
 }

@@ -62,6 +62,26 @@ fn a_sound_that_decodes_to_too_much() {
 }
 
 #[test]
+fn a_bank_whose_samples_all_share_their_data() {
+    let (bank, count) = (seeds::fsb3_or_4(4, 0x8, 1 << 20, &vec![0; 1 << 20]), 30_000);
+    let (first, duplicate, data) = (&bank[48..128], &bank[128..208], &bank[208..]);
+    let sizes = seeds::words(&[count, 80 * count]);
+    let bank = [b"FSB4", &sizes[..], &bank[12..48], first, &duplicate.repeat(count as usize - 1), data].concat();
+    refuses(&Project::empty().file("a.fsb", bank), "inspect a.fsb", "a.fsb: it decodes to 58.59 GiB, over the limit");
+}
+
+#[test]
+fn cue_points_that_share_a_long_label() {
+    let chunk = |id: &[u8], body: &[u8]| [id, &seeds::words(&[body.len() as u32]), body].concat();
+    let cues = [seeds::words(&[2000]), seeds::words(&[7, 0, 0, 0, 0, 9]).repeat(2000)].concat();
+    let label = chunk(b"labl", &[seeds::words(&[7]), vec![b'a'; 1_000_000]].concat());
+    let extras = [chunk(b"cue ", &cues), chunk(b"LIST", &[b"adtl", &label[..]].concat())].concat();
+    let project = Project::empty().file("a.wav", [Project::new().read("content/dc.wav"), extras].concat());
+    let (status, out, errors) = project.hark_after(CAPS, "inspect a.wav --json");
+    assert_eq!((status, out.matches(&format!("\"{}\"", "a".repeat(255))).count()), (0, 2000), "{errors}");
+}
+
+#[test]
 fn a_count_that_no_file_could_back() {
     let mut flac = seeds::FLAC.to_vec();
     flac[22..26].fill(255);

@@ -149,12 +149,25 @@ impl SoundInfo {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let Self { rate, channels, frames, .. } = self;
-        ensure!(RATES.contains(rate), "its rate is {rate} Hz, outside {} to {}", RATES.start(), RATES.end());
-        ensure!((1..=MAX_CHANNELS).contains(channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
-        ensure!(*frames <= MAX_FRAMES, "it has {frames} frames, over the limit of {MAX_FRAMES}");
+        check_form(self.rate, self.channels)?;
+        ensure!(self.frames <= MAX_FRAMES, "it has {} frames, over the limit of {MAX_FRAMES}", self.frames);
         Ok(())
     }
+}
+
+/// Refuses a rate or a count of channels that Hark does not play.
+pub(super) fn check_form(rate: u32, channels: usize) -> Result<()> {
+    ensure!(RATES.contains(&rate), "its rate is {rate} Hz, outside {} to {}", RATES.start(), RATES.end());
+    ensure!((1..=MAX_CHANNELS).contains(&channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
+    Ok(())
+}
+
+/// Refuses a loop that a writer could not store as its first and last frames.
+pub(super) fn check_loop(looped: Option<LoopRange>, frames: u64) -> Result<()> {
+    if let Some(LoopRange { start, end }) = looped {
+        ensure!(start < end && end <= frames, "its loop, {start}..{end}, is empty or past its end");
+    }
+    Ok(())
 }
 
 /// What a sound file holds.

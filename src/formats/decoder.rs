@@ -55,6 +55,7 @@ impl Decoder {
 
     /// Interleaved frames from `at`, which is on the sound's timeline: at least one, and `at_most` at most.
     pub fn read(&mut self, at: u64, at_most: u64) -> Result<&[f32]> {
+        ensure!(at < self.readable, "there is no frame {at}: it has {}", self.readable);
         if !(self.start()..self.end).contains(&at) {
             guarded(|| self.fill(at))?;
         }

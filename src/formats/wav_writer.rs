@@ -1,5 +1,6 @@
 //! Writing WAV files.
 
+use super::catalog::{check_form, check_loop};
 use crate::base::{AtomicFile, LoopRange, Result, ensure, words};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
@@ -39,6 +40,7 @@ impl WavWriter {
 
     /// Starts a file, which takes its name only when it is finished.
     pub fn create(path: &Path, rate: u32, channels: usize, bits: Bits) -> Result<Self> {
+        check_form(rate, channels).map_err(|error| error.in_file(path.display()))?;
         let (file, name) = (AtomicFile::create(path)?, path.display().to_string());
         let mut writer = Self { file, name, rate, channels: channels as u32, bits, written: 0, encoded: Vec::new() };
         writer.write_header(0).map_err(|error| writer.file.failure(error))?;
@@ -70,6 +72,8 @@ impl WavWriter {
 
     /// Completes the file, with these loop points.
     pub fn finish(mut self, looped: Option<LoopRange>) -> Result<()> {
+        // An end past the file's is a common way to say its end, so only the chunk's 32 bits limit it.
+        check_loop(looped, u32::MAX.into()).map_err(|error| error.in_file(&self.name))?;
         let mut tail = vec![0; self.written as usize % 2];
         if let Some(LoopRange { start, end }) = looped {
             // Maker, product, nanoseconds a frame, MIDI note and its fraction, two SMPTE fields, one loop, no extra.

@@ -2,6 +2,9 @@
 
 use crate::measure::*;
 use crate::project::*;
+use hark::formats::fsb::{BankCodec, BankWriter};
+use hark::formats::{Bits, SoundFile, SoundInfo, WavWriter};
+use hark::vfs::File;
 use serde_json::json;
 use std::io::Write;
 
@@ -84,6 +87,34 @@ fn a_bad_source_builds_nothing() {
     let (status, _, errors) = project.hark(&["bank", "build", "content/src", "-o", "new.fsb"]);
     assert_eq!((status, project.path("new.fsb").exists()), (1, false));
     assert_has(&errors, "hum.ogg: it is not a sound file");
+}
+
+#[test]
+fn the_writers_refuse_what_could_not_be_read_back() {
+    let project = Project::new();
+    let click = SoundFile::open(File::at(&project.path("content/click.wav"))).unwrap().catalog.sounds.remove(0);
+    let mut bank = BankWriter::new(BankCodec::Ima);
+    for (rate, channels, cause) in [(0, 1, "its rate is 0 Hz"), (48_000, 0, "it has 0 channels")] {
+        let wav = WavWriter::create(&project.path("a.wav"), rate, channels, Bits::Int16);
+        assert_has(&wav.err().unwrap().to_string(), &format!("a.wav: {cause}"));
+        assert_has(&bank.add(&SoundInfo { rate, channels, ..click.clone() }, &[1]).unwrap_err().message, cause);
+    }
+    assert_has(&bank.add(&click, &[1, 2]).unwrap_err().message, "its frames hold 1 samples, but 2 were given");
+    let looped = SoundInfo { loop_range: Some(hark::LoopRange { start: 0, end: 0 }), ..click.clone() };
+    assert_has(&bank.add(&looped, &[1]).unwrap_err().message, "its loop, 0..0, is empty or past its end");
+    assert!(bank.add(&SoundInfo { frames: 0, ..click.clone() }, &[]).is_err());
+    assert_eq!(bank.add(&click, &[1]), Ok(()), "a sample that was refused has taken the name");
+}
+
+#[test]
+fn a_decoder_refuses_a_frame_past_the_end() {
+    let project = built("ima");
+    let file = SoundFile::open(File::at(&project.path("content/b.fsb"))).unwrap();
+    let mut decoder = file.decoder(&file.catalog.sounds[1]).unwrap();
+    assert_eq!(decoder.read(11_024, 9).unwrap().len(), 2);
+    for at in [11_026, 11_025, u64::MAX] {
+        assert_eq!(decoder.read(at, 1).unwrap_err().message, format!("there is no frame {at}: it has 11025"));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::v5::*;
 use crate::base::{AtomicFile, LoopRange, Result, ensure, fold, words};
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane};
+use crate::formats::catalog::{check_form, check_loop};
 use crate::formats::{Codec, SoundInfo};
 use foldhash::HashSet;
 use std::io::Write;
@@ -44,12 +45,17 @@ impl BankWriter {
         Self { codec, names: Vec::new(), folded_names: HashSet::default(), table: Vec::new(), data: Vec::new() }
     }
 
-    /// Adds `sound` under its name. `samples` are its interleaved frames.
+    /// Adds `sound` under its name. `samples` are its interleaved frames. An error leaves the bank as it was.
     pub fn add(&mut self, sound: &SoundInfo, samples: &[i16]) -> Result<()> {
         let SoundInfo { name, rate, channels, frames, .. } = sound;
+        check_form(*rate, *channels)?;
         ensure!(name.len() <= MAX_NAME, "a sample's name has {MAX_NAME} bytes at most");
-        ensure!(self.folded_names.insert(fold(name).into()), "the bank already has a sample called '{name}'");
         ensure!((1..1 << 30).contains(frames), "a sample has at least one frame, and fewer than 2^30");
+        check_loop(sound.loop_range, *frames)?;
+        let (expected, given) = (frames * *channels as u64, samples.len() as u64);
+        ensure!(given == expected, "its frames hold {expected} samples, but {given} were given");
+        ensure!(self.data.len() as u64 + self.codec.bytes(sound) <= u32::MAX.into(), "a bank holds 4 GiB at most");
+        ensure!(self.folded_names.insert(fold(name).into()), "the bank already has a sample called '{name}'");
         self.names.push(name.clone());
 
         let rate_index = RATES.iter().position(|known| known == rate);
@@ -83,7 +89,6 @@ impl BankWriter {
             _ => self.data.extend(samples.iter().flat_map(|sample| sample.to_le_bytes())),
         }
         self.data.resize(self.data.len().next_multiple_of(ALIGNMENT as usize), 0);
-        ensure!(u32::try_from(self.data.len()).is_ok(), "a bank holds 4 GiB at most");
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use super::Halt;
 use crate::base::{Error, Layout, RATE, Result, Speaker, TICK, bail};
 use crate::mixer::Mixer;
 use pulseaudio::protocol::{self, ChannelPosition, Command, ProtocolError, stream};
-use std::io::BufReader;
+use std::io::{BufReader, ErrorKind};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -21,8 +21,12 @@ pub struct Device {
 impl From<ProtocolError> for Error {
     fn from(error: ProtocolError) -> Self {
         match error {
-            ProtocolError::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            ProtocolError::Io(error) if error.kind() == ErrorKind::UnexpectedEof => {
                 Self::new("the sound server has gone")
+            }
+            // On Unix, this is how a socket reports that its timeout has passed.
+            ProtocolError::Io(error) if error.kind() == ErrorKind::WouldBlock => {
+                Self::new("the sound server does not answer")
             }
             error => Self::new(error),
         }

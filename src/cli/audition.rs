@@ -1,5 +1,6 @@
 //! Playing a sound, a bank or a module that is given in place of a script.
 
+use super::has_ending;
 use anyhow::Context;
 use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
 use hark::vfs::{File, Project};
@@ -14,12 +15,8 @@ fn split(argument: &Path) -> (String, Option<String>) {
 }
 
 pub fn is_sound(argument: &Path) -> bool {
-    let known =
-        |path: AssetPath| SOUND_EXTENSIONS.iter().chain(&MODULE_EXTENSIONS).any(|&ending| ending == path.extension());
-    Path::new(&split(argument).0)
-        .file_name()
-        .and_then(|name| AssetPath::new(&name.to_string_lossy()).ok())
-        .is_some_and(known)
+    let file = split(argument).0;
+    has_ending(Path::new(&file), &SOUND_EXTENSIONS) || has_ending(Path::new(&file), &MODULE_EXTENSIONS)
 }
 
 /// A path that is no file is looked for in the project's content.

@@ -2,7 +2,7 @@
 
 use super::lower_rate::lower_rate;
 use super::sources::{self, MAX_DECODED_BYTES, check_decoded};
-use super::{catch_interrupts, interrupted, say};
+use super::{catch_interrupts, has_ending, interrupted, outputs, say};
 use anyhow::{Context, ensure};
 use hark::byte_size;
 use hark::formats::fsb::{BankCodec, BankWriter};
@@ -14,10 +14,6 @@ use std::path::Path;
 /// Windows gives these names to devices, whatever their ending.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 const MAX_FILE_NAME: usize = 60;
-
-fn has_sound_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|own| SOUND_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
 
 /// A sample is named by its path in `folder`, without the ending.
 pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Option<String>, u8)]) -> anyhow::Result<()> {
@@ -32,10 +28,15 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         let path = entry?.into_path();
         if path.is_dir() {
             continue;
-        } else if !has_sound_extension(&path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("fsb")) {
+        } else if !has_ending(&path, &SOUND_EXTENSIONS) || has_ending(&path, &["fsb"]) {
             say(format!("skipped {}: it is not WAV, Ogg, FLAC or MPEG", path.display()));
             continue;
         }
+        ensure!(
+            !outputs::is_same(&path, output),
+            "{}: it is one of the bank's sources; write elsewhere",
+            output.display()
+        );
         let file = sources::open(File::at(&path))?;
         let sound = &file.catalog.sounds[file.catalog.find(None).with_context(|| path.display().to_string())?];
         check_decoded(&file, BankCodec::Pcm.bytes(sound), MAX_DECODED_BYTES)?;
@@ -111,8 +112,10 @@ pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
 
 /// A name that is safe on every system and cannot lead out of the folder.
 fn file_name(sample: &str) -> Option<String> {
-    let stem =
-        sample.rsplit_once('.').filter(|_| has_sound_extension(Path::new(sample))).map_or(sample, |(stem, _)| stem);
+    let stem = sample
+        .rsplit_once('.')
+        .filter(|_| has_ending(Path::new(sample), &SOUND_EXTENSIONS))
+        .map_or(sample, |(stem, _)| stem);
     let safe = |c: char| if c.is_alphanumeric() || " -_+()".contains(c) { c } else { '_' };
     let name: String = stem.trim().chars().take(MAX_FILE_NAME).map(safe).collect();
     let device = DEVICES.contains(&name.to_lowercase().trim_end_matches(|c: char| c.is_ascii_digit()));

@@ -1,17 +1,15 @@
 //! `hark import`.
 
 use super::arguments::Common;
-use super::{counted, say, show};
+use super::{counted, has_ending, outputs, say, show};
 use anyhow::Context;
 use hark::vfs::File;
 use hark::{AtomicFile, Imported, printable};
 use std::path::Path;
 
 pub fn import(common: &Common, file: &Path, output: &Path, json: bool, tones: bool) -> anyhow::Result<()> {
-    let same =
-        dunce::canonicalize(file).is_ok_and(|file| dunce::canonicalize(output).is_ok_and(|output| output == file));
-    anyhow::ensure!(!same, "{}: the script would overwrite the level", output.display());
-    let is_script = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lua"));
+    anyhow::ensure!(!outputs::is_same(file, output), "{}: the script would overwrite the level", output.display());
+    let is_script = has_ending(output, &["lua"]);
     anyhow::ensure!(is_script || !output.is_file(), "{}: it is no script, and would be replaced", output.display());
     let imported = hark::import(common.builder(), &File::at(file), tones)?;
     keep_copy(output, &imported.lua).with_context(|| output.display().to_string())?;

@@ -1,7 +1,7 @@
 //! `hark inspect`.
 
 use super::arguments::Common;
-use super::{count_errors, say, show, sources};
+use super::{count_errors, has_ending, say, show, sources};
 use hark::formats::preloads::{Item, ItemKind, Preloads};
 use hark::formats::xml::Element;
 use hark::formats::{Codec, FileKind, SoundFile, SoundInfo};
@@ -16,7 +16,7 @@ type Described = (Value, Vec<String>);
 
 pub fn inspect(common: &Common, path: &Path, as_json: bool) -> anyhow::Result<()> {
     let (file, mut errors) = (File::at(path), 0);
-    let (value, lines) = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
+    let (value, lines) = if has_ending(path, &["xml"]) {
         let root = Element::read(&file)?;
         if root.is("PreloadData") {
             let read = Preloads::from_root(&root, file.name(), &common.builder().settings()?.platform)?;

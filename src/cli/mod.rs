@@ -19,6 +19,7 @@ mod trace_file;
 use arguments::{Arguments, BankCommand, Command};
 use clap::{CommandFactory, Parser};
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -73,6 +74,11 @@ fn show(text: impl std::fmt::Display) {
 /// `count` with its noun.
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether `path` ends in one of `endings`, in any letter case.
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
 /// Lets Ctrl-C end the command tidily. A second one ends it at once.

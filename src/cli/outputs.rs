@@ -1,10 +1,10 @@
 //! Keeping what a command writes off the files that it reads.
 
 use super::arguments::{Common, Run};
-use super::audition;
-use anyhow::ensure;
+use super::{audition, has_ending};
+use anyhow::{Context, ensure};
 use hark::vfs::find_child;
-use hark::{AssetPath, Builder, Event};
+use hark::{AssetPath, AtomicFile, Builder, Event};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +17,10 @@ fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.into())
 }
 
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    resolve(a) == resolve(b)
+}
+
 /// The path of an existing file within one of the project's folders.
 fn inside(common: &Common, folder: &str, path: &Path) -> Option<PathBuf> {
     let folder = find_child(&common.project, folder)?.canonicalize().ok()?;
@@ -25,8 +29,8 @@ fn inside(common: &Common, folder: &str, path: &Path) -> Option<PathBuf> {
 
 /// Refuses a script, the settings, and any file that the project has in its scripts, content or mods.
 pub fn spare_sources(common: &Common, output: &Path) -> anyhow::Result<()> {
-    let is_source = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lua"))
-        || resolve(output) == resolve(&common.project.join("hark.toml"))
+    let is_source = has_ending(output, &["lua"])
+        || is_same(output, &common.project.join("hark.toml"))
         || ["scripts", "content", "mods"].iter().any(|folder| inside(common, folder, output).is_some());
     ensure!(
         !(output.is_file() && is_source),
@@ -55,9 +59,9 @@ pub fn spare_inputs(
         script => script.clone(),
     };
     for output in outputs {
-        let is_input = input.as_deref().is_some_and(|input| resolve(input) == resolve(output));
+        let is_input = input.as_deref().is_some_and(|input| is_same(input, output));
         ensure!(!is_input, "{}: it is this run's input; write elsewhere", output.display());
-        if Some(output) != sound || !output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wav")) {
+        if Some(output) != sound || !has_ending(output, &["wav"]) {
             spare_sources(common, output)?;
         }
     }
@@ -69,7 +73,8 @@ pub fn spare_all_but_recordings(path: &Path) -> anyhow::Result<()> {
     const START: &[u8] = b"hark-recording";
     let mut start = Vec::new();
     if path.is_file() {
-        std::fs::File::open(path)?.take(START.len() as u64).read_to_end(&mut start)?;
+        let read = std::fs::File::open(path).and_then(|file| file.take(START.len() as u64).read_to_end(&mut start));
+        read.with_context(|| path.display().to_string())?;
     }
     ensure!(
         start.is_empty() || start == START,
@@ -77,6 +82,11 @@ pub fn spare_all_but_recordings(path: &Path) -> anyhow::Result<()> {
         path.display()
     );
     Ok(())
+}
+
+/// Fails now, and not after the run, for a file that is written at its end.
+pub fn check_writable(path: &Path) -> hark::Result<()> {
+    AtomicFile::create(path).map(drop)
 }
 
 /// The flag is set once the run plays the file of the content that `output` would replace.

@@ -5,7 +5,7 @@ use super::dashboard::{Dashboard, Log};
 use super::trace_file::TraceFile;
 use super::{audition, catch_interrupts, count_errors, interrupted, outputs, say};
 use hark::{AtomicFile, BusOptions, Gain, Speakers};
-use std::io::{IsTerminal, Write, stdin, stdout};
+use std::io::{IsTerminal, stdin, stdout};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -17,9 +17,9 @@ pub fn play(common: &Common, Play { run, record, plain }: &Play) -> anyhow::Resu
     catch_interrupts()?;
     record.as_deref().map_or(Ok(()), outputs::spare_all_but_recordings)?;
     outputs::spare_inputs(common, run, None, record.as_deref(), None)?;
-    let recording = record.as_deref().map(AtomicFile::create).transpose()?;
+    record.as_deref().map_or(Ok(()), outputs::check_writable)?;
     let (mut builder, trace) = TraceFile::attach(run.builder(common)?.watch(), run.trace.as_deref())?;
-    builder = if recording.is_some() { builder.record() } else { builder };
+    builder = if record.is_some() { builder.record() } else { builder };
     let on_terminal = stdout().is_terminal() && stdin().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb");
     let log = (on_terminal && !plain && !run.script.as_deref().is_some_and(audition::is_sound)).then(Log::default);
     let (live, mixer) = log.iter().fold(builder, |builder, log| log.attach(builder)).live()?;
@@ -46,9 +46,8 @@ pub fn play(common: &Common, Play { run, record, plain }: &Play) -> anyhow::Resu
         sleep(POLL);
     }
     drop(speakers);
-    if let (Some(mut file), Some(recorded)) = (recording, live.lock().recording()) {
-        file.write_all(&recorded.to_bytes()?)?;
-        file.commit()?;
+    if let (Some(path), Some(recorded)) = (record, live.lock().recording()) {
+        AtomicFile::save(path, &recorded.to_bytes()?)?;
     }
     trace.finish().and(shown.transpose())?;
     count_errors(live.lock().engine().errors())

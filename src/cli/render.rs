@@ -2,11 +2,10 @@
 
 use super::arguments::{Common, Render};
 use super::trace_file::TraceFile;
-use super::{catch_interrupts, count_errors, interrupted, outputs, say};
+use super::{catch_interrupts, count_errors, has_ending, interrupted, outputs, say};
 use anyhow::ensure;
-
 use hark::formats::{SOUND_EXTENSIONS, WavWriter};
-use hark::{AtomicFile, Builder, Frame, RATE, Recording, Reporter, Seconds, TICK};
+use hark::{Builder, Frame, RATE, Recording, Reporter, Seconds, TICK};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -18,12 +17,9 @@ pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Re
     let started = Instant::now();
     catch_interrupts()?;
     outputs::spare_inputs(common, run, Some(output), report.as_deref(), replay.as_deref())?;
-    report.iter().try_for_each(|report| AtomicFile::create(report).map(drop))?;
+    report.as_deref().map_or(Ok(()), outputs::check_writable)?;
     let recording = replay.as_deref().map(Recording::open).transpose()?;
-    ensure!(
-        !SOUND_EXTENSIONS.iter().any(|&end| end != "wav" && output.extension().is_some_and(|own| own == end)),
-        "render writes WAV only"
-    );
+    ensure!(has_ending(output, &["wav"]) || !has_ending(output, &SOUND_EXTENSIONS), "render writes WAV only");
     let length = run.seconds.map(Seconds::frames).or(recording.as_ref().map(Recording::frames));
     let template = if length.is_some() { "{wide_bar} {pos} of {len} s" } else { "{spinner} {pos} s" };
     let bar = ProgressBar::new(length.unwrap_or(LONGEST) / Frame::from(RATE))

@@ -57,7 +57,7 @@ fn run(common: &Common, Test { paths, filter, junit, shard, update, .. }: &Test)
         outputs::spare_sources(common, path)?;
         let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
         made.with_context(|| format!("{}: cannot make its folder", path.display()))?;
-        AtomicFile::create(path)?;
+        outputs::check_writable(path)?;
     }
     let scenarios = Scenarios::new(common.builder()).filter(filter).shard(shard.0, shard.1).update(*update);
     let outcomes = paths.iter().fold(scenarios, Scenarios::path).run(|outcome| show(outcome))?;

@@ -126,6 +126,26 @@ fn with_no_device_play_says_so_and_runs_in_real_time() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", not(feature = "alsa")))]
+fn a_sound_server_that_does_not_answer_is_named_as_the_cause() {
+    let project = Project::new().file("scripts/main.lua", "quit()");
+    let _mute = std::os::unix::net::UnixListener::bind(project.path("socket")).unwrap();
+    let mut play = project.command(&["play"]);
+    play.env("PULSE_SERVER", format!("unix:{}", project.path("socket").display()));
+    let output = play.env("XDG_RUNTIME_DIR", project.root()).env("HOME", project.root()).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), "no audio device (the sound server does not answer)");
+}
+
+#[test]
+fn a_render_is_not_named_as_another_format() {
+    for name in ["out.ogg", "out.MP3"] {
+        let project = Project::new().file("scripts/main.lua", "");
+        assert_has(&project.hark(&["render", "-o", name]).2, "render writes WAV only");
+        assert!(!project.path(name).exists());
+    }
+}
+
+#[test]
 fn no_output_replaces_an_input() {
     let project = Project::new().file("scripts/main.lua", "sound.play('tone.wav')");
     let read = || ["scripts/main.lua", "content/tone.wav"].map(|path| std::fs::read(project.path(path)).unwrap());
@@ -137,6 +157,7 @@ fn no_output_replaces_an_input() {
         ("render -o content/tone.wav", "this run's input"),
         ("render -o out.wav --trace scripts/main.lua", "the project's sources"),
         ("render -o out.wav --report ./out.wav", "cannot be the same file"),
+        ("bank build content -o content/tone.wav", "one of the bank's sources"),
     ] {
         let (status, _, errors) = project.hark(&Vec::from_iter(command.split(' ')));
         assert_has(&errors, cause);

@@ -50,12 +50,17 @@ pub fn builder(builder: Builder, project: &Path, argument: &Path, reverb: Option
             "{} ({seconds:.2} s)",
             if sound.name.is_empty() { file.name() } else { &sound.name }
         ));
-        script += &format!("print({}) play({index}, {seconds})\n", lua_string(&label));
+        // A name wins over a number, and another sample may be called as this one's number is spelt.
+        let mut number = index.to_string();
+        while catalog.find(Some(&number))? != index {
+            number.insert(0, '0');
+        }
+        script += &format!("print({}) play('{number}', {seconds})\n", lua_string(&label));
     }
     let tail = reverb.map_or(Ok(0.0), |name| hark::DenseSettings::preset(name).map(|preset| preset.decay))?;
     // A module goes round by itself, so it is stopped after one pass.
-    let play = "local function play(index, seconds)
-        local voice = sound.play('audition#' .. index, { deadline = 60 })
+    let play = "local function play(number, seconds)
+        local voice = sound.play('audition#' .. number, { deadline = 60 })
         while voice:status() == 'pending' do wait() end
         voice:wait(seconds) voice:stop()
     end";

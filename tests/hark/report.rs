@@ -73,3 +73,13 @@ fn a_sound_a_bank_or_a_module_is_auditioned_in_place_of_a_script() {
     assert_has(&project.hark(&["render", "-o", "x.wav", &format!("{bank}#relod")]).2, "did you mean 'reload'?");
     assert_eq!(project.hark(&["render", "-o", "x.wav", "tone.wav", "--reverb", "hal"]).0, 2);
 }
+
+#[test]
+fn samples_that_are_named_by_numbers_are_auditioned_as_themselves() {
+    let project = Project::new().wav("in/1.wav", &tone(500.0, 0.5, 48_000)).wav("in/2.wav", &tone(800.0, 0.5, 48_000));
+    assert_eq!(project.hark(&["bank", "build", "content/in", "-o", "b.fsb"]).0, 0);
+    for (sound, span) in [("b.fsb#2", 0.1..0.4), ("b.fsb", 0.65..0.95)] {
+        assert_eq!(project.hark(&["render", sound, "-o", "x.wav"]).0, 0);
+        assert_near(frequency(&Sound::read(&project.path("x.wav")).part(0, span)), 800.0, 0.5);
+    }
+}

@@ -1,43 +1,41 @@
 //! `hark test`.
 
 use super::arguments::{Common, Test};
-use super::{catch_interrupts, counted, interrupted, outputs, say, show};
+use super::{catch_interrupts, counted, has_ending, interrupted, outputs, say, show};
 use anyhow::Context;
 use hark::{AtomicFile, Scenarios};
 use notify::{RecursiveMode, Watcher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
+/// A run starts once edits have paused for this long.
 const QUIET: Duration = Duration::from_millis(100);
+const FOLDERS: [&str; 4] = ["content", "scripts", "mods", "tests"];
 
 pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
     if !test.watch {
         return run(common, test);
     }
     catch_interrupts()?;
+    // The watcher spells its events' paths from these.
+    let project = dunce::canonicalize(&common.project)
+        .with_context(|| format!("{}: there is no such project folder", common.project.display()))?;
+    let named: Vec<_> = test.paths.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
+    let bases: Vec<_> =
+        [&*project].into_iter().chain(named.iter().filter_map(|path| path.parent())).map(Path::to_path_buf).collect();
     let (sender, edits) = channel();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        // What a run itself writes must not start another.
-        let is_ours = |path: &Path| {
-            path.iter().any(|part| part == "baselines" || part == "test-results")
-                || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        };
-        let inputs = ["content", "scripts", "mods", "tests", "hark.toml"];
-        let is_input = |path: &Path| {
-            path.extension().is_some_and(|ending| ending == "lua")
-                || path.iter().any(|part| inputs.iter().any(|input| part.eq_ignore_ascii_case(input)))
-        };
-        if event.is_ok_and(|event| {
-            !event.kind.is_access() && event.paths.iter().any(|path| is_input(path) && !is_ours(path))
-        }) {
+        let counts =
+            |path: &PathBuf| is_input(bases.iter().find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path));
+        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(counts)) {
             let _ = sender.send(());
         }
     })?;
     loop {
-        watcher.watch(&common.project, RecursiveMode::NonRecursive)?;
-        let folders = ["content", "scripts", "mods", "tests"].map(|name| hark::vfs::find_child(&common.project, name));
-        for path in folders.iter().flatten().chain(test.paths.iter().filter(|path| path.exists())) {
+        watcher.watch(&project, RecursiveMode::NonRecursive)?;
+        let folders = FOLDERS.map(|name| hark::vfs::find_child(&project, name));
+        for path in folders.iter().flatten().chain(named.iter().filter(|path| path.exists())) {
             watcher.watch(path, RecursiveMode::Recursive)?;
         }
         let result = run(common, test).inspect_err(|error| say(format!("error: {error:#}")));
@@ -49,6 +47,14 @@ pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
         }
         while edits.recv_timeout(QUIET).is_ok() {}
     }
+}
+
+/// Whether an edit at `path`, from the project's folder, calls for another run. What a run itself writes does not.
+fn is_input(path: &Path) -> bool {
+    let has_part = |names: &[&str]| path.iter().any(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)));
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_written = is_hidden || has_part(&["baselines", "test-results"]);
+    !is_written && (has_ending(path, &["lua"]) || has_part(&FOLDERS) || has_part(&["hark.toml"]))
 }
 
 fn run(common: &Common, Test { paths, filter, junit, shard, update, .. }: &Test) -> anyhow::Result<()> {

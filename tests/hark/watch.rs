@@ -114,3 +114,18 @@ fn scenarios_run_again_when_a_file_changes() {
     write(project.path("tests/a.test.lua"), "it('first', function() end) it('second', function() end)").unwrap();
     assert!(sees("2 passed, 0 failed"));
 }
+
+#[test]
+fn the_folders_above_a_project_do_not_change_which_edits_count() {
+    let test = "baselines/tests/game/tests/a.test.lua";
+    let project = Project::empty().file(test, "it('first', function() end)");
+    let arguments = ["test", "--watch", "--project", "baselines/tests/game", "--junit", "baselines/tests/game/out.xml"];
+    let watching = Playing::start(project.command(&arguments));
+    let next_result = |seconds| {
+        let mut lines = std::iter::from_fn(|| watching.1.recv_timeout(Duration::from_secs(seconds)).ok());
+        lines.find_map(|line| Some(line.split_once(" passed,")?.0.to_string()))
+    };
+    assert_eq!([next_result(30).as_deref(), next_result(1).as_deref()], [Some("1"), None]);
+    write(project.path(test), "it('first', function() end) it('second', function() end)").unwrap();
+    assert_eq!(next_result(30).as_deref(), Some("2"));
+}

@@ -9,7 +9,12 @@ use glam::{DAffine3, DQuat, DVec3};
 
 /// An area with no height reaches this many metres up and down.
 const ENDLESS: f64 = 10_000.0;
+/// Parents beyond this many are passed over, which also ends a ring of them.
 const MAX_PARENTS: usize = 64;
+/// For a position or a scale in the world, as for each number in the file.
+const MAX_PLACE: f64 = 1e9;
+/// A box counts as upright while the cosine of its tilt is above this.
+const UPRIGHT: f64 = 0.9;
 /// An area is written out for each entity that it is linked to, and its points count each time.
 const MAX_POINTS: usize = 1 << 18;
 
@@ -58,12 +63,16 @@ impl<'a> Scene<'a> {
 
         let parent =
             |index: &usize| scene.find(scene.entities[*index].element, &["ParentId", "Parent"]).or(groups[*index]);
-        let units = DAffine3::from_scale(DVec3::splat(script.target.units_per_meter));
-        let place = |index| {
+        let place = |index: usize| {
             let chain = std::iter::successors(Some(index), parent).take(MAX_PARENTS);
-            units * chain.fold(DAffine3::IDENTITY, |place, index| scene.entities[index].place * place)
+            let place = chain.fold(DAffine3::IDENTITY, |place, index| scene.entities[index].place * place);
+            if !place.to_cols_array().iter().all(|part| part.abs() <= MAX_PLACE) {
+                let cause = "with its parents, the entity's place or scale is over a billion";
+                return Err(script.error(scene.entities[index].element, cause.into()));
+            }
+            Ok(DAffine3::from_scale(DVec3::splat(script.target.units_per_meter)) * place)
         };
-        let places: Vec<_> = (0..scene.entities.len()).map(place).collect();
+        let places = (0..scene.entities.len()).map(place).collect::<Result<Vec<_>>>()?;
         scene.entities.iter_mut().zip(places).for_each(|(entity, place)| entity.place = place);
         let mut points = 0;
         for index in 0..scene.entities.len() {
@@ -134,26 +143,30 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// A floor plan through `points`, which reaches `height` above the lowest.
-fn prism(points: &[DVec3], height: f64) -> Lua {
-    let bottom = points.iter().map(|point| point.z).fold(f64::INFINITY, f64::min);
+/// A floor plan through `points`, between two heights that are given from the lowest point's.
+fn prism(points: &[DVec3], (bottom, top): (f64, f64)) -> Lua {
+    let floor = points.iter().map(|point| point.z).fold(f64::INFINITY, f64::min);
     let plan =
         Lua::list(points.iter().map(|point| Lua::list([point.x, point.y].map(|part| (part * 100.0).round() / 100.0))));
-    let (bottom, top) = if height > 0.0 { (bottom, bottom + height) } else { (bottom - ENDLESS, bottom + ENDLESS) };
-    Lua::table().with("polygon", Lua::table().with("points", plan).with("bottom", bottom).with("top", top))
+    let polygon = Lua::table().with("points", plan).with("bottom", floor + bottom).with("top", floor + top);
+    Lua::table().with("polygon", polygon)
 }
 
-/// A box between two corners of an entity's own space.
-pub fn cuboid(low: DVec3, high: DVec3, place: DAffine3) -> Lua {
-    if place.matrix3.x_axis.y.abs() < 1e-4 {
-        return Lua::table().with(
-            "box",
-            Lua::table().with("min", place.transform_point3(low)).with("max", place.transform_point3(high)),
-        );
+/// A box between two corners of an entity's own space. Hark's shapes cannot tilt, so one that does becomes the box
+/// around its corners.
+pub fn cuboid(a: DVec3, b: DVec3, place: DAffine3) -> Lua {
+    let (low, high) = (a.min(b), a.max(b));
+    let [floor, ceiling] = [low.z, high.z].map(|z| {
+        [(low.x, low.y), (high.x, low.y), (high.x, high.y), (low.x, high.y)]
+            .map(|(x, y)| place.transform_point3(DVec3::new(x, y, z)))
+    });
+    let (up, is_turned) = (place.matrix3.z_axis, place.matrix3.x_axis.y.abs() >= 1e-4);
+    if is_turned && up.normalize_or_zero().z > UPRIGHT {
+        return prism(&floor, (0.0, ((high.z - low.z) * up.length()).max(1e-3)));
     }
-    let corners = [(low.x, low.y), (high.x, low.y), (high.x, high.y), (low.x, high.y)]
-        .map(|(x, y)| place.transform_point3(DVec3::new(x, y, low.z)));
-    prism(&corners, ((high.z - low.z) * place.matrix3.z_axis.length()).max(1e-3))
+    let corners = floor.into_iter().chain(ceiling);
+    let (min, max) = corners.fold((DVec3::MAX, DVec3::MIN), |(min, max), corner| (min.min(corner), max.max(corner)));
+    Lua::table().with("box", Lua::table().with("min", min).with("max", max))
 }
 
 fn shape(area: &Element, place: DAffine3, script: &Script) -> Result<Option<Lua>> {
@@ -164,7 +177,10 @@ fn shape(area: &Element, place: DAffine3, script: &Script) -> Result<Option<Lua>
     let (points, units) = (points.collect::<Result<Vec<_>>>()?, script.target.units_per_meter);
     let radius = script.number(Some(area), "SphereRadius", script.number(Some(area), "Radius", 0.0)?)?;
     Ok(match (vector(area, "BoxMin")?, vector(area, "BoxMax")?) {
-        _ if points.len() >= 3 => Some(prism(&points, script.number(Some(area), "Height", 0.0)? * units)),
+        _ if points.len() >= 3 => {
+            let height = script.number(Some(area), "Height", 0.0)?;
+            Some(prism(&points, if height > 0.0 { (0.0, height * units) } else { (-ENDLESS * units, ENDLESS * units) }))
+        }
         (Some(low), Some(high)) => Some(cuboid(low, high, place)),
         _ if radius > 0.0 => {
             let center = place.transform_point3(vector(area, "SphereCenter")?.unwrap_or_default());

@@ -225,8 +225,27 @@ fn missing_sounds_get_a_skeleton_which_is_silent_or_has_a_tone_for_each() {
 }
 
 #[test]
+fn a_tilted_trigger_is_the_box_around_its_corners() {
+    let level = r#"<Objects><Entity Name="ramp" EntityClass="ProximityTrigger" Rotate="0.9238795,0.3826834,0,0">
+        <Properties DimX="2" DimY="2" DimZ="2"/></Entity></Objects>"#;
+    let lua = import(&Project::empty(), "a.xml", level).lua;
+    assert_has(&lua, "box = { min = { -1, -1.414, -1.414 }, max = { 1, 1.414, 1.414 } }");
+}
+
+#[test]
+fn an_area_with_no_height_reaches_as_far_in_any_units() {
+    let level = r#"<Objects><Entity Name="t" EntityClass="AreaTrigger" EntityId="1"/><Entity Name="area"><Area>
+        <Points><Point Pos="0,0,0"/><Point Pos="1,0,0"/><Point Pos="0,1,0"/></Points><Entities><Entity Id="1"/></Entities>
+        </Area></Entity></Objects>"#;
+    let project = Project::empty().file("hark.toml", "units_per_meter = 100");
+    assert_has(&import(&project, "a.xml", level).lua, "bottom = -1000000, top = 1000000");
+}
+
+#[test]
 fn bad_input_is_an_error_with_its_file_and_line() {
+    let group = "<Entity Name='e' EntityClass='SoundSpot' Pos='1,0,0' Scale='1e9,1,1'>\n";
     let cases = [
+        ("a.xml", group.repeat(40) + &"</Entity>".repeat(40), "a.xml:2: with its parents, the entity's place or scale"),
         ("a.xml", ALARM.replace("1.5", "soon"), "a.xml:4: delay: expected a number"),
         ("a.xml", ALARM.replace("1.5", "NaN"), "a.xml:4: delay: expected a number"),
         ("a.xml", ALARM.replace("</Nodes>", "</Node>"), "a.xml:8: "),

@@ -21,9 +21,9 @@ pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
     // The watcher spells its events' paths from these.
     let project = dunce::canonicalize(&common.project)
         .with_context(|| format!("{}: there is no such project folder", common.project.display()))?;
-    let named: Vec<_> = test.paths.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
+    let named = || test.paths.iter().filter_map(|path| dunce::canonicalize(path).ok());
     let bases: Vec<_> =
-        [&*project].into_iter().chain(named.iter().filter_map(|path| path.parent())).map(Path::to_path_buf).collect();
+        [project.clone()].into_iter().chain(named().filter_map(|path| Some(path.parent()?.into()))).collect();
     let (sender, edits) = channel();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let counts =
@@ -35,8 +35,8 @@ pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
     loop {
         watcher.watch(&project, RecursiveMode::NonRecursive)?;
         let folders = FOLDERS.map(|name| hark::vfs::find_child(&project, name));
-        for path in folders.iter().flatten().chain(named.iter().filter(|path| path.exists())) {
-            watcher.watch(path, RecursiveMode::Recursive)?;
+        for path in folders.into_iter().flatten().chain(named()) {
+            watcher.watch(&path, RecursiveMode::Recursive)?;
         }
         let result = run(common, test).inspect_err(|error| say(format!("error: {error:#}")));
         say("watching for edits; Ctrl-C ends");

@@ -1,5 +1,7 @@
+//! One file, wherever it is kept.
+
 use super::pak::Member;
-use crate::base::{Error, Result, bail, byte_size, ensure};
+use crate::base::{Error, Result, bail, byte_size, decode_text, ensure};
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,11 +38,16 @@ enum Store {
 
 /// A file that any thread can open.
 #[derive(Clone)]
-pub struct File(Arc<(Box<str>, Store)>);
+pub struct File(Arc<Named>);
+
+struct Named {
+    name: Box<str>,
+    store: Store,
+}
 
 impl File {
     /// The file at `path`, which messages call `name`.
-    pub fn loose(name: &str, path: &Path) -> Self {
+    pub(crate) fn loose(name: &str, path: &Path) -> Self {
         Self::new(name, Store::Loose(path.into(), stamp_of(path)))
     }
 
@@ -68,17 +75,17 @@ impl File {
     }
 
     fn new(name: &str, store: Store) -> Self {
-        Self(Arc::new((name.into(), store)))
+        Self(Arc::new(Named { name: name.into(), store }))
     }
 
     /// How messages name it.
     pub fn name(&self) -> &str {
-        &self.0.0
+        &self.0.name
     }
 
     /// Whether two listings have found the same content.
-    pub fn is_same(&self, other: &Self) -> bool {
-        match (&self.0.1, &other.0.1) {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (&self.0.store, &other.0.store) {
             (Store::Loose(path, stamp), Store::Loose(other_path, other_stamp)) => {
                 (path, stamp) == (other_path, other_stamp)
             }
@@ -91,7 +98,7 @@ impl File {
 
     /// What the disk says of it now, if it is on the disk.
     pub(crate) fn stamp(&self) -> Option<Stamp> {
-        match &self.0.1 {
+        match &self.0.store {
             Store::Loose(path, _) => stamp_of(path),
             Store::Packed(member) => member.pak.stamp(),
             _ => None,
@@ -99,11 +106,11 @@ impl File {
     }
 
     pub(super) fn is_as_listed(&self) -> bool {
-        !matches!(&self.0.1, Store::Loose(_, listed) if *listed != self.stamp())
+        !matches!(&self.0.store, Store::Loose(_, listed) if *listed != self.stamp())
     }
 
     /// A copy in memory of a file that people type, which later edits leave as it is.
-    pub fn snapshot(&self) -> Self {
+    pub(crate) fn snapshot(&self) -> Self {
         match self.typed_bytes() {
             Ok(bytes) => Self::memory(self.name(), bytes.into()),
             Err(error) => Self::refused(self.name(), error.message),
@@ -112,7 +119,7 @@ impl File {
 
     /// The reader, and the file's length.
     pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
-        Ok(match &self.0.1 {
+        Ok(match &self.0.store {
             Store::Loose(path, _) => {
                 let metadata = path.metadata()?;
                 ensure!(metadata.is_file(), "it is not a file");
@@ -128,6 +135,11 @@ impl File {
             }
             Store::Refused(cause) => bail!("{cause}"),
         })
+    }
+
+    /// The whole file as text: UTF-8, or what its BOM says.
+    pub(crate) fn text(&self) -> Result<String> {
+        decode_text(self.name(), &self.typed_bytes()?, encoding_rs::UTF_8)
     }
 
     /// The whole of a file that people type.

@@ -1,19 +1,21 @@
 //! A project's folders, the paks in them and its mods, behind case-blind paths. Imports `base`.
 
+mod disk;
 mod file;
 mod pak;
 mod placeholders;
 mod project;
 
+pub use disk::find_child;
 pub(crate) use file::Stamp;
 pub use file::{File, Reader};
-pub use project::{Edit, Project, mod_prefix};
+pub use project::Project;
+pub(crate) use project::{Edit, mod_prefix};
 
-use crate::base::{AssetPath, Error, Result, decode_text, suggest};
+use crate::base::{AssetPath, Error, suggest};
 use std::collections::BTreeMap;
 use std::io::{self, SeekFrom};
 use std::ops::Bound;
-use std::path::Path;
 
 /// Above this many files, a misspelt name is compared only with those in its folder.
 const MAX_COMPARED: usize = 2000;
@@ -24,50 +26,6 @@ pub struct Vfs {
     files: BTreeMap<AssetPath, File>,
     /// The files that mods cover, from the bottom up.
     covered: BTreeMap<AssetPath, Vec<File>>,
-}
-
-/// Lists `root`, a folder inside `project`, by each file's path in the project. A later pak wins over an earlier one,
-/// in the order of their names, and a loose file over both. What cannot be listed is given to `report`.
-fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error)) -> BTreeMap<AssetPath, File> {
-    // The game's own `content` and `scripts` may be links to anywhere, but no folder of a mod's.
-    let own = if root.parent() == Some(project) { root } else { project };
-    let allowed = [project, own].map(|folder| dunce::canonicalize(folder).unwrap_or_default());
-    let mut files = BTreeMap::new();
-    let mut loose = BTreeMap::<AssetPath, File>::new();
-    let mut walk = walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    while let Some(entry) = walk.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                report(Error::new(error));
-                continue;
-            }
-        };
-        let shown = entry.path().strip_prefix(project).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
-        let inside = |target: std::path::PathBuf| allowed.iter().any(|folder| target.starts_with(folder));
-        if (entry.path_is_symlink() || entry.depth() == 0) && !dunce::canonicalize(entry.path()).is_ok_and(inside) {
-            report(Error::new("skipped, because it links to a place outside the project").in_file(&shown));
-            if entry.file_type().is_dir() {
-                walk.skip_current_dir();
-            }
-            continue;
-        }
-        let path = AssetPath::new(&shown);
-        let (true, Ok(path)) = (entry.file_type().is_file(), path) else { continue };
-        let file = match loose.get(&path) {
-            Some(twin) => File::refused(&shown, format!("{} differs from it only in letter case", twin.name())),
-            None => File::loose(&shown, entry.path()),
-        };
-        loose.insert(path, file);
-    }
-    for (path, file) in loose.iter().filter(|(path, _)| path.extension() == "pak") {
-        match pak::list(path, file) {
-            Ok(packed) => files.extend(packed),
-            Err(error) => report(error.in_file(file.name())),
-        }
-    }
-    files.append(&mut loose);
-    files
 }
 
 /// The entries whose paths start with `prefix`, in order.
@@ -93,7 +51,7 @@ impl Vfs {
     }
 
     /// The game's file at `path` and each mod's, in load order.
-    pub fn layers(&self, path: &str) -> Vec<&File> {
+    pub(crate) fn layers(&self, path: &str) -> Vec<&File> {
         self.covered.get(path).into_iter().flatten().chain(self.get(path)).collect()
     }
 
@@ -109,31 +67,20 @@ impl Vfs {
 
     /// The error for a path that is not here, with the nearest that is.
     pub fn missing(&self, path: &AssetPath) -> Error {
-        let folder = path.as_str().rfind('/').filter(|_| self.files.len() > MAX_COMPARED);
-        let near = self.list(&path.as_str()[..folder.map_or(0, |end| end + 1)]).take(MAX_COMPARED);
-        let (unprefixed, unended) = (path.as_str().strip_prefix("content/"), format!("{path}."));
+        let name = path.as_str();
+        // The commonest slips are a path from the project's folder, and one with no ending.
+        let (unprefixed, unended) = (name.strip_prefix("content/"), format!("{path}."));
         let slip = unprefixed
             .filter(|rest| self.get(rest).is_some())
             .or_else(|| self.list(&unended).next().map(AssetPath::as_str));
-        let advice = slip.map_or_else(
-            || suggest(path.as_str(), near.map(AssetPath::as_str)),
-            |meant| format!("; did you mean '{meant}'?"),
-        );
-        let advice = Some(advice).filter(|advice| advice.ends_with('?'));
-        Error::new(format!("'{path}' was not found in content/{}", advice.unwrap_or_default()))
-    }
-}
-
-/// The file or folder called `name` in `folder`, in any letter case.
-pub fn find_child(folder: &Path, name: &str) -> Option<std::path::PathBuf> {
-    let children = folder.read_dir().ok()?.flatten();
-    children.filter(|child| child.file_name().eq_ignore_ascii_case(name)).map(|child| child.path()).max()
-}
-
-impl File {
-    /// The whole file as text: UTF-8, or what its BOM says.
-    pub fn text(&self) -> Result<String> {
-        decode_text(self.name(), &self.typed_bytes()?, encoding_rs::UTF_8)
+        let folder_end = name.rfind('/').filter(|_| self.files.len() > MAX_COMPARED).map_or(0, |slash| slash + 1);
+        let near = self.list(&name[..folder_end]).take(MAX_COMPARED).map(AssetPath::as_str);
+        let advice = match slip {
+            Some(meant) => format!("; did you mean '{meant}'?"),
+            // Only a near miss is worth telling, and not a list of all the files.
+            None => Some(suggest(name, near)).filter(|advice| advice.ends_with('?')).unwrap_or_default(),
+        };
+        Error::new(format!("'{path}' was not found in content/{advice}"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Every file of a project and of its mods, by its path from the project's folder.
 
-use super::{File, Vfs, find_child, mount, under};
+use super::disk::{find_child, mount};
+use super::{File, Vfs, under};
 use crate::base::{AssetPath, Error, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 /// A file that is new, changed or gone.
 #[derive(Clone)]
-pub struct Edit {
+pub(crate) struct Edit {
     /// From the project's folder.
     pub path: AssetPath,
     /// None if it is gone.
@@ -16,7 +17,7 @@ pub struct Edit {
 }
 
 /// What the paths in a mod's folder start with, such as `mods/name/`. It is empty for any other path.
-pub fn mod_prefix(path: &str) -> &str {
+pub(crate) fn mod_prefix(path: &str) -> &str {
     let name = path.strip_prefix("mods/").and_then(|rest| rest.find('/'));
     &path[..name.map_or(0, |length| length + "mods//".len())]
 }
@@ -61,7 +62,7 @@ impl Project {
     }
 
     /// Adds the files of another listing.
-    pub fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         self.0.append(&mut other.0);
     }
 
@@ -76,7 +77,7 @@ impl Project {
     }
 
     /// Adds, replaces or removes a file.
-    pub fn apply(&mut self, Edit { path, file }: &Edit) {
+    pub(crate) fn apply(&mut self, Edit { path, file }: &Edit) {
         _ = match file {
             Some(file) => self.0.insert(path.clone(), file.clone()),
             None => self.0.remove(path),
@@ -84,7 +85,7 @@ impl Project {
     }
 
     /// What turns this listing into a later one.
-    pub fn edits_to(&self, later: &Self) -> Vec<Edit> {
+    pub(crate) fn edits_to(&self, later: &Self) -> Vec<Edit> {
         let gone = self.0.keys().filter(|path| !later.0.contains_key(*path)).map(|path| (path, None));
         let changed = later.0.iter().filter(|(path, file)| !self.0.get(*path).is_some_and(|old| old.is_same(file)));
         let edits = gone.chain(changed.map(|(path, file)| (path, Some(file.clone()))));
@@ -92,7 +93,7 @@ impl Project {
     }
 
     /// The prefixes of the mods that the setting `mods` chooses, in load order, and the names that it has in vain.
-    pub fn mods(&self, choice: &str) -> (Vec<String>, Vec<String>) {
+    pub(crate) fn mods(&self, choice: &str) -> (Vec<String>, Vec<String>) {
         let present: BTreeSet<_> = self.list("mods/").map(|(path, _)| mod_prefix(path.as_str())).collect();
         let names = choice.split(',').map(str::trim).filter(|name| !name.is_empty());
         let named: Vec<_> = names.map(|name| (name, format!("mods/{name}/"))).collect();
@@ -115,7 +116,7 @@ impl Project {
     }
 
     /// The paths in the content folder of a mod, or of the game if `prefix` is empty.
-    pub fn content_of(&self, prefix: &str) -> Vec<AssetPath> {
+    pub(crate) fn content_of(&self, prefix: &str) -> Vec<AssetPath> {
         let folder = format!("{prefix}content/");
         self.list(&folder).filter_map(|(path, _)| AssetPath::new(&path.as_str()[folder.len()..]).ok()).collect()
     }
@@ -129,7 +130,7 @@ impl Project {
     }
 
     /// Brings `paths` up to date in `content`, with `mods` over the game's own. Gives those that have changed.
-    pub fn overlay(&self, content: &mut Vfs, mods: &[String], mut paths: Vec<AssetPath>) -> Vec<AssetPath> {
+    pub(crate) fn overlay(&self, content: &mut Vfs, mods: &[String], mut paths: Vec<AssetPath>) -> Vec<AssetPath> {
         paths.retain(|path| {
             let prefixes = std::iter::once("").chain(mods.iter().map(String::as_str));
             content.set(

@@ -1,3 +1,5 @@
+//! The command line. The comments on its parts are its help.
+
 use super::audition;
 use clap::{Args, Parser, Subcommand};
 use hark::formats::Bits;

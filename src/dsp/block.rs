@@ -1,3 +1,5 @@
+//! The buffer that buses and effects work on.
+
 use super::{Feed, add};
 use crate::base::{MAX_CHANNELS, TICK};
 use fearless_simd::Level;

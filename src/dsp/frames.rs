@@ -1,3 +1,5 @@
+//! Reading sample data that is held in memory.
+
 use super::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
 use crate::base::{Sample, SampleData};
 

@@ -1,6 +1,6 @@
 //! Codecs whose blocks all have one size, so that any frame can be found by arithmetic: PCM and ADPCM.
 
-use super::{Codec, SoundInfo, container::PacketDecoder, decoder::Packets};
+use super::{Codec, SoundInfo, decoder::Packets, packet_decoder::PacketDecoder};
 use crate::base::{ImaLayout, Result, Sample, bail, ensure};
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
 use crate::vfs::Reader;

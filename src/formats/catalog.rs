@@ -130,9 +130,15 @@ pub struct Marker {
 }
 
 impl SoundInfo {
+    /// A sound of this form, with no name, frames or marks yet.
+    pub(super) fn plain(codec: Codec, rate: u32, channels: usize) -> Self {
+        let (name, markers) = (String::new(), Vec::new());
+        Self { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0, markers, tempo: None }
+    }
+
     /// A sound that loops uses the file's loop points, or else the whole file. A module makes its own jumps, so
     /// its timeline runs straight on.
-    pub fn timeline(&self, looping: bool) -> Timeline {
+    pub(crate) fn timeline(&self, looping: bool) -> Timeline {
         let frames = if looping { self.readable_frames() } else { self.frames };
         let looped = self.loop_range.or(LoopRange::within(0, frames, frames)).filter(|_| looping);
         Timeline { frames, looped }
@@ -234,7 +240,7 @@ impl Catalog {
     }
 
     /// Whether a file that nobody has cached is better streamed than loaded.
-    pub fn is_streamed(&self, limit: u64) -> bool {
+    pub(crate) fn is_streamed(&self, limit: u64) -> bool {
         self.kind == FileKind::Module || self.held_bytes > limit
     }
 

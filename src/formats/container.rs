@@ -1,22 +1,20 @@
 //! Ogg Vorbis, FLAC and MPEG files, through symphonia.
 
 use super::decoder::{PRE_ROLL, Packets, SHORTFALL};
+use super::packet_decoder::PacketDecoder;
 use super::{Codec, FileKind, SoundInfo};
 use crate::base::{Error, LoopRange, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, well_known};
+use symphonia::core::codecs::audio::{AudioCodecParameters, well_known};
 use symphonia::core::errors::Error as LibraryError;
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
-use symphonia::core::packet::{Packet, PacketRef};
-use symphonia::core::units::{Duration, Timestamp};
+use symphonia::core::packet::Packet;
+use symphonia::core::units::Timestamp;
 
-/// MPEG files often have a frame or two of rubbish, from tags or from being cut. Each such frame is silent.
-const MAX_BAD_MPEG_FRAMES: u32 = 4;
 const MAX_DRIFTS: usize = 1024;
 /// Room is made for as many samples as a header says, so one that says more than this for each byte is checked.
 const TRUSTED_SAMPLES: u64 = 32;
@@ -55,30 +53,17 @@ pub fn read(reader: Box<dyn Reader>, length: u64) -> Result<(FileKind, SoundInfo
         let end = loop_length.map(|length| start.saturating_add(length)).or(loop_end);
         LoopRange::within(start, end.unwrap_or(frames), frames)
     });
-    let (name, codec) = (String::new(), Codec::Container(codec));
-    Ok((
-        kind,
-        SoundInfo {
-            name,
-            codec,
-            rate,
-            channels,
-            frames,
-            loop_range,
-            data: 0..length,
-            markers: Vec::new(),
-            tempo: None,
-        },
-    ))
+    let plain = SoundInfo::plain(Codec::Container(codec), rate, channels);
+    Ok((kind, SoundInfo { frames, loop_range, data: 0..length, ..plain }))
 }
 
 fn open(source: &Source) -> Result<(Box<dyn FormatReader>, Track, AudioCodecParameters)> {
-    source.lock().0.rewind()?;
+    source.lock().reader.rewind()?;
     let stream = MediaSourceStream::new(Box::new(source.clone()), Default::default());
     let (hint, options, metadata) = Default::default();
     let format = symphonia::default::get_probe().probe(&hint, stream, options, metadata);
     // The probe takes a read that fails for the file's end.
-    let format = format.map_err(|error| source.lock().1.take().unwrap_or_else(|| error.into()))?;
+    let format = format.map_err(|error| source.lock().failure.take().unwrap_or_else(|| error.into()))?;
     let track = format.default_track(TrackType::Audio).cloned();
     let parameters = track.as_ref().and_then(|track| track.codec_params.as_ref()?.audio().cloned());
     let Some((track, parameters)) = track.zip(parameters) else { bail!("it has no audio track that Hark reads") };
@@ -168,85 +153,38 @@ impl Packets for Container {
     }
 }
 
-/// One of symphonia's codecs, giving interleaved floats.
-pub struct PacketDecoder {
-    inner: Box<dyn AudioDecoder>,
-    channels: usize,
-    bad_frames_left: u32,
-}
-
-impl PacketDecoder {
-    pub fn parameters(codec: AudioCodecId, sound: &SoundInfo) -> AudioCodecParameters {
-        let mut parameters = AudioCodecParameters::new();
-        let channels = Channels::Discrete(sound.channels as u16);
-        parameters.for_codec(codec).with_sample_rate(sound.rate).with_channels(channels);
-        parameters
-    }
-
-    pub fn new(parameters: &AudioCodecParameters, sound: &SoundInfo) -> Result<Self> {
-        let inner = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
-        let mut decoder = Self { inner, channels: sound.channels, bad_frames_left: 0 };
-        decoder.reset();
-        Ok(decoder)
-    }
-
-    pub fn reset(&mut self) {
-        self.inner.reset();
-        let mpeg = [well_known::CODEC_ID_MP1, well_known::CODEC_ID_MP2, well_known::CODEC_ID_MP3];
-        self.bad_frames_left = if mpeg.contains(&self.inner.codec_params().codec) { MAX_BAD_MPEG_FRAMES } else { 0 };
-    }
-
-    pub fn decode_bytes(&mut self, bytes: &[u8], frames: usize, out: &mut Vec<f32>) -> Result<()> {
-        self.decode(&PacketRef::new(0, Timestamp::new(0), Duration::new(frames as u64), bytes), out)
-    }
-
-    fn decode(&mut self, packet: &PacketRef, out: &mut Vec<f32>) -> Result<()> {
-        match self.inner.decode_ref(packet) {
-            Ok(audio) => {
-                let channels = audio.spec().channels().count();
-                ensure!(
-                    channels == self.channels,
-                    "it has {channels} channels where its header says {}",
-                    self.channels
-                );
-                audio.copy_to_vec_interleaved(out);
-            }
-            Err(_) if self.bad_frames_left > 0 => {
-                self.bad_frames_left -= 1;
-                out.resize(packet.dur.get() as usize * self.channels, 0.0);
-            }
-            Err(error) => return Err(error.into()),
-        }
-        Ok(())
-    }
-}
-
-/// A reader, and the last error that it gave.
-type Watched = (Box<dyn Reader>, Option<Error>);
-
+/// A file for symphonia, which takes ownership of it. A clone can open it again, and ask why a read failed.
 #[derive(Clone)]
-struct Source(Arc<Mutex<Watched>>, u64);
+struct Source {
+    shared: Arc<Mutex<Watched>>,
+    length: u64,
+}
+
+struct Watched {
+    reader: Box<dyn Reader>,
+    failure: Option<Error>,
+}
 
 impl Source {
     fn new(reader: Box<dyn Reader>, length: u64) -> Self {
-        Self(Arc::new(Mutex::new((reader, None))), length)
+        Self { shared: Arc::new(Mutex::new(Watched { reader, failure: None })), length }
     }
 
     fn lock(&self) -> MutexGuard<'_, Watched> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Read for Source {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let (reader, failure) = &mut *self.lock();
+        let Watched { reader, failure } = &mut *self.lock();
         reader.read(out).inspect_err(|error| *failure = Some(Error::new(error)))
     }
 }
 
 impl Seek for Source {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.lock().0.seek(to)
+        self.lock().reader.seek(to)
     }
 }
 
@@ -256,6 +194,6 @@ impl MediaSource for Source {
     }
 
     fn byte_len(&self) -> Option<u64> {
-        Some(self.1)
+        Some(self.length)
     }
 }

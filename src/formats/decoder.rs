@@ -1,7 +1,7 @@
 //! Frames from anywhere in a sound, whatever its codec.
 
 use super::{Codec, SoundInfo, blocks::Blocks, container::Container, fsb, module::Player};
-use crate::base::{Error, Result, bail, ensure};
+use crate::base::{Result, bail, ensure};
 use crate::vfs::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -106,13 +106,4 @@ impl Decoder {
 /// A panic inside a decoding library fails that one sound.
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| bail!("it is damaged in a way that broke its decoder"))
-}
-
-impl From<symphonia::core::errors::Error> for Error {
-    fn from(error: symphonia::core::errors::Error) -> Self {
-        match error {
-            symphonia::core::errors::Error::IoError(error) => error.into(),
-            error => Self::new(format!("cannot decode it: {error}")),
-        }
-    }
 }

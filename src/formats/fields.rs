@@ -1,3 +1,5 @@
+//! The numbers and names in binary headers.
+
 use crate::base::{Result, bail};
 
 /// Takes the fields of a binary header in turn.

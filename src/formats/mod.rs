@@ -11,6 +11,7 @@ mod decoder;
 mod fields;
 pub mod fsb;
 mod module;
+mod packet_decoder;
 pub mod preloads;
 mod sound_file;
 pub mod t3d;

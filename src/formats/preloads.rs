@@ -52,7 +52,7 @@ impl Preloads {
     }
 
     /// Adds a mod's files to the stages and levels. Its hints replace those of the same name.
-    pub fn overlay(&mut self, other: Result<Self>) {
+    pub(crate) fn overlay(&mut self, other: Result<Self>) {
         let other = other.unwrap_or_else(|error| Self { errors: vec![error], ..Self::default() });
         other.stages.into_iter().for_each(|(stage, items)| self.stages.entry(stage).or_default().extend(items));
         other.levels.into_iter().for_each(|(level, items)| self.levels.entry(level).or_default().extend(items));
@@ -64,16 +64,17 @@ impl Preloads {
 
     /// As [`Preloads::read`], from XML that has been parsed. `file` is its name in messages.
     pub fn from_root(root: &Element, file: &str, platform: &str) -> Result<Self> {
-        let mut reader = Reader { file: file.into(), platform, preloads: Self::default(), served: BTreeSet::new() };
+        let mut reader = Reader { file: file.into(), platform, preloads: Self::default() };
         if !root.is("PreloadData") {
             return Err(reader.problem(root, format!("expected <PreloadData>, found <{}>", root.name)));
         }
         reader.sections(root);
-        if !reader.served.is_empty() && !reader.served.contains(platform) {
-            let advice = suggest(platform, reader.served.iter().map(String::as_str));
+        let served = &reader.preloads.platforms;
+        if !served.is_empty() && !served.contains(platform) {
+            let advice = suggest(platform, served.iter().map(String::as_str));
             reader.preloads.warnings.push(reader.problem(root, format!("no <Platform> is for '{platform}'{advice}")));
         }
-        Ok(Self { platforms: reader.served, ..reader.preloads })
+        Ok(reader.preloads)
     }
 }
 
@@ -81,8 +82,6 @@ struct Reader<'a> {
     file: Arc<str>,
     platform: &'a str,
     preloads: Preloads,
-    /// The platforms that some section is for.
-    served: BTreeSet<String>,
 }
 
 impl Reader<'_> {
@@ -91,7 +90,7 @@ impl Reader<'_> {
             if section.is("Platform") {
                 let on = |value: &str| value.trim() == "1" || value.trim().eq_ignore_ascii_case("true");
                 let platforms = section.attributes.iter().filter(|(_, value)| on(value));
-                self.served.extend(platforms.map(|(name, _)| name.to_lowercase()));
+                self.preloads.platforms.extend(platforms.map(|(name, _)| name.to_lowercase()));
                 if section.attribute(self.platform).is_some_and(on) {
                     self.sections(section);
                 }

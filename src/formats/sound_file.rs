@@ -1,3 +1,5 @@
+//! A file and its catalog together.
+
 use super::{Catalog, Decoder, SoundInfo};
 use crate::base::{Error, Result};
 use crate::vfs::File;

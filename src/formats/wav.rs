@@ -98,18 +98,7 @@ fn format(fields: &mut Fields, big_endian: bool) -> Result<SoundInfo> {
         (0x11, _) if bits == 4 => Codec::WavIma { block_bytes },
         _ => bail!("its codec (format tag {tag:#06x}) is not one that Hark reads; save it as PCM"),
     };
-    let (name, channels) = (String::new(), channels.into());
-    Ok(SoundInfo {
-        name,
-        codec,
-        rate,
-        channels,
-        frames: 0,
-        loop_range: None,
-        data: 0..0,
-        markers: Vec::new(),
-        tempo: None,
-    })
+    Ok(SoundInfo::plain(codec, rate, channels.into()))
 }
 
 /// The chunk gives the loop's last frame; this gives the one after it.

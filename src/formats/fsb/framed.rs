@@ -2,8 +2,8 @@
 
 use super::vorbis_setups::{self, LONG_BLOCK, SHORT_BLOCK};
 use crate::base::{Result, bail};
-use crate::formats::container::PacketDecoder;
 use crate::formats::decoder::{PRE_ROLL, Packets};
+use crate::formats::packet_decoder::PacketDecoder;
 use crate::formats::{Codec, SoundInfo};
 use crate::vfs::Reader;
 use std::io::{BufReader, Read, Seek, SeekFrom};

@@ -85,8 +85,5 @@ fn sample_header(table: &mut Fields, flags: u32) -> Result<(SoundInfo, bool)> {
     } else {
         Codec::Int { bytes: 2, big_endian, unsigned: false }
     };
-    Ok((
-        SoundInfo { name, codec, rate, channels, frames, loop_range, data, markers: Vec::new(), tempo: None },
-        has(DUPLICATE),
-    ))
+    Ok((SoundInfo { name, frames, loop_range, data, ..SoundInfo::plain(codec, rate, channels) }, has(DUPLICATE)))
 }

@@ -74,14 +74,10 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
         }
         sounds.push(SoundInfo {
             name,
-            codec,
-            rate,
-            channels,
             frames: bits >> 34,
             loop_range,
             data,
-            markers: Vec::new(),
-            tempo: None,
+            ..SoundInfo::plain(codec, rate, channels)
         });
     }
     Ok(sounds)

@@ -30,7 +30,7 @@ pub struct Section {
     /// The order from which playing first comes to this one. The rows between set its tempo, volumes and pans.
     lead: u8,
     /// The most that its decoder holds: the song, the voices, and the file while it is parsed.
-    pub decoder_bytes: u32,
+    pub(crate) decoder_bytes: u32,
 }
 
 impl Section {
@@ -44,16 +44,10 @@ impl Section {
 pub(super) fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Vec<SoundInfo>> {
     let song = read::song(reader, bytes)?;
     let decoder_bytes = (song.bytes + play::BYTES + bytes as usize) as u32;
-    let sounds = sections::measure(&song)?.into_iter().zip(0..=u8::MAX).map(|(pass, order)| SoundInfo {
-        name: String::new(),
-        codec: Codec::Module(Section { format: song.format.name(), order, lead: pass.lead as u8, decoder_bytes }),
-        rate: RATE,
-        channels: 2,
-        frames: pass.frames,
-        loop_range: None,
-        data: 0..bytes,
-        markers: Vec::new(),
-        tempo: Some(pass.tempo),
+    let sounds = sections::measure(&song)?.into_iter().zip(0..=u8::MAX).map(|(pass, order)| {
+        let section = Section { format: song.format.name(), order, lead: pass.lead as u8, decoder_bytes };
+        let plain = SoundInfo::plain(Codec::Module(section), RATE, 2);
+        SoundInfo { frames: pass.frames, data: 0..bytes, tempo: Some(pass.tempo), ..plain }
     });
     Ok(sounds.collect())
 }

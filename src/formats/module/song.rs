@@ -277,7 +277,7 @@ impl Song {
             gain: 0.0,
             rules: Rules::default(),
             bytes: 0,
-            // Packing shrinks a sample 16 times at best. A file that gives more points many headers at the same bytes.
+            // Packing shrinks a sample 16 times at best. To give more, many headers must share the same bytes.
             allowed_bytes: (16 * file_bytes + (1 << 20)).min(MAX_SONG_BYTES),
         }
     }

@@ -185,7 +185,9 @@ impl Voice {
         while let (Some(first), true) = (song.samples[self.sample].planes.first(), done < out.len()) {
             let (wanted, once) = (RUN.min(out.len() - done), self.next_sample.is_some());
             let second = song.samples[self.sample].planes.get(1);
-            second.map(|plane| self.head.clone().read(plane, self.step, once, &mut right[..wanted]));
+            if let Some(plane) = second {
+                self.head.clone().read(plane, self.step, once, &mut right[..wanted]);
+            }
             let (count, ended) = self.head.read(first, self.step, once, &mut left[..wanted]);
             right = if second.is_some() { right } else { left };
             self.filter.apply(&mut left[..count], &mut right[..count]);

@@ -1,9 +1,11 @@
 //! CryEngine's audio entities and triggers, as the nodes of one graph that all the others share.
 
+use super::cry_graphs::{End, connect};
 use super::cry_scene::{Entity, Scene, cuboid};
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
-use super::script::{Script, clip};
+use super::names::{clip, nonblank};
+use super::script::Script;
 use crate::base::{Map, Result, fold};
 use glam::DVec3;
 
@@ -57,13 +59,8 @@ pub fn import(scene: &mut Scene, script: &mut Script) -> Result<Entities> {
                 script.unsupported(entity.class);
                 (entities.graph.add(entity.name, stand_in(entity.class)), "StandIn")
             });
-            super::cry_graphs::connect(
-                &mut entities.graph,
-                (&from.0, from.1, output),
-                (&to.0, to.1, input),
-                link,
-                script,
-            )?;
+            let from = End { node: &from.0, kind: from.1, port: output };
+            connect(&mut entities.graph, from, End { node: &to.0, kind: to.1, port: input }, link, script)?;
         }
     }
     Ok(entities)
@@ -74,9 +71,11 @@ fn convert(scene: &mut Scene, index: usize, script: &mut Script) -> Result<Optio
     let entity @ Entity { properties: given, class, .. } = &scene.entities[index];
     let (given, class, units) = (*given, fold(class), script.target.units_per_meter);
     let areas = (!entity.areas.is_empty()).then(|| Lua::list(entity.areas.clone()));
+    // Each class has one of these.
     let sound_name =
         ["soundName", "audioTriggerPlayTriggerName", "audioTriggerPlayTrigger"].map(|key| entity.text(key)).concat();
     let enabled = script.flag(given, "bEnabled", true)?;
+    // An old class and its successor spell a property differently.
     let number = |script: &Script, keys: [&str; 2], default| {
         script.number(given, keys[0], script.number(given, keys[1], default)?).map(|number| number.max(0.0))
     };
@@ -139,7 +138,7 @@ fn convert(scene: &mut Scene, index: usize, script: &mut Script) -> Result<Optio
             } else {
                 Some(Lua::list([cuboid(-size / 2.0, size / 2.0, entity.place)]))
             };
-            let only = Some(clip(entity.text("OnlySelectedEntity"))).filter(|name| !name.is_empty() && name != "None");
+            let only = nonblank(entity.text("OnlySelectedEntity")).filter(|name| name != "None");
             let who = if script.flag(given, "bOnlyAI", false)? { "ai" } else { "player" };
             let inputs = only.map_or(node("entity:AreaTrigger").with("class", who), |name| {
                 node("entity:AreaTrigger").with("only", &name)
@@ -157,8 +156,7 @@ fn convert(scene: &mut Scene, index: usize, script: &mut Script) -> Result<Optio
             ("entity:AreaTrigger", inputs.with_some("areas", areas))
         }
         "musicthemeselector" => {
-            let mood =
-                [entity.text("sMood"), entity.text("sDefaultMood")].into_iter().map(clip).find(|mood| !mood.is_empty());
+            let mood = nonblank(entity.text("sMood")).or(nonblank(entity.text("sDefaultMood")));
             let inputs = node("entity:MusicThemeSelector")
                 .with_some("song", script.song(entity.text("sTheme")))
                 .with_some("mood", mood.as_ref());

@@ -4,7 +4,8 @@ use super::cry_entities::{self, Entities};
 use super::cry_scene::Scene;
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
-use super::script::{Names, Part, Script, clip};
+use super::names::{Names, clip};
+use super::script::{Part, Script};
 use crate::base::{Map, Result, fold};
 use crate::formats::xml::Element;
 use crate::script::Data;
@@ -42,74 +43,76 @@ const PORTS: [(&str, &[&str]); 14] = [
 type Known = (String, String);
 
 pub fn import(scene: &mut Scene, entities: Entities, script: &mut Script) -> Result<()> {
-    let (mut names, mut written) = (Names::default(), Vec::new());
+    let (mut names, mut statements, mut is_shared) = (Names::default(), Vec::new(), false);
     names.take(cry_entities::GRAPH);
     for (element, holder) in scene.graphs.clone() {
         let mut graph = Graph::new(names.take(holder.map_or("main", |holder| scene.entities[holder].name)));
-        let (mut known, mut shares) = (Map::<&str, Known>::default(), false);
+        let shares = fill(&mut graph, element, holder, &entities, scene, script)?;
+        let mut text = graph.write(shares.then_some(cry_entities::GRAPH));
+        if !script.flag(Some(element), "enabled", true)? {
+            let indented = text.replace('\n', "\n  ");
+            text = format!("-- The file has this graph switched off.\nif false then\n  {indented}\nend");
+        }
         script.read.graphs += 1;
-        for given in element.within("Nodes", "Node") {
-            let (id, class) = (given.attribute("Id").unwrap_or(""), given.attribute("Class").unwrap_or(""));
-            let entity = scene
-                .find(given, &["EntityGUID_64", "EntityGUID"])
-                .or(holder.filter(|_| given.attribute("GraphEntity") == Some("0")));
-            script.read.nodes += 1;
-            if class.starts_with("_comment") {
-                given
-                    .attribute("Name")
-                    .into_iter()
-                    .for_each(|text| graph.remark(&text.replace("\\n", " ").replace('_', " ")));
-            } else if let Some((name, kind)) =
-                entity.and_then(|entity| entities.nodes.get(&entity)).filter(|_| class.starts_with("entity:"))
-            {
-                known.insert(id, (name.clone(), kind.to_string()));
-                shares = true;
-            } else {
-                let (kind, inputs) = convert(given, class, entity, scene, script)?;
-                let stem: String =
-                    class.rsplit(':').next().unwrap_or("").chars().filter(char::is_ascii_alphanumeric).collect();
-                let mut name = format!("{stem}_{id}");
-                // An edge would find this node in place of an entity's of the same name.
-                while entities.graph.names.has(&name) {
-                    name.push('_');
-                }
-                known.insert(id, (graph.add(&name, inputs), kind));
-            }
-        }
-        for edge in element.within("Edges", "Edge") {
-            let end = |node, port| Some((known.get(edge.attribute(node)?)?, edge.attribute(port)?));
-            script.read.edges += 1;
-            match (end("nodeOut", "portOut"), end("nodeIn", "portIn")) {
-                (Some((from, output)), Some((to, input))) => {
-                    connect(&mut graph, (&from.0, &from.1, output), (&to.0, &to.1, input), edge, script)?
-                }
-                _ => script.note(edge.line, "the edge leads to no node, and is left out"),
-            }
-        }
-        let text = graph.write(shares.then_some(cry_entities::GRAPH));
-        let is_on = script.flag(Some(element), "enabled", true)?;
-        written.push((
-            if is_on {
-                text
-            } else {
-                format!(
-                    "-- The file has this graph switched off.\nif false then\n  {}\nend",
-                    text.replace('\n', "\n  ")
-                )
-            },
-            shares,
-        ));
+        is_shared |= shares;
+        statements.push(text);
     }
     if !entities.graph.is_empty() {
-        let local = if written.iter().any(|graph| graph.1) {
-            format!("local {} = ", cry_entities::GRAPH)
-        } else {
-            String::new()
-        };
+        let local = if is_shared { format!("local {} = ", cry_entities::GRAPH) } else { String::new() };
         script.add(Part::Graphs, local + &entities.graph.write(None));
     }
-    written.into_iter().for_each(|(text, _)| script.add(Part::Graphs, text));
+    statements.into_iter().for_each(|text| script.add(Part::Graphs, text));
     Ok(())
+}
+
+/// Adds the nodes and edges of `element`, which the entity `holder` has. Gives whether it uses a node of `entities`.
+fn fill(
+    graph: &mut Graph,
+    element: &Element,
+    holder: Option<usize>,
+    entities: &Entities,
+    scene: &mut Scene,
+    script: &mut Script,
+) -> Result<bool> {
+    let (mut known, mut shares) = (Map::<&str, Known>::default(), false);
+    for given in element.within("Nodes", "Node") {
+        let (id, class) = (given.attribute("Id").unwrap_or(""), given.attribute("Class").unwrap_or(""));
+        let entity = scene
+            .find(given, &["EntityGUID_64", "EntityGUID"])
+            .or(holder.filter(|_| given.attribute("GraphEntity") == Some("0")));
+        let placed = entity.and_then(|entity| entities.nodes.get(&entity)).filter(|_| class.starts_with("entity:"));
+        script.read.nodes += 1;
+        if class.starts_with("_comment") {
+            if let Some(text) = given.attribute("Name") {
+                graph.remark(&text.replace("\\n", " ").replace('_', " "));
+            }
+        } else if let Some((name, kind)) = placed {
+            known.insert(id, (name.clone(), kind.to_string()));
+            shares = true;
+        } else {
+            let (kind, inputs) = convert(given, class, entity, scene, script)?;
+            let stem: String =
+                class.rsplit(':').next().unwrap_or("").chars().filter(char::is_ascii_alphanumeric).collect();
+            let mut name = format!("{stem}_{id}");
+            // An edge would find this node in place of an entity's of the same name.
+            while entities.graph.names.has(&name) {
+                name.push('_');
+            }
+            known.insert(id, (graph.add(&name, inputs), kind));
+        }
+    }
+    for edge in element.within("Edges", "Edge") {
+        let end = |node, port| {
+            let (node, kind) = known.get(edge.attribute(node)?)?;
+            Some(End { node, kind, port: edge.attribute(port)? })
+        };
+        script.read.edges += 1;
+        match end("nodeOut", "portOut").zip(end("nodeIn", "portIn")) {
+            Some((from, to)) => connect(graph, from, to, edge, script)?,
+            None => script.note(edge.line, "the edge leads to no node, and is left out"),
+        }
+    }
+    Ok(shares)
 }
 
 /// A port's name may start with its type, as in `sound_SoundEvent`.
@@ -117,15 +120,19 @@ fn untyped(port: &str) -> String {
     port.rsplit('_').next().unwrap_or(port).to_lowercase()
 }
 
-/// Each end is a node, its type and a port.
-pub fn connect(
-    graph: &mut Graph,
-    from: (&str, &str, &str),
-    to: (&str, &str, &str),
-    edge: &Element,
-    script: &mut Script,
-) -> Result<()> {
-    let resolve = |(_, kind, port): (&str, &str, &str), is_input: bool| {
+/// One end of an edge.
+#[derive(Clone, Copy)]
+pub struct End<'a> {
+    pub node: &'a str,
+    /// The node's type in Hark.
+    pub kind: &'a str,
+    /// As the file spells it.
+    pub port: &'a str,
+}
+
+/// An edge that is disabled, or that needs a port which Hark lacks, becomes a comment.
+pub fn connect(graph: &mut Graph, from: End, to: End, edge: &Element, script: &mut Script) -> Result<()> {
+    let resolve = |End { kind, port, .. }, is_input: bool| {
         let Some((_, ports)) = script.target.types.get(&*fold(kind)).filter(|_| kind != "StandIn") else {
             return Some(port.to_string());
         };
@@ -134,15 +141,15 @@ pub fn connect(
         [&*plain].into_iter().chain(others).find_map(|name| ports.get(name)).map(|port| port.0.clone())
     };
     let (output, input) = (resolve(from, false), resolve(to, true));
-    let lacking = [(&output, from), (&input, to)]
-        .into_iter()
-        .find(|end| end.0.is_none())
-        .map(|(_, (_, kind, port))| format!("{kind} has no port {port}"));
-    lacking.iter().for_each(|text| script.note(edge.line, &format!("{text}, so the edge is only a comment")));
+    let lacking = output.is_none().then_some(from).or(input.is_none().then_some(to));
+    let lacking = lacking.map(|End { kind, port, .. }| format!("{kind} has no port {port}"));
+    if let Some(text) = &lacking {
+        script.note(edge.line, &format!("{text}, so the edge is only a comment"));
+    }
     let off = lacking.or((!script.flag(Some(edge), "enabled", true)?).then(|| "disabled".into()));
     graph.connect(
-        (from.0, output.as_deref().unwrap_or(from.2)),
-        (to.0, input.as_deref().unwrap_or(to.2)),
+        (from.node, output.as_deref().unwrap_or(from.port)),
+        (to.node, input.as_deref().unwrap_or(to.port)),
         off.as_deref(),
     );
     Ok(())
@@ -165,7 +172,7 @@ fn convert(
         script.unsupported(class);
         return Ok((
             "StandIn".into(),
-            stand_in(&clip(class)).with_some("entity", entity.map(|entity| clip(scene.entities[entity].name)).as_ref()),
+            stand_in(class).with_some("entity", entity.map(|entity| clip(scene.entities[entity].name)).as_ref()),
         ));
     };
     let (kind, mut node, takes_actor) = (kind.clone(), node(kind), ports.inputs.contains_key("actor"));

@@ -85,7 +85,10 @@ impl<'a> Scene<'a> {
             if points > MAX_POINTS {
                 return Err(script.error(area, format!("the linked areas have more than {MAX_POINTS} points in all")));
             }
-            match if linked.is_empty() { continue } else { shape(area, place, script)? } {
+            if linked.is_empty() {
+                continue;
+            }
+            match shape(area, place, script)? {
                 Some(shape) => linked.into_iter().for_each(|linked| scene.entities[linked].areas.push(shape.clone())),
                 None => script.note(area.line, "the area is no polygon, box or sphere, and is left out"),
             }
@@ -93,6 +96,7 @@ impl<'a> Scene<'a> {
         Ok(scene)
     }
 
+    /// `holder` is the entity that `element` lies in. `groups` gets that for each entity.
     fn gather(
         &mut self,
         element: &'a Element,
@@ -108,15 +112,13 @@ impl<'a> Scene<'a> {
             self.sequences.extend(element.attribute("EndTime").map(|_| element));
             return Ok(());
         } else if let (true, Some(name)) = (element.is("Entity") || element.is("Object"), element.attribute("Name")) {
-            let vector =
-                |key, default| Ok::<_, crate::base::Error>(script.numbers(element, key)?.map_or(default, DVec3::from));
             let turn = script
                 .numbers(element, "Rotate")?
                 .and_then(|[w, x, y, z]| glam::DVec4::new(x, y, z, w).try_normalize());
             let place = DAffine3::from_scale_rotation_translation(
-                vector("Scale", DVec3::ONE)?,
+                script.vector(element, "Scale")?.unwrap_or(DVec3::ONE),
                 turn.map_or(DQuat::IDENTITY, DQuat::from_vec4),
-                vector("Pos", DVec3::ZERO)?,
+                script.vector(element, "Pos")?.unwrap_or_default(),
             );
             let ids = ["EntityId", "EntityGuid", "Id"].into_iter().filter_map(|key| element.attribute(key));
             self.ids.extend(
@@ -170,20 +172,19 @@ pub fn cuboid(a: DVec3, b: DVec3, place: DAffine3) -> Lua {
 }
 
 fn shape(area: &Element, place: DAffine3, script: &Script) -> Result<Option<Lua>> {
-    let vector = |element, key| Ok::<_, crate::base::Error>(script.numbers(element, key)?.map(DVec3::from));
     let points = area
         .within("Points", "Point")
-        .map(|point| Ok(place.transform_point3(vector(point, "Pos")?.unwrap_or_default())));
+        .map(|point| Ok(place.transform_point3(script.vector(point, "Pos")?.unwrap_or_default())));
     let (points, units) = (points.collect::<Result<Vec<_>>>()?, script.target.units_per_meter);
     let radius = script.number(Some(area), "SphereRadius", script.number(Some(area), "Radius", 0.0)?)?;
-    Ok(match (vector(area, "BoxMin")?, vector(area, "BoxMax")?) {
+    Ok(match (script.vector(area, "BoxMin")?, script.vector(area, "BoxMax")?) {
         _ if points.len() >= 3 => {
             let height = script.number(Some(area), "Height", 0.0)?;
             Some(prism(&points, if height > 0.0 { (0.0, height * units) } else { (-ENDLESS * units, ENDLESS * units) }))
         }
         (Some(low), Some(high)) => Some(cuboid(low, high, place)),
         _ if radius > 0.0 => {
-            let center = place.transform_point3(vector(area, "SphereCenter")?.unwrap_or_default());
+            let center = place.transform_point3(script.vector(area, "SphereCenter")?.unwrap_or_default());
             Some(
                 Lua::table()
                     .with("sphere", Lua::table().with("center", center).with("radius", (radius * units).max(1e-3))),

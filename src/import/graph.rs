@@ -1,7 +1,7 @@
 //! A flow graph on its way to being Lua.
 
 use super::lua::{Entry, Lua};
-use super::script::Names;
+use super::names::{Names, clip};
 
 pub struct Graph {
     pub name: String,
@@ -16,7 +16,7 @@ pub fn node(kind: &str) -> Lua {
 }
 
 pub fn stand_in(class: &str) -> Lua {
-    node("StandIn").with("class", class)
+    node("StandIn").with("class", &clip(class))
 }
 
 impl Graph {
@@ -41,8 +41,7 @@ impl Graph {
 
     /// Each end is a node and a port. With a reason, the edge is written as a comment.
     pub fn connect(&mut self, from: (&str, &str), to: (&str, &str), off: Option<&str>) {
-        let [from, to] =
-            [from, to].map(|(node, port)| format!("{node}.{}", super::script::clip(port).replace('.', "_")));
+        let [from, to] = [from, to].map(|(node, port)| format!("{node}.{}", clip(port).replace('.', "_")));
         self.edges.push(match off {
             Some(reason) => Entry::Comment(format!("{reason}: {from} -> {to}")),
             None if from.contains("->") => Entry::Item(Lua::list([&from, &to])),

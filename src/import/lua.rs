@@ -35,6 +35,7 @@ impl From<&String> for Lua {
 /// To four places, which drops the noise of a file's 32-bit floats.
 impl From<f64> for Lua {
     fn from(number: f64) -> Self {
+        // Adding 0 turns -0 into 0.
         Self::Code(((number * 1e4).round() / 1e4 + 0.0).to_string())
     }
 }

@@ -7,6 +7,7 @@ mod cry_scene;
 mod cry_sequences;
 mod graph;
 mod lua;
+mod names;
 mod script;
 mod target;
 mod unreal;

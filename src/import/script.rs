@@ -2,14 +2,12 @@
 
 use super::Imported;
 use super::lua::{Entry, Lua, comment};
+use super::names::{Names, clip, nonblank};
 use super::target::{SHARED, Target};
-use crate::base::{Error, Map, Place, Result, fold, lua_string};
+use crate::base::{AssetPath, Error, Place, Result, fold, lua_string};
 use crate::formats::xml::Element;
 use glam::DVec3;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// A longer name from a file is cut to this many characters.
-const MAX_NAME: usize = 200;
 
 /// The parts of the script, in order.
 #[derive(Clone, Copy)]
@@ -35,38 +33,22 @@ pub struct Script {
     actors: Names,
 }
 
-/// Makes names unique, in any letter case.
-#[derive(Default)]
-pub struct Names(Map<String, u32>);
-
-pub fn clip(name: &str) -> String {
-    name.trim().chars().take(MAX_NAME).collect::<String>().trim().into()
-}
-
-impl Names {
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(&*fold(name))
-    }
-
-    pub fn take(&mut self, wanted: &str) -> String {
-        let wanted = Some(clip(wanted)).filter(|name| !name.is_empty()).unwrap_or("unnamed".into());
-        let mut name = wanted.clone();
-        while let Some(twins) =
-            self.0.contains_key(&*fold(&name)).then(|| self.0.entry(fold(&wanted).into()).or_default())
-        {
-            *twins += 1;
-            name = format!("{wanted} {twins}");
-        }
-        self.0.insert(fold(&name).into(), 1);
-        name
-    }
-}
-
 impl Script {
     pub fn new(target: Target, file: &str, tones: bool) -> Self {
-        let (read, parts, sounds, songs, sections, reverbs, mut actors): (_, _, _, _, _, _, Names) = Default::default();
+        let mut actors = Names::default();
         actors.take(crate::engine::LOCAL_PLAYER);
-        Self { target, read, file: file.into(), tones, parts, sounds, songs, sections, reverbs, actors }
+        Self {
+            target,
+            read: Imported::default(),
+            file: file.into(),
+            tones,
+            parts: Default::default(),
+            sounds: BTreeMap::new(),
+            songs: BTreeMap::new(),
+            sections: BTreeSet::new(),
+            reverbs: BTreeMap::new(),
+            actors,
+        }
     }
 
     pub fn add(&mut self, part: Part, statement: String) {
@@ -85,7 +67,7 @@ impl Script {
     pub fn spawn(&mut self, name: &str, class: &str, position: DVec3, ambient: Option<Lua>) -> String {
         let name = self.actors.take(name);
         // An actor of the class `player` would set off triggers.
-        let class = Some(clip(class)).filter(|class| fold(class) != "player" && !class.is_empty());
+        let class = nonblank(class).filter(|class| fold(class) != "player");
         let options = Lua::table().with("name", &name).with_some("class", class.as_ref()).with("position", position);
         self.add(Part::Actors, Lua::call("actors.spawn", &[options.with_some("ambient", ambient)]));
         name
@@ -106,18 +88,19 @@ impl Script {
         }
         // A patch's name cannot have these in it.
         let patch = name.replace('#', "_").replace("..", "_");
-        let key = crate::base::AssetPath::new(&patch).ok()?.to_string();
+        let key = AssetPath::new(&patch).ok()?.to_string();
         Some((&self.sounds.entry(key).or_insert_with(|| (patch, self.target.find(&name))).0).into())
     }
 
+    /// The expression for a song's file: an entry of the script's table `songs`.
     pub fn song(&mut self, name: &str) -> Option<Lua> {
-        let name = Some(clip(name)).filter(|name| !name.is_empty())?;
+        let name = nonblank(name)?;
         let (name, _) = self.songs.entry(fold(&name).into()).or_insert_with(|| (name.clone(), self.target.find(&name)));
         Some(Lua::Code(format!("songs[{}]", lua_string(name))))
     }
 
     pub fn reverb(&mut self, name: &str) -> Option<Lua> {
-        let name = Some(clip(name)).filter(|name| !name.is_empty())?;
+        let name = nonblank(name)?;
         if !self.target.has_reverb(&name) {
             self.reverbs.insert(fold(&name).into(), name.clone());
         }
@@ -137,6 +120,10 @@ impl Script {
         let expected = if N == 1 { "a number".into() } else { format!("{N} numbers") };
         let error = || self.error(element, format!("{key}: expected {expected}, up to a billion, got '{text}'"));
         numbers.map(Some).ok_or_else(error)
+    }
+
+    pub fn vector(&self, element: &Element, key: &str) -> Result<Option<DVec3>> {
+        Ok(self.numbers(element, key)?.map(DVec3::from))
     }
 
     pub fn error(&self, element: &Element, cause: String) -> Error {
@@ -183,6 +170,7 @@ impl Script {
             "{{ {} }}",
             self.sections.iter().map(|section| format!("[{section}] = 0")).collect::<Vec<_>>().join(", ")
         ));
+        // A placeholder has no sections of its own, so each that is asked for becomes its start.
         for file in stand_ins.iter().filter(|_| self.sections.iter().any(|&section| section > 0)) {
             songs.push(Lua::call("music.define", &[file.into(), Lua::table().with("sections", sections.clone())]));
         }

@@ -6,6 +6,7 @@ use crate::runtime::{Builder, Offline};
 use crate::script::Data;
 use crate::vfs::Vfs;
 use crate::world::ReverbChoice;
+use std::sync::mpsc::{Receiver, channel};
 
 /// The module of definitions that levels share. The main script cannot hold them, since `--level` runs before it.
 pub const SHARED: &str = "sounds";
@@ -34,51 +35,59 @@ fn entries(table: Option<&Data>) -> impl Iterator<Item = (&str, &Data)> {
     entries.iter().filter_map(|(key, value)| if let Data::Text(key) = key { Some((&**key, value)) } else { None })
 }
 
+/// The values of the event called `event`, once it has been emitted.
+fn listen(offline: &mut Offline, event: &str) -> Result<Receiver<Vec<Data>>> {
+    let (sender, values) = channel();
+    offline.on(event, move |values| _ = sender.send(values.to_vec()))?;
+    Ok(values)
+}
+
+/// From what `flow.types()` gives.
+fn read_types(listed: Option<&Data>) -> Map<String, (String, Ports)> {
+    let ports = |side| {
+        let port = |(name, about): (&str, &Data)| {
+            (name.to_lowercase(), (name.to_string(), about.get("default").cloned().unwrap_or(Data::Nil)))
+        };
+        entries(side).map(port).collect()
+    };
+    let types = entries(listed).map(|(name, sides)| {
+        let ports = Ports { inputs: ports(sides.get("inputs")), outputs: ports(sides.get("outputs")) };
+        (name.to_lowercase(), (name.to_string(), ports))
+    });
+    types.collect()
+}
+
+fn read_stems(content: &Vfs) -> Map<String, Vec<AssetPath>> {
+    let mut stems = Map::<_, Vec<_>>::default();
+    let is_sound = |ending| SOUND_EXTENSIONS.contains(&ending) || MODULE_EXTENSIONS.contains(&ending);
+    for path in content.list("").filter(|path| is_sound(path.extension())) {
+        let stem = path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
+        stems.entry(stem.to_string()).or_default().push(path.clone());
+    }
+    stems
+}
+
 impl Target {
     /// The project's [`SHARED`] module runs, to define its patches and reverbs.
     pub fn open(builder: Builder) -> Result<Self> {
         let mut offline = builder.file("scripts/main.lua", b"".as_slice()).template(|_| {})?.builder(&[]).offline()?;
-        let has_shared = offline.host.shared().has_module(SHARED);
-        let (failure, failed) = std::sync::mpsc::channel();
-        offline.on("shared_failed", move |values| _ = failure.send(values.to_vec()))?;
-        if has_shared {
-            offline.console(&format!("local ok, problem = pcall(require, '{SHARED}') if not ok then events.emit('shared_failed', problem) end"))?;
+        let (failed, listed) = (listen(&mut offline, "shared_failed")?, listen(&mut offline, "flow_types")?);
+        if offline.host.shared().has_module(SHARED) {
+            offline.console(&format!(
+                "local ok, problem = pcall(require, '{SHARED}') if not ok then events.emit('shared_failed', problem) end"
+            ))?;
         }
-        let (sender, answer) = std::sync::mpsc::channel();
-
-        offline.on("flow_types", move |values| _ = sender.send(values.to_vec()))?;
         offline.console("events.emit('flow_types', require('flow').types())")?;
         offline.prepare();
         if let Ok([Data::Text(problem)]) = failed.try_recv().as_deref() {
             return Err(Error::new(problem.to_string()));
         }
         let listed =
-            answer.try_recv().map_err(|_| Error::new("the project's scripts/lib has a 'flow' that is not Hark's"))?;
-        let ports = |side| {
-            entries(side)
-                .map(|(port, default)| {
-                    (port.to_lowercase(), (port.to_string(), default.get("default").cloned().unwrap_or(Data::Nil)))
-                })
-                .collect()
-        };
-        let types = entries(listed.first()).map(|(name, sides)| {
-            (
-                name.to_lowercase(),
-                (name.to_string(), Ports { inputs: ports(sides.get("inputs")), outputs: ports(sides.get("outputs")) }),
-            )
-        });
-        let engine = offline.engine();
-        let (content, units_per_meter, mut stems) =
-            (engine.io.cache.vfs.clone(), engine.settings().units_per_meter, Map::<_, Vec<_>>::default());
-        drop(engine);
-        for path in content.list("").filter(|path| {
-            SOUND_EXTENSIONS.contains(&path.extension()) || MODULE_EXTENSIONS.contains(&path.extension())
-        }) {
-            let stem =
-                path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
-            stems.entry(stem.to_string()).or_default().push(path.clone());
-        }
-        Ok(Self { types: types.collect(), units_per_meter, uses_shared: false, offline, content, stems })
+            listed.try_recv().map_err(|_| Error::new("the project's scripts/lib has a 'flow' that is not Hark's"))?;
+        let content = offline.engine().io.cache.vfs.clone();
+        let units_per_meter = offline.engine().settings().units_per_meter;
+        let (types, stems) = (read_types(listed.first()), read_stems(&content));
+        Ok(Self { types, units_per_meter, uses_shared: false, offline, content, stems })
     }
 
     /// Whether a name plays as it is.
@@ -110,7 +119,7 @@ impl Target {
         let (last, others) = parts.split_last()?;
         let shared =
             |path: &AssetPath| others.iter().filter(|part| path.as_str().split('/').any(|own| own == **part)).count();
-        let single = |path: &&AssetPath| path.extension() != "fsb" || self.sample(path, None);
+        let single = |path: &&AssetPath| path.extension() != "fsb" || self.has_sample(path, None);
         let files: Vec<_> = self.stems.get(*last).into_iter().flatten().filter(single).collect();
         let most = files.iter().map(|path| shared(path)).max();
         if let [only] = files.iter().filter(|path| Some(shared(path)) == most).collect::<Vec<_>>()[..] {
@@ -118,11 +127,12 @@ impl Target {
         }
         let mut banks = others.iter().rev().flat_map(|part| self.stems.get(*part)).flatten();
         banks
-            .find(|path| path.extension() == "fsb" && self.sample(path, Some(last)))
+            .find(|path| path.extension() == "fsb" && self.has_sample(path, Some(last)))
             .map(|path| format!("{path}#{last}"))
     }
 
-    fn sample(&self, bank: &AssetPath, name: Option<&str>) -> bool {
+    /// Whether `bank` has a sample of that name, or with none, has just one.
+    fn has_sample(&self, bank: &AssetPath, name: Option<&str>) -> bool {
         self.content
             .get(bank.as_str())
             .and_then(|file| SoundFile::open(file.clone()).ok())

@@ -1,6 +1,7 @@
 //! An Unreal level's ambients, song and reverb.
 
 use super::lua::Lua;
+use super::names::clip;
 use super::script::{Part, Script};
 use crate::base::{Map, Result, fold};
 use crate::formats::t3d::Actor;
@@ -118,7 +119,7 @@ fn zones(actors: &[Actor], script: &mut Script) -> Result<()> {
         let shape = Lua::table().with("min", low - margin).with("max", high + margin);
         zones.push((
             (high - low + margin).element_product(),
-            Lua::table().with("name", &super::script::clip(&zone.name)).with("box", shape).with("reverb", reverb),
+            Lua::table().with("name", &clip(&zone.name)).with("box", shape).with("reverb", reverb),
         ));
     }
     // Of two that overlap, the later wins, so the smallest come last.

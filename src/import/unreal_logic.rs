@@ -2,7 +2,8 @@
 
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
-use super::script::{Part, Script, clip};
+use super::names::clip;
+use super::script::{Part, Script};
 use super::unreal::{length, vector, with_reach, with_song};
 use crate::base::{Map, Result, fold};
 use crate::formats::t3d::Actor;
@@ -27,6 +28,16 @@ struct Wired {
     outputs: Vec<(String, String)>,
 }
 
+/// What one tag joins. Each end is a node and a port.
+#[derive(Default)]
+struct Tag {
+    spelling: String,
+    /// The outputs that fire it, and the inputs that it fires.
+    outputs: Vec<(String, String)>,
+    inputs: Vec<(String, String)>,
+}
+
+/// `spawned` has the names of the actors that the script has declared, by their places in the file.
 pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Script) -> Result<()> {
     let (mut wired, mut graph) = (Vec::new(), Graph::new("level".into()));
     for (index, actor) in actors.iter().enumerate() {
@@ -36,7 +47,6 @@ pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Sc
         };
         wired.push(convert(actor, body, script)?);
     }
-    let tag = |actor: &Actor| fold(actor.text("tag").unwrap_or(&actor.class)).into_owned();
     let fired = wired
         .iter()
         .flatten()
@@ -45,17 +55,17 @@ pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Sc
         .chain(actors.iter().filter_map(|actor| actor.text("event")));
     let fired: foldhash::HashSet<_> = fired.map(|event| fold(event).into_owned()).collect();
 
-    // For each tag: its spelling, the outputs that fire it, and the inputs that it fires.
-    let mut tags = BTreeMap::<String, (String, Vec<_>, Vec<_>)>::new();
+    let mut tags = BTreeMap::<String, Tag>::new();
     for (actor, wired) in actors.iter().zip(wired) {
-        let (is_fired, has_sound) =
-            (fired.contains(&tag(actor)), SOUND_KEYS.iter().any(|key| actor.text(key).is_some()));
+        let tag = actor.text("tag").unwrap_or(&actor.class);
+        let is_fired = fired.contains(&*fold(tag));
+        let has_sound = SOUND_KEYS.iter().any(|key| actor.text(key).is_some());
         let Wired { node, input, outputs } = match wired {
             Some(wired) => wired,
             None if is_fired || has_sound || actor.text("event").is_some() => {
                 script.unsupported(&actor.class);
                 Wired {
-                    node: stand_in(&clip(&actor.class)),
+                    node: stand_in(&actor.class),
                     input: is_fired.then_some("Trigger"),
                     outputs: event(actor, "Event"),
                 }
@@ -64,17 +74,13 @@ pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Sc
         };
         let name = graph.add(&actor.name, node);
         for (output, event) in outputs {
-            tags.entry(fold(&event).into())
-                .or_insert_with(|| (event, Vec::new(), Vec::new()))
-                .1
-                .push((name.clone(), output));
+            tag_called(&mut tags, &event).outputs.push((name.clone(), output));
         }
         if let Some(input) = input {
-            let spelling = || (actor.text("tag").unwrap_or(&actor.class).into(), Vec::new(), Vec::new());
-            tags.entry(tag(actor)).or_insert_with(spelling).2.push((name, input.to_string()));
+            tag_called(&mut tags, tag).inputs.push((name, input.into()));
         }
     }
-    for (event, mut outputs, mut inputs) in tags.into_values() {
+    for Tag { spelling: event, mut outputs, mut inputs } in tags.into_values() {
         // What nothing in the file fires, or hears, is left to the game. Many ends meet in one node, not in an edge for each pair.
         let mut join =
             |kind| graph.add(&event, node(kind).with_some("event", (kind != "Logic:Any").then_some(&clip(&event))));
@@ -98,6 +104,10 @@ pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Sc
         script.add(Part::Graphs, graph.write(None));
     }
     Ok(())
+}
+
+fn tag_called<'a>(tags: &'a mut BTreeMap<String, Tag>, name: &str) -> &'a mut Tag {
+    tags.entry(fold(name).into()).or_insert_with(|| Tag { spelling: name.into(), ..Tag::default() })
 }
 
 fn event(actor: &Actor, output: &str) -> Vec<(String, String)> {

@@ -61,7 +61,7 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         if let Some(quality) =
             quality_of(Some(new.name.to_lowercase())).or(quality_of(None)).filter(|_| sound.frames > 0)
         {
-            lower_rate(&mut new, &mut samples, quality)?;
+            lower_rate(&mut new, &mut samples, quality);
         }
         if new.rate != sound.rate {
             let fewer = codec.bytes(sound) - codec.bytes(&new);

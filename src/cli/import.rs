@@ -38,33 +38,19 @@ fn keep_copy(output: &Path, lua: &str) -> anyhow::Result<()> {
 }
 
 fn summary(imported: &Imported, file: &Path) -> Vec<String> {
-    let Imported {
-        graphs,
-        nodes,
-        edges,
-        sequences,
-        actors,
-        ambient_sounds,
-        reverbs,
-        moods,
-        unsupported,
-        missing,
-        notes,
-        empty,
-        ..
-    } = imported;
     let counts = [
-        (graphs, "graph"),
-        (nodes, "node"),
-        (edges, "edge"),
-        (sequences, "sequence"),
-        (actors, "actor"),
-        (ambient_sounds, "ambient sound"),
-        (reverbs, "reverb"),
-        (moods, "mood"),
+        (imported.graphs, "graph"),
+        (imported.nodes, "node"),
+        (imported.edges, "edge"),
+        (imported.sequences, "sequence"),
+        (imported.actors, "actor"),
+        (imported.ambient_sounds, "ambient sound"),
+        (imported.reverbs, "reverb"),
+        (imported.moods, "mood"),
     ];
     let counts: Vec<_> =
-        counts.into_iter().filter(|count| *count.0 > 0).map(|(count, noun)| counted(*count, noun)).collect();
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+    let Imported { unsupported, missing, notes, empty, .. } = imported;
     let mut lines = vec![format!(
         "{}: {}",
         file.display(),

@@ -23,7 +23,7 @@ fn allowed_loss(quality: u8) -> f64 {
 }
 
 /// Resamples the interleaved `samples` in place, and changes `sound` to match. A loop keeps its exact period.
-pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) -> anyhow::Result<()> {
+pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) {
     let (frames, channels, rate) = (sound.frames as usize, sound.channels, sound.rate as usize);
     let circular = sound.loop_range == Some(LoopRange { start: 0, end: sound.frames });
     let length = if circular { frames } else { (frames + PADDING).next_multiple_of(COMMON_MULTIPLE << 8) };
@@ -51,7 +51,7 @@ pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) ->
             [rate, period].iter().all(|count| (count * up).is_multiple_of(down)) && rate * up / down >= LOWEST_RATE;
         whole && energy_from((CLEAN_BAND * (length * up / down) as f64) as usize) <= allowed
     };
-    let Some((up, down)) = RATIOS.into_iter().find(fits) else { return Ok(()) };
+    let Some((up, down)) = RATIOS.into_iter().find(fits) else { return };
 
     let (inverse, kept) = (planner.plan_fft_inverse(length * up / down), (frames * up).div_ceil(down));
     *samples = vec![0; kept * channels];
@@ -69,5 +69,4 @@ pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) ->
         .loop_range
         .map(|range| LoopRange { start: scaled(range.start), end: scaled(range.start) + scaled(period as u64) });
     (sound.frames, sound.rate) = (kept as u64, (rate * up / down) as u32);
-    Ok(())
 }

@@ -11,8 +11,10 @@ use std::path::Path;
 
 /// How many things of each kind the map shows.
 const MAX_MARKS: usize = 2000;
-/// How many of the times at which a sound was not heard are listed, and how many events that are no voice's.
+/// How many of the times and of the places at which a sound was not heard are kept.
 const MAX_TIMES: usize = 8;
+const MAX_PLACES: usize = 100;
+/// For the events that are no voice's.
 const MAX_EVENTS: usize = 200_000;
 
 /// Gathers an offline run into a report.
@@ -49,6 +51,8 @@ impl Reporter {
             let bytes = stats.groups.into_values().chain([stats.streams, stats.budget]).map(|bytes| bytes as f64);
             if self.rows.len().is_multiple_of(10) {
                 for mark in engine.marks(f64::INFINITY, MAX_MARKS).into_iter().filter(|mark| mark.kind != "sound") {
+                    // An actor with no name cannot be told from itself a second later, so unless it has an ambient it is
+                    // taken only at the start.
                     let moves = mark.kind == "actor" && !mark.name.is_empty();
                     let still = mark.kind != "actor" || mark.radius > 0.0 || self.rows.is_empty();
                     if (moves || still) && self.marks.len() < 4 * MAX_MARKS {
@@ -103,7 +107,7 @@ impl Reporter {
                 let (count, times, places): &mut (usize, Vec<_>, Vec<_>) = unheard.entry(key).or_default();
                 *count += 1;
                 times.extend((*count <= MAX_TIMES).then_some(played.time));
-                places.extend(played.position.filter(|_| *count <= 100).map(|[x, y, _]| [x as f32, y as f32]));
+                places.extend(played.position.filter(|_| *count <= MAX_PLACES).map(|[x, y, _]| [x as f32, y as f32]));
             }
         }
         let mut lanes: Vec<_> = lanes.into_iter().collect();

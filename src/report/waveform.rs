@@ -14,6 +14,7 @@ const LONGEST: usize = 20 * 60;
 /// A meter of momentary and integrated loudness, for Hark's speaker layouts.
 pub fn loudness_meter(channels: usize) -> Result<EbuR128> {
     let mut meter = EbuR128::new(channels as u32, RATE, Mode::I).map_err(Error::new)?;
+    // The meter knows six channels by itself, and would leave out the side pair.
     if channels == 8 {
         meter.set_channel(6, Channel::Mp090).and(meter.set_channel(7, Channel::Mm090)).map_err(Error::new)?;
     }
@@ -50,9 +51,8 @@ impl Waveform {
                 if self.channels > 4 { (frame[2], &frame[4..]) } else { (0.0, frame.get(2..).unwrap_or(&[])) };
             for (side, plane) in self.planes.iter_mut().enumerate().filter(|_| self.frames < LONGEST * RATE as usize) {
                 let rest = centre + sides.iter().skip(side).step_by(2).sum::<f32>();
-                plane
-                    .push(((frame[side % self.channels] + rest * std::f32::consts::FRAC_1_SQRT_2) * 32_767.0).round()
-                        as i16);
+                let downmixed = frame[side % self.channels] + rest * std::f32::consts::FRAC_1_SQRT_2;
+                plane.push((downmixed * 32_767.0).round() as i16);
             }
             self.frames += 1;
         }

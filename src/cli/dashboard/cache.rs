@@ -13,7 +13,7 @@ const ORANGE: Color = Color::Indexed(208);
 const GROUPS: [Color; 6] = [Color::Cyan, Color::Yellow, Color::Green, ORANGE, Color::LightBlue, Color::Red];
 
 pub struct CacheView {
-    /// 11, 12 or 13.
+    /// 11, 12 or 13, as CryEngine numbers these views in `s_SoundInfo`.
     detail: u32,
     /// What the setting `s_SoundInfo` last was.
     setting: u32,

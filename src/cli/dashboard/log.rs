@@ -1,7 +1,7 @@
 //! What the run has said, and which sounds it did not hear.
 
 use super::pane;
-use hark::{Builder, Error, Event, Reason, Record, printable};
+use hark::{Builder, Error, Event, Place, Reason, Record, printable};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Color;
@@ -24,13 +24,19 @@ pub struct Miss {
     pub count: u64,
 }
 
+struct Play {
+    voice: u64,
+    place: Option<Place>,
+    unheard: Option<Reason>,
+}
+
 #[derive(Default)]
 struct Lines {
     lines: VecDeque<(Color, String)>,
     /// The latest first.
     misses: VecDeque<Miss>,
-    /// Each voice's number, its line, and why it is unheard.
-    plays: VecDeque<(u64, Option<hark::Place>, Option<Reason>)>,
+    /// Their voices' numbers follow on from each other.
+    plays: VecDeque<Play>,
     refused_edit: bool,
     /// The dashboard has gone, so messages go to the terminal again.
     plain: bool,
@@ -116,20 +122,22 @@ impl Log {
 
 impl Lines {
     fn take_voice(&mut self, event: &Event) {
-        let first = self.plays.front().map_or(0, |play| play.0);
+        let first = self.plays.front().map_or(0, |play| play.voice);
         let index = |voice: &u64| voice.wrapping_sub(first) as usize;
         match event {
             Event::Play { voice, place, .. } => {
-                self.plays.push_back((*voice, place.clone(), None));
+                self.plays.push_back(Play { voice: *voice, place: place.clone(), unheard: None });
                 self.plays.drain(..self.plays.len().saturating_sub(MAX_PLAYS));
             }
             Event::VoiceVirtual { voice, reason, .. } => {
-                self.plays.get_mut(index(voice)).into_iter().for_each(|play| play.2 = Some(*reason))
+                if let Some(play) = self.plays.get_mut(index(voice)) {
+                    play.unheard = Some(*reason);
+                }
             }
             Event::VoiceEnd { voice, sound, reason, heard: false, .. } => {
                 let play = self.plays.get(index(voice));
-                let place = play.and_then(|play| play.1.as_ref()).map(ToString::to_string).unwrap_or_default();
-                let reason = play.and_then(|play| play.2).unwrap_or(*reason);
+                let place = play.and_then(|play| play.place.as_ref()).map(ToString::to_string).unwrap_or_default();
+                let reason = play.and_then(|play| play.unheard).unwrap_or(*reason);
                 let known = self
                     .misses
                     .iter()

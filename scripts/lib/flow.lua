@@ -99,7 +99,7 @@ local function locate(owner, path)
   if not name then
     script.fail(("graph '%s': expected \"node.port\", got '%s'"):format(owner.name, tostring(path)))
   elseif not node then
-        local advice = script.suggest(name, check.keys(owner.nodes))
+    local advice = script.suggest(name, check.keys(owner.nodes))
     script.fail(("graph '%s' has no node '%s'%s"):format(owner.name, name, advice))
   end
   return node, port
@@ -145,7 +145,7 @@ end
 ---@param value any
 function FlowGraph:send(input, value)
   local node, port = port_of(self, input)
-    if node and not repeats(node, "send " .. input, value) then
+  if node and not repeats(node, "send " .. input, value) then
     node:send(port, value)
   end
 end
@@ -155,7 +155,7 @@ end
 ---@param value any
 function FlowGraph:fire(output, value)
   local node, port = port_of(self, output)
-    if node and not repeats(node, "fire " .. output, value) then
+  if node and not repeats(node, "fire " .. output, value) then
     node:fire(port, value)
   end
 end

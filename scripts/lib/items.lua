@@ -98,8 +98,7 @@ local function move(id, to)
   if record.owner then
     owner_of(record.owner).items[id] = true
   elseif not record.declared then
-        state.items[id], new_in[id] = nil, nil
-
+    state.items[id], new_in[id] = nil, nil
   end
   settle(id)
 end
@@ -123,7 +122,7 @@ end
 
 --- Its banks stay until their room is needed.
 function Item:drop()
-    if not repeats(self.id, "drop") then
+  if not repeats(self.id, "drop") then
     move(self.id, nil)
   end
 end
@@ -131,7 +130,7 @@ end
 ---@param to Actor
 function Item:give(to)
   check.value("item:give", to, "actor")
-    if not repeats(self.id, "give " .. tostring(to)) then
+  if not repeats(self.id, "give " .. tostring(to)) then
     move(self.id, self:owner() and to)
   end
 end
@@ -141,7 +140,7 @@ end
 ---@param attached boolean
 local function fit(self, accessory, attached)
   check.value("the accessory", accessory, "string")
-    if repeats(self.id, ("%s %s"):format(tostring(attached), accessory)) then
+  if repeats(self.id, ("%s %s"):format(tostring(attached), accessory)) then
     return
   end
   local list = self:owner() and state.items[self.id].accessories or {}
@@ -204,7 +203,7 @@ local function declared_before(owner, class_name, key)
     for _, id in ipairs(in_order(ids)) do
       local record = state.items[id]
       local fits = record.class == class_name and record.script == script.name()
-            local declared = record.declared --[[@as table]]
+      local declared = record.declared --[[@as table]]
       if fits and declared.version ~= script.version() and (ids ~= state.orphans or declared.key == key) then
         state.orphans[id] = nil
         return id
@@ -228,7 +227,7 @@ function items.pickup(owner, class_name)
     state.count = (state.count or 0) + 1
     id = state.count
     state.items[id] = { class = class_name, accessories = {}, script = script.name() }
-        new_in[id] = version
+    new_in[id] = version
     move(id, owner)
   end
   if version then
@@ -257,7 +256,7 @@ end
 ---@param value any
 local function set(owner, key, value)
   check.value("the owner", owner, "actor")
-    if owner:position() and owner_of(owner) and not repeats(owner, ("%s %s"):format(key, tostring(value))) then
+  if owner:position() and owner_of(owner) and not repeats(owner, ("%s %s"):format(key, tostring(value))) then
     owner_of(owner)[key] = value
     for _, id in ipairs(in_order(owner_of(owner).items)) do
       settle(id)
@@ -270,7 +269,7 @@ end
 ---@param view? "fp"|"3p"
 function items.view(owner, view)
   if view ~= nil and view ~= "fp" and view ~= "3p" then
-    script.fail(("items.view: expected \"fp\" or \"3p\", got %s"):format(tostring(view)))
+    script.fail(('items.view: expected "fp" or "3p", got %s'):format(tostring(view)))
   end
   set(owner, "view", view)
 end
@@ -307,11 +306,10 @@ events.on("actor_destroyed", function(actor)
   for _, id in ipairs(in_order(state.owners[actor] and state.owners[actor].items or {})) do
     forget(id)
   end
-    for id in pairs(state.owners[actor] and state.owners[actor].declared or {}) do
+  for id in pairs(state.owners[actor] and state.owners[actor].declared or {}) do
     state.orphans[id], state.items[id].declared.by = true, nil
   end
   state.owners[actor], new_in[actor] = nil, nil
-
 end)
 
 ---@param name string
@@ -335,7 +333,7 @@ for _, id in ipairs(in_order(state.items)) do
   if state.items[id].declared then
     state.items[id].declared.version = 0
   end
-    settle(id)
+  settle(id)
 end
 -- By then the bodies have defined their own hints.
 tasks.defer(function()

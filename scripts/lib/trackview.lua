@@ -150,7 +150,7 @@ end
 ---@return Sequence
 local function send(self, command, value)
   local line = find(self.name)
-    local said = type(value) == "table" and ("%s %s"):format(tostring(value.speed), tostring(value.loop)) or value
+  local said = type(value) == "table" and ("%s %s"):format(tostring(value.speed), tostring(value.loop)) or value
   local repeated = script.repeats("sequence " .. self.name, ("%s %s"):format(command, tostring(said)))
   if line and not (repeated and line.new_in ~= script.version()) then
     line.command(command, value)
@@ -249,7 +249,7 @@ local function inherit(old, keys)
     playing[("%s %d"):format(key.sound or key.say or "", key.twin)] = key.options and not key.options.loop and voice
   end
   for index, key in ipairs(keys) do
-        local is_one_shot = key.options and not key.options.loop
+    local is_one_shot = key.options and not key.options.loop
     held[index] = is_one_shot and playing[("%s %d"):format(key.sound or key.say, key.twin)] or nil
   end
   return held
@@ -283,7 +283,7 @@ function trackview.sequence(name, options)
     next = 1,
     turn = 0,
   }
-    line.new_in = not next(line.kept) and line.version or nil
+  line.new_in = not next(line.kept) and line.version or nil
   line.command = script.bind(function(command, value)
     timeline.command(line, command, value)
   end)

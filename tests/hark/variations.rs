@@ -38,8 +38,7 @@ fn a_recording_and_a_save_open_in_every_form() {
 fn a_level_imports_the_same_in_every_form() {
     let project = Project::empty();
     let level = seeds::LEVEL.replace("Town.Wind", "Town.Föhn");
-for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", &level, "Town.Föhn")]
-    {
+    for (name, text, part) in [("É 1.XML", seeds::MISSION, "town:café:murmur"), ("É 1.T3D", &level, "Town.Föhn")] {
         let import = |bytes: Vec<u8>| {
             hark::import(Runtime::builder(project.root()), &File::memory(name, bytes.into()), false).unwrap().lua
         };

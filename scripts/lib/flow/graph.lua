@@ -85,7 +85,7 @@ end
 ---@param node Node
 ---@param problem any
 local function report(node, problem)
-    local where = ("%s: graph '%s', node '%s'"):format(node.graph.place, node.graph.name, node.name)
+  local where = ("%s: graph '%s', node '%s'"):format(node.graph.place, node.graph.name, node.name)
   tasks.spawn(error, ("%s: %s"):format(where, tostring(problem)), 0)
 end
 
@@ -143,7 +143,7 @@ local function start(family)
           ring(node, timer)
         end
       end
-            call(node, node.type.resume)
+      call(node, node.type.resume)
     end
   end
   for _, each in ipairs(graphs) do
@@ -209,7 +209,7 @@ local function deliver(family)
       call(node, node.type.run, port, value)
     end
   end
-    if family.saved then
+  if family.saved then
     family.saved.queue = nil
   end
   family.queue, family.saved, delivering[depth] = {}, nil, nil

@@ -67,7 +67,8 @@ local function hold(self, index, late)
     self.held[index] = mix.push(key.snapshot)
     return
   end
-  local options, who = table.clone(key.options) --[[@as PlayOptions]], actor(key.actor)
+  local options = table.clone(key.options) --[[@as PlayOptions]]
+  local who = actor(key.actor)
   options.delay, options.start = late < 0 and -late or nil, late > 0 and late or nil
   options.id = options.loop and ("%s:%d:%s"):format(self.name, key.twin, key.sound or "") or nil
   if key.say then
@@ -149,8 +150,9 @@ end
 local function move(self, index, span)
   local key = self.keys[index]
   self.moving[index] = nil
-  local who, left = actor(key.move) --[[@as Actor]], key.time + key.duration - (self.kept.time - span)
-    local to = key.to --[[@as number[] ]]
+  local who = actor(key.move) --[[@as Actor]]
+  local left = key.time + key.duration - (self.kept.time - span)
+  local to = key.to --[[@as number[] ]]
   local from, share = who:position() or to, math.min(1, span / math.max(left, 1e-9))
   local function along(axis)
     return from[axis] + (to[axis] - from[axis]) * share
@@ -231,10 +233,9 @@ local function step(self)
   local function fire_before(limit, origin)
     while turn == self.turn and self.keys[self.next] and self.keys[self.next].time < limit do
       self.next = self.next + 1
-            kept.unfired = self.next
+      kept.unfired = self.next
       try(self, self.next - 1, fire, math.min(0, (origin - self.keys[self.next - 1].time) / speed))
       kept.unfired = nil
-
     end
   end
   fire_before((over or loops and to > self.length) and math.huge or math.min(to, self.length), from)
@@ -264,7 +265,7 @@ local function drive(self)
     end
     kept.status = "playing"
     take_up(self, true)
-        events.emit("sequence_start", self.name)
+    events.emit("sequence_start", self.name)
     if kept.status then
       call(self, "on_start")
     end
@@ -301,7 +302,7 @@ function commands.resume(self)
     take_hint(self)
   end
   if kept.status == "playing" or kept.begun then
-        take_up(self, false)
+    take_up(self, false)
     local first, turn = kept.unfired or self.next, self.turn
     kept.unfired, self.next = nil, math.max(self.next, first)
     for index = first, self.next - 1 do
@@ -407,7 +408,7 @@ function timeline.command(self, command, value)
     commands.resume(self)
   end
   if command then
-        local run = commands[command] --[[@as fun(self: Timeline, value: any)]]
+    local run = commands[command] --[[@as fun(self: Timeline, value: any)]]
     run(self, value)
   end
 end

@@ -19,8 +19,8 @@ local trackview = {}
 ---@field to? Vector
 ---@field event? string
 ---@field value? any
----@field options? PlayOptions
----@field twin? integer
+---@field options? PlayOptions Filled in for a sound or a line: what it is played with.
+---@field twin? integer Filled in: which it is of the keys that play one thing. A reload matches keys by it.
 
 ---@class SequenceOptions
 ---@field length? number The default is the end of its last key.
@@ -116,7 +116,8 @@ local function read_keys(what, options)
     end
     local played = key.sound or key.say or ""
     twins[played] = (twins[played] or 0) + 1
-    keys[index], place[key], key.twin, last = key, index, twins[played], math.max(last, key.time + (key.duration or 0))
+    keys[index], place[key], key.twin = key, index, twins[played]
+    last = math.max(last, key.time + (key.duration or 0))
   end
   table.sort(keys, function(a, b)
     return a.time < b.time or a.time == b.time and place[a] < place[b]
@@ -238,19 +239,28 @@ function trackview.find(name)
   return line and line.sequence
 end
 
+--- What a one-shot's key is known by from one version to the next. Nil for any other key.
+---@param key SequenceKey
+---@return string?
+local function one_shot(key)
+  return key.options and not key.options.loop and ("%s %d"):format(key.sound or key.say, key.twin) or nil
+end
+
 --- The one-shots that the last version of a sequence is playing, by the new version's keys.
 ---@param old Timeline?
 ---@param keys SequenceKey[]
----@return table<integer, Voice|false>
+---@return table<integer, Voice>
 local function inherit(old, keys)
   local held, playing = {}, {}
-  for index, voice in pairs(old and old.held or {}) do
-    local key = old and old.keys[index] or {}
-    playing[("%s %d"):format(key.sound or key.say or "", key.twin)] = key.options and not key.options.loop and voice
+  for index, key in ipairs(old and old.keys or {}) do
+    local name = one_shot(key)
+    if old and name then
+      playing[name] = old.held[index]
+    end
   end
   for index, key in ipairs(keys) do
-    local is_one_shot = key.options and not key.options.loop
-    held[index] = is_one_shot and playing[("%s %d"):format(key.sound or key.say, key.twin)] or nil
+    local name = one_shot(key)
+    held[index] = name and playing[name]
   end
   return held
 end

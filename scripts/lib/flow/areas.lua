@@ -26,7 +26,7 @@ function areas.of(node, name)
   local is_shaped = given.box or given.sphere or given.polygon or given.cylinder or given.zone
   for index, area in ipairs(given.areas or { is_shaped and given or nil }) do
     shapes[index] = {
-      name = (name or node.graph.name .. "." .. node.name) .. (index > 1 and " " .. index or ""),
+      name = (name or node.id) .. (index > 1 and " " .. index or ""),
       box = area.box,
       sphere = area.sphere,
       polygon = area.polygon or area.cylinder and as_polygon(area.cylinder),

@@ -7,7 +7,16 @@ local nodes = {}
 
 --- Seconds between looks at where the listener is.
 local GLANCE = 0.1
-local CROSSINGS = { { "OnFarToNear", "OnNearToFar" }, { "OnNearToInside", "OnInsideToNear" } }
+--- The outputs for the outer border and the inner one.
+local INWARD = { "OnFarToNear", "OnNearToInside" }
+local OUTWARD = { "OnNearToFar", "OnInsideToNear" }
+
+--- How many borders lie behind a listener: 0 is far, 1 near and 2 inside.
+---@param fade number
+---@return integer
+local function depth(fade)
+  return math.ceil(fade) + math.floor(fade)
+end
 
 ---@param node Node
 ---@param distance number
@@ -15,17 +24,19 @@ local function glance(node, distance)
   local kept, radius = node.state, node.inputs.radius
   local fade = node:is("enabled") and (distance == 0 and 1 or math.max(0, 1 - distance / radius)) or 0
   if node.inputs.sound and fade > 0 then
-    local id = node.graph.name .. "." .. node.name
-    node.held = node.held or sound.play(node.inputs.sound, { loop = true, id = id, volume = fade, fade_in = GLANCE })
+    local options = { loop = true, id = node.id, volume = fade, fade_in = GLANCE }
+    node.held = node.held or sound.play(node.inputs.sound, options)
     node.held:set({ volume = fade, fade = GLANCE })
   elseif node.held then
     node.held:stop(GLANCE)
     node.held = nil
   end
-  -- 0 is far, 1 near and 2 inside.
-  local ring, was = math.ceil(fade) + math.floor(fade), math.ceil(kept.fade or 0) + math.floor(kept.fade or 0)
-  for step = was, ring > was and ring - 1 or ring + 1, ring > was and 1 or -1 do
-    node:fire(ring > was and CROSSINGS[step + 1][1] or CROSSINGS[step][2])
+  local from, to = depth(kept.fade or 0), depth(fade)
+  for border = from + 1, to do
+    node:fire(INWARD[border])
+  end
+  for border = from, to + 1, -1 do
+    node:fire(OUTWARD[border])
   end
   if fade ~= (kept.fade or 0) then
     kept.fade = fade
@@ -61,11 +72,13 @@ end
 ---@param node Node
 local function play_one(node)
   local given, count = node.inputs, #(node.inputs.sounds or {})
+  -- To avoid the last one, it picks among one fewer and steps over that.
   local avoided = count > 1 and not node:is("repeats") and node.state.last
   local pick = math.random(avoided and count - 1 or count)
   node.state.last = avoided and pick >= avoided and pick + 1 or pick
-  local center, angle, reach = given.position or players.get():position(), 2 * math.pi * math.random(), math.random()
-  reach = given.scatter * math.sqrt(reach)
+  local center, angle = given.position or players.get():position(), 2 * math.pi * math.random()
+  -- The square root spreads them evenly over the disc.
+  local reach = given.scatter * math.sqrt(math.random())
   local voice = sound.play(given.sounds[math.min(count, node.state.last)], {
     position = { center[1] + reach * math.cos(angle), center[2] + reach * math.sin(angle), center[3] },
     radius = given.radius,
@@ -112,8 +125,8 @@ end
 
 ---@param node Node
 local function hum(node)
-  local given, id = node.inputs, node.graph.name .. "." .. node.name
-  local options = { loop = true, id = id, radius = given.radius, volume = given.volume, pitch = given.pitch }
+  local given = node.inputs
+  local options = { loop = true, id = node.id, radius = given.radius, volume = given.volume, pitch = given.pitch }
   node.held = node.state.moving and sound_off(node, "moving", options)
 end
 

@@ -39,6 +39,7 @@ local MAX_VISITS = 1000
 
 ---@class Node
 ---@field name string
+---@field id string Its graph's name and its own. Its loops and shapes go by it, so that a reload finds them again.
 ---@field type NodeType
 ---@field graph Graph
 ---@field inputs table<string, any> The last value of each input, or else what the graph gave it, or else its default.
@@ -249,7 +250,7 @@ function graph.node(owner, name, node_type, given)
     owner.kept.nodes[name] = kept
   end
   local node = { name = name, type = node_type, graph = owner, kept = kept, state = kept.state }
-  node.edges, node.timers, node.connected = {}, {}, {}
+  node.id, node.edges, node.timers, node.connected = owner.name .. "." .. name, {}, {}, {}
   local written = table.clone(node_type.defaults)
   for key, value in pairs(given) do
     if key ~= 1 then
@@ -289,6 +290,7 @@ end
 ---@param job fun(node: Node, ...)
 local function act(node, job, ...)
   local live = current(node)
+  -- While its family delivers, a value need only join the queue, whoever is acting.
   if live and job == spread and live.graph.family.busy == now() then
     job(live, ...)
   elseif live then

@@ -121,6 +121,7 @@ nodes["Logic:Sequentializer"] = {
     elseif port == "Reverse" then
       kept.reversed = not kept.reversed
     elseif port == "In" and #outputs > 0 and not node:is("Closed") and (node:is("loop") or kept.last ~= #outputs) then
+      -- It counts from 0 for the remainder: the next is at `last`, and the one before at `last - 2`.
       kept.last = (kept.reversed and (kept.last or 1) - 2 or kept.last or 0) % #outputs + 1
       node:fire(outputs[kept.last], value)
     end
@@ -131,8 +132,11 @@ nodes["Logic:RandomSelect"] = {
   inputs = { "In", outMin = 1, outMax = 1 },
   outputs = { "Out1..10" },
   run = function(node, port, value)
+    if port ~= "In" then
+      return
+    end
     local outputs, least = fed(node), node.inputs.outMin
-    for _ = 1, port == "In" and math.min(#outputs, math.random(least, math.max(least, node.inputs.outMax))) or 0 do
+    for _ = 1, math.min(#outputs, math.random(least, math.max(least, node.inputs.outMax))) do
       node:fire(table.remove(outputs, math.random(#outputs)), value)
     end
   end,

@@ -9,14 +9,8 @@ local voices = {}
 
 ---@param node Node
 ---@return string
-local function id(node)
-  return node.graph.name .. "." .. node.name
-end
-
----@param node Node
----@return string
 local function key(node)
-  return node.graph.script .. " " .. id(node)
+  return node.graph.script .. " " .. node.id
 end
 
 --- Fires `Done` when a voice ends, unless the node has started another by then.
@@ -54,7 +48,7 @@ local function options_of(node)
     loudness = given.loudness,
     fade_in = given.fade_in,
     loop = looping or nil,
-    id = looping and id(node) or nil,
+    id = looping and node.id or nil,
   }
 end
 

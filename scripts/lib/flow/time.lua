@@ -47,16 +47,17 @@ nodes["Time:Dispatcher"] = {
   inputs = { "In", "delays" },
   outputs = { "Out1..8" },
   run = function(node, port, value)
-    local time = 0
-    for slot = 1, port == "In" and 8 or 0 do
-      time = time + ((node.inputs.delays or {})[slot] or 0)
-      if time == 0 then
-        node:fire("Out" .. slot, value)
-      elseif node:feeds("Out" .. slot) then
-        node:after(time, "Out" .. slot, value)
+    if port == "In" then
+      local time = 0
+      for slot = 1, 8 do
+        time = time + ((node.inputs.delays or {})[slot] or 0)
+        if time == 0 then
+          node:fire("Out" .. slot, value)
+        elseif node:feeds("Out" .. slot) then
+          node:after(time, "Out" .. slot, value)
+        end
       end
-    end
-    if port:sub(1, 3) == "Out" then
+    elseif port:sub(1, 3) == "Out" then
       node:fire(port, value)
     end
   end,

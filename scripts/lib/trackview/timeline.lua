@@ -16,7 +16,7 @@ local TICK = 0.01
 ---@field ahead? boolean It was paused in a tick that it had already covered, so it sits one out.
 ---@field ended? string How it last ended.
 ---@field unfired? integer While a key fires, which may save: the next key.
----@field on_drop? any[]
+---@field on_drop? any[] The event, and its values, to emit if it goes with its script.
 
 ---@class Timeline
 ---@field name string
@@ -36,8 +36,8 @@ local TICK = 0.01
 ---@field place string Where it is declared.
 ---@field command fun(command?: string, value: any)
 ---@field turn integer Counts its jumps and ends, so that a step notices one made by a handler.
----@field resumed? boolean
----@field sought? number
+---@field resumed? boolean It has taken up what `kept` says.
+---@field sought? number The `game.time()` of its last seek.
 ---@field new_in? integer The version that declared it, if it had no past then.
 
 ---@param who Actor|string|nil
@@ -221,6 +221,7 @@ local function step(self)
   local speed, from = kept.speed or self.options.speed or 1, kept.time or 0
   local loops = (kept.loop == nil and self.options.loop or kept.loop) and self.length > 0
   local over = from >= self.length and not loops
+  -- Rounding to nanoseconds keeps a sum of ticks on the times that keys are written with.
   local to = math.floor((from + TICK * speed) * 1e9 + 0.5) / 1e9
   kept.stepped, kept.time = game.time(), math.min(to, self.length)
   for index in pairs(table.clone(self.held)) do
@@ -287,6 +288,7 @@ local function start_driver(self)
   if self.driver then
     self.driver:cancel()
   end
+  -- The task runs at once, and may start a later driver before this one is known.
   self.driver = nil
   local task = tasks.spawn(drive, self)
   self.driver = self.driver or task

@@ -192,3 +192,15 @@ fn a_delay_keeps_its_time_though_the_script_reloads_in_every_tick() {
     (0..20).for_each(|_| _ = run.main(&script));
     assert_eq!(run.printed(), "out@0.1");
 }
+
+#[test]
+fn an_area_reports_each_border_in_order_even_in_a_jump() {
+    let script = format!(
+        "{HELPERS} local g = flow.graph('g', {{ nodes = {{ a = {{ 'Sound:Area', sphere = {{ center = {{0, 20, 0}}, radius = 2 }} }} }} }})
+        for _, port in ipairs{{ 'FarToNear', 'NearToInside', 'InsideToNear', 'NearToFar' }} do
+          g:on('a.On' .. port, function() print(port) end)
+        end
+        for _, y in ipairs{{ 15, 20, 25, 40, 20, 0 }} do players.get():set{{ position = {{0, y, 0}} }} wait(0.2) end"
+    );
+    assert_eq!(Project::new().prints(2.0, &script), ["FarToNear, NearToInside, InsideToNear, NearToFar"; 2].join(", "));
+}

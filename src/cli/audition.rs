@@ -1,5 +1,6 @@
 //! Playing a sound, a bank or a module that is given in place of a script.
 
+use super::has_ending;
 use anyhow::Context;
 use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
 use hark::vfs::{File, Project};
@@ -14,12 +15,8 @@ fn split(argument: &Path) -> (String, Option<String>) {
 }
 
 pub fn is_sound(argument: &Path) -> bool {
-    let known =
-        |path: AssetPath| SOUND_EXTENSIONS.iter().chain(&MODULE_EXTENSIONS).any(|&ending| ending == path.extension());
-    Path::new(&split(argument).0)
-        .file_name()
-        .and_then(|name| AssetPath::new(&name.to_string_lossy()).ok())
-        .is_some_and(known)
+    let file = split(argument).0;
+    has_ending(Path::new(&file), &SOUND_EXTENSIONS) || has_ending(Path::new(&file), &MODULE_EXTENSIONS)
 }
 
 /// A path that is no file is looked for in the project's content.
@@ -53,12 +50,17 @@ pub fn builder(builder: Builder, project: &Path, argument: &Path, reverb: Option
             "{} ({seconds:.2} s)",
             if sound.name.is_empty() { file.name() } else { &sound.name }
         ));
-        script += &format!("print({}) play({index}, {seconds})\n", lua_string(&label));
+        // A name wins over a number, and another sample may be called as this one's number is spelt.
+        let mut number = index.to_string();
+        while catalog.find(Some(&number))? != index {
+            number.insert(0, '0');
+        }
+        script += &format!("print({}) play('{number}', {seconds})\n", lua_string(&label));
     }
     let tail = reverb.map_or(Ok(0.0), |name| hark::DenseSettings::preset(name).map(|preset| preset.decay))?;
     // A module goes round by itself, so it is stopped after one pass.
-    let play = "local function play(index, seconds)
-        local voice = sound.play('audition#' .. index, { deadline = 60 })
+    let play = "local function play(number, seconds)
+        local voice = sound.play('audition#' .. number, { deadline = 60 })
         while voice:status() == 'pending' do wait() end
         voice:wait(seconds) voice:stop()
     end";

@@ -1,11 +1,12 @@
 //! `hark bank build` and `hark bank extract`.
 
 use super::lower_rate::lower_rate;
-use super::{catch_interrupts, interrupted, say};
+use super::sources::{self, MAX_DECODED_BYTES, check_decoded};
+use super::{catch_interrupts, has_ending, interrupted, outputs, say};
 use anyhow::{Context, ensure};
 use hark::byte_size;
 use hark::formats::fsb::{BankCodec, BankWriter};
-use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundFile, SoundInfo, WavWriter};
+use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundInfo, WavWriter};
 use hark::vfs::File;
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,26 +14,6 @@ use std::path::Path;
 /// Windows gives these names to devices, whatever their ending.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 const MAX_FILE_NAME: usize = 60;
-/// A sample is decoded whole, to 16 bits, before it goes into a bank.
-const MAX_DECODED_BYTES: u64 = 1 << 30;
-/// A bank's samples may share their data, so a small one could fill a disk. They may decode to this many times its
-/// size, and `MAX_DECODED_BYTES` more.
-const MAX_EXPANSION: u64 = 100;
-
-fn has_sound_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|own| SOUND_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
-
-fn check_decoded(file: &SoundFile, bytes: u64, limit: u64) -> anyhow::Result<()> {
-    ensure!(
-        bytes <= limit,
-        "{}: it decodes to {}, over the limit of {}",
-        file.name(),
-        byte_size(bytes),
-        byte_size(limit)
-    );
-    Ok(())
-}
 
 /// A sample is named by its path in `folder`, without the ending.
 pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Option<String>, u8)]) -> anyhow::Result<()> {
@@ -47,12 +28,16 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         let path = entry?.into_path();
         if path.is_dir() {
             continue;
-        } else if !has_sound_extension(&path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("fsb")) {
+        } else if !has_ending(&path, &SOUND_EXTENSIONS) || has_ending(&path, &["fsb"]) {
             say(format!("skipped {}: it is not WAV, Ogg, FLAC or MPEG", path.display()));
             continue;
         }
-        let file = SoundFile::open(File::at(&path))?;
-        file.catalog.warning.iter().for_each(|warning| say(format!("warning: {}: {warning}", file.name())));
+        ensure!(
+            !outputs::is_same(&path, output),
+            "{}: it is one of the bank's sources; write elsewhere",
+            output.display()
+        );
+        let file = sources::open(File::at(&path))?;
         let sound = &file.catalog.sounds[file.catalog.find(None).with_context(|| path.display().to_string())?];
         check_decoded(&file, BankCodec::Pcm.bytes(sound), MAX_DECODED_BYTES)?;
         let (mut samples, mut peak) = (Vec::new(), 0f32);
@@ -76,7 +61,7 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         if let Some(quality) =
             quality_of(Some(new.name.to_lowercase())).or(quality_of(None)).filter(|_| sound.frames > 0)
         {
-            lower_rate(&mut new, &mut samples, quality)?;
+            lower_rate(&mut new, &mut samples, quality);
         }
         if new.rate != sound.rate {
             let fewer = codec.bytes(sound) - codec.bytes(&new);
@@ -97,10 +82,8 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
 }
 
 pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
-    let file = SoundFile::open(File::at(bank))?;
+    let file = sources::open(File::at(bank))?;
     ensure!(file.catalog.kind == FileKind::Fsb, "{}: it is {}, not an FSB bank", file.name(), file.catalog.kind);
-    let decoded = file.catalog.sounds.iter().map(|sound| BankCodec::Pcm.bytes(sound)).sum();
-    check_decoded(&file, decoded, MAX_EXPANSION * file.catalog.bytes + MAX_DECODED_BYTES)?;
     catch_interrupts()?;
     std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     let mut taken = HashSet::new();
@@ -129,8 +112,10 @@ pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
 
 /// A name that is safe on every system and cannot lead out of the folder.
 fn file_name(sample: &str) -> Option<String> {
-    let stem =
-        sample.rsplit_once('.').filter(|_| has_sound_extension(Path::new(sample))).map_or(sample, |(stem, _)| stem);
+    let stem = sample
+        .rsplit_once('.')
+        .filter(|_| has_ending(Path::new(sample), &SOUND_EXTENSIONS))
+        .map_or(sample, |(stem, _)| stem);
     let safe = |c: char| if c.is_alphanumeric() || " -_+()".contains(c) { c } else { '_' };
     let name: String = stem.trim().chars().take(MAX_FILE_NAME).map(safe).collect();
     let device = DEVICES.contains(&name.to_lowercase().trim_end_matches(|c: char| c.is_ascii_digit()));

@@ -1,17 +1,15 @@
 //! `hark import`.
 
 use super::arguments::Common;
-use super::{counted, say, show};
+use super::{counted, has_ending, outputs, say, show};
 use anyhow::Context;
 use hark::vfs::File;
 use hark::{AtomicFile, Imported, printable};
 use std::path::Path;
 
 pub fn import(common: &Common, file: &Path, output: &Path, json: bool, tones: bool) -> anyhow::Result<()> {
-    let same =
-        dunce::canonicalize(file).is_ok_and(|file| dunce::canonicalize(output).is_ok_and(|output| output == file));
-    anyhow::ensure!(!same, "{}: the script would overwrite the level", output.display());
-    let is_script = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lua"));
+    anyhow::ensure!(!outputs::is_same(file, output), "{}: the script would overwrite the level", output.display());
+    let is_script = has_ending(output, &["lua"]);
     anyhow::ensure!(is_script || !output.is_file(), "{}: it is no script, and would be replaced", output.display());
     let imported = hark::import(common.builder(), &File::at(file), tones)?;
     keep_copy(output, &imported.lua).with_context(|| output.display().to_string())?;
@@ -40,33 +38,19 @@ fn keep_copy(output: &Path, lua: &str) -> anyhow::Result<()> {
 }
 
 fn summary(imported: &Imported, file: &Path) -> Vec<String> {
-    let Imported {
-        graphs,
-        nodes,
-        edges,
-        sequences,
-        actors,
-        ambient_sounds,
-        reverbs,
-        moods,
-        unsupported,
-        missing,
-        notes,
-        empty,
-        ..
-    } = imported;
     let counts = [
-        (graphs, "graph"),
-        (nodes, "node"),
-        (edges, "edge"),
-        (sequences, "sequence"),
-        (actors, "actor"),
-        (ambient_sounds, "ambient sound"),
-        (reverbs, "reverb"),
-        (moods, "mood"),
+        (imported.graphs, "graph"),
+        (imported.nodes, "node"),
+        (imported.edges, "edge"),
+        (imported.sequences, "sequence"),
+        (imported.actors, "actor"),
+        (imported.ambient_sounds, "ambient sound"),
+        (imported.reverbs, "reverb"),
+        (imported.moods, "mood"),
     ];
     let counts: Vec<_> =
-        counts.into_iter().filter(|count| *count.0 > 0).map(|(count, noun)| counted(*count, noun)).collect();
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+    let Imported { unsupported, missing, notes, empty, .. } = imported;
     let mut lines = vec![format!(
         "{}: {}",
         file.display(),

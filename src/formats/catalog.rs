@@ -130,9 +130,15 @@ pub struct Marker {
 }
 
 impl SoundInfo {
+    /// A sound of this form, with no name, frames or marks yet.
+    pub(super) fn plain(codec: Codec, rate: u32, channels: usize) -> Self {
+        let (name, markers) = (String::new(), Vec::new());
+        Self { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0, markers, tempo: None }
+    }
+
     /// A sound that loops uses the file's loop points, or else the whole file. A module makes its own jumps, so
     /// its timeline runs straight on.
-    pub fn timeline(&self, looping: bool) -> Timeline {
+    pub(crate) fn timeline(&self, looping: bool) -> Timeline {
         let frames = if looping { self.readable_frames() } else { self.frames };
         let looped = self.loop_range.or(LoopRange::within(0, frames, frames)).filter(|_| looping);
         Timeline { frames, looped }
@@ -149,12 +155,25 @@ impl SoundInfo {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let Self { rate, channels, frames, .. } = self;
-        ensure!(RATES.contains(rate), "its rate is {rate} Hz, outside {} to {}", RATES.start(), RATES.end());
-        ensure!((1..=MAX_CHANNELS).contains(channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
-        ensure!(*frames <= MAX_FRAMES, "it has {frames} frames, over the limit of {MAX_FRAMES}");
+        check_form(self.rate, self.channels)?;
+        ensure!(self.frames <= MAX_FRAMES, "it has {} frames, over the limit of {MAX_FRAMES}", self.frames);
         Ok(())
     }
+}
+
+/// Refuses a rate or a count of channels that Hark does not play.
+pub(super) fn check_form(rate: u32, channels: usize) -> Result<()> {
+    ensure!(RATES.contains(&rate), "its rate is {rate} Hz, outside {} to {}", RATES.start(), RATES.end());
+    ensure!((1..=MAX_CHANNELS).contains(&channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
+    Ok(())
+}
+
+/// Refuses a loop that a writer could not store as its first and last frames.
+pub(super) fn check_loop(looped: Option<LoopRange>, frames: u64) -> Result<()> {
+    if let Some(LoopRange { start, end }) = looped {
+        ensure!(start < end && end <= frames, "its loop, {start}..{end}, is empty or past its end");
+    }
+    Ok(())
 }
 
 /// What a sound file holds.
@@ -221,7 +240,7 @@ impl Catalog {
     }
 
     /// Whether a file that nobody has cached is better streamed than loaded.
-    pub fn is_streamed(&self, limit: u64) -> bool {
+    pub(crate) fn is_streamed(&self, limit: u64) -> bool {
         self.kind == FileKind::Module || self.held_bytes > limit
     }
 

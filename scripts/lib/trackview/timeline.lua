@@ -16,7 +16,7 @@ local TICK = 0.01
 ---@field ahead? boolean It was paused in a tick that it had already covered, so it sits one out.
 ---@field ended? string How it last ended.
 ---@field unfired? integer While a key fires, which may save: the next key.
----@field on_drop? any[]
+---@field on_drop? any[] The event, and its values, to emit if it goes with its script.
 
 ---@class Timeline
 ---@field name string
@@ -36,8 +36,8 @@ local TICK = 0.01
 ---@field place string Where it is declared.
 ---@field command fun(command?: string, value: any)
 ---@field turn integer Counts its jumps and ends, so that a step notices one made by a handler.
----@field resumed? boolean
----@field sought? number
+---@field resumed? boolean It has taken up what `kept` says.
+---@field sought? number The `game.time()` of its last seek.
 ---@field new_in? integer The version that declared it, if it had no past then.
 
 ---@param who Actor|string|nil
@@ -67,7 +67,8 @@ local function hold(self, index, late)
     self.held[index] = mix.push(key.snapshot)
     return
   end
-  local options, who = table.clone(key.options) --[[@as PlayOptions]], actor(key.actor)
+  local options = table.clone(key.options) --[[@as PlayOptions]]
+  local who = actor(key.actor)
   options.delay, options.start = late < 0 and -late or nil, late > 0 and late or nil
   options.id = options.loop and ("%s:%d:%s"):format(self.name, key.twin, key.sound or "") or nil
   if key.say then
@@ -149,8 +150,9 @@ end
 local function move(self, index, span)
   local key = self.keys[index]
   self.moving[index] = nil
-  local who, left = actor(key.move) --[[@as Actor]], key.time + key.duration - (self.kept.time - span)
-    local to = key.to --[[@as number[] ]]
+  local who = actor(key.move) --[[@as Actor]]
+  local left = key.time + key.duration - (self.kept.time - span)
+  local to = key.to --[[@as number[] ]]
   local from, share = who:position() or to, math.min(1, span / math.max(left, 1e-9))
   local function along(axis)
     return from[axis] + (to[axis] - from[axis]) * share
@@ -219,6 +221,7 @@ local function step(self)
   local speed, from = kept.speed or self.options.speed or 1, kept.time or 0
   local loops = (kept.loop == nil and self.options.loop or kept.loop) and self.length > 0
   local over = from >= self.length and not loops
+  -- Rounding to nanoseconds keeps a sum of ticks on the times that keys are written with.
   local to = math.floor((from + TICK * speed) * 1e9 + 0.5) / 1e9
   kept.stepped, kept.time = game.time(), math.min(to, self.length)
   for index in pairs(table.clone(self.held)) do
@@ -231,10 +234,9 @@ local function step(self)
   local function fire_before(limit, origin)
     while turn == self.turn and self.keys[self.next] and self.keys[self.next].time < limit do
       self.next = self.next + 1
-            kept.unfired = self.next
+      kept.unfired = self.next
       try(self, self.next - 1, fire, math.min(0, (origin - self.keys[self.next - 1].time) / speed))
       kept.unfired = nil
-
     end
   end
   fire_before((over or loops and to > self.length) and math.huge or math.min(to, self.length), from)
@@ -264,7 +266,7 @@ local function drive(self)
     end
     kept.status = "playing"
     take_up(self, true)
-        events.emit("sequence_start", self.name)
+    events.emit("sequence_start", self.name)
     if kept.status then
       call(self, "on_start")
     end
@@ -286,6 +288,7 @@ local function start_driver(self)
   if self.driver then
     self.driver:cancel()
   end
+  -- The task runs at once, and may start a later driver before this one is known.
   self.driver = nil
   local task = tasks.spawn(drive, self)
   self.driver = self.driver or task
@@ -301,7 +304,7 @@ function commands.resume(self)
     take_hint(self)
   end
   if kept.status == "playing" or kept.begun then
-        take_up(self, false)
+    take_up(self, false)
     local first, turn = kept.unfired or self.next, self.turn
     kept.unfired, self.next = nil, math.max(self.next, first)
     for index = first, self.next - 1 do
@@ -407,7 +410,7 @@ function timeline.command(self, command, value)
     commands.resume(self)
   end
   if command then
-        local run = commands[command] --[[@as fun(self: Timeline, value: any)]]
+    local run = commands[command] --[[@as fun(self: Timeline, value: any)]]
     run(self, value)
   end
 end

@@ -76,6 +76,14 @@ function Trigger:remove()
   self.volume:remove()
 end
 
+--- Whether `once` or `retrigger` holds back an `enter` now. The last was at the `game.time()` of `fired_at`.
+---@param options TriggerOptions
+---@param fired_at number?
+---@return boolean
+function triggers.holds_back(options, fired_at)
+  return fired_at ~= nil and (options.once or game.time() + INSTANT < fired_at + (options.retrigger or 0))
+end
+
 --- Whether `enter` is to be called for `who` now. If so, it counts as called.
 ---@param options TriggerOptions
 ---@param kept table
@@ -83,7 +91,7 @@ end
 ---@return boolean
 local function admit(options, kept, who)
   local time = game.time()
-  if kept.fired_at and (options.once or time + INSTANT < kept.fired_at + (options.retrigger or 0)) then
+  if triggers.holds_back(options, kept.fired_at) then
     return false
   end
   kept.count, kept.fired_at, kept.entered[who] = (kept.count or 0) + 1, time, time

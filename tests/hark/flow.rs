@@ -204,3 +204,21 @@ fn an_area_reports_each_border_in_order_even_in_a_jump() {
     );
     assert_eq!(Project::new().prints(2.0, &script), ["FarToNear, NearToInside, InsideToNear, NearToFar"; 2].join(", "));
 }
+
+#[test]
+fn the_areas_of_a_trigger_count_as_one() {
+    let cases = [
+        ("", "1 -3 4 -5 6"),
+        ("once = true", "1 -3"),
+        ("retrigger = 0.9", "1 -3 6"),
+        ("repeat_every = 0.25", "1 2 -3 4 -5 6"),
+    ];
+    for (option, expected) in cases {
+        let script = format!("{HELPERS} local areas, step = {{}}, 0
+            for i, y in ipairs{{ 10, 12, 30 }} do areas[i] = {{ sphere = {{ center = {{0, y, 0}}, radius = 2 }} }} end
+            local g = flow.graph('g', {{ nodes = {{ t = {{ 'Trigger:Volume', areas = areas, {option} }} }} }})
+            g:on('t.Enter', function() print(step) end) g:on('t.Leave', function() print(-step) end) wait(0.1)
+            for i, y in ipairs{{ 11, 11.5, 0, 30, 0, 13 }} do step = i players.get():set{{ position = {{0, y, 0}} }} wait(0.2) end");
+        assert_eq!(Project::new().prints(1.3, &script).replace(',', ""), expected, "{option}");
+    }
+}

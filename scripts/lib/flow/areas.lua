@@ -36,31 +36,39 @@ function areas.of(node, name)
   return shapes
 end
 
---- Makes a trigger of each shape. `enter` comes when an actor is in its first, and `leave` when it is out of its last.
+--- Makes a trigger of each shape, and has them act as one: `enter` comes when an actor is in its first, and `leave` when
+--- it is out of its last.
 ---@param node Node
 ---@param options TriggerOptions
 ---@return Trigger[]
 function areas.watch(node, options)
-  local made, enter, leave = {}, options.enter, options.leave
+  local made = {}
   node.state.inside = node.state.inside or {}
   for index, shape in ipairs(areas.of(node)) do
-    for key, value in pairs(options) do
-      shape[key] = value
-    end
+    shape.class, shape.tag, shape.enabled = options.class, options.tag, options.enabled
+    shape.repeat_every = options.repeat_every
     shape.enter = function(who, trigger)
-      local within = node.state.inside[who] or {}
-      local first = within[index] or not next(within)
-      node.state.inside[who], within[index] = within, true
-      if first and enter then
-        enter(who, trigger)
+      -- The shapes that the actor is in, in the order that it came, and whether `enter` was called for it.
+      local visit = node.state.inside[who] or { shapes = {} }
+      node.state.inside[who] = visit
+      if not table.find(visit.shapes, index) then
+        table.insert(visit.shapes, index)
+      end
+      if visit.shapes[1] == index and not triggers.holds_back(options, node.state.entered_at) then
+        node.state.entered_at, visit.told = game.time(), true
+        if options.enter then
+          options.enter(who, trigger)
+        end
       end
     end
     shape.leave = function(who, trigger)
-      local within = node.state.inside[who] or {}
-      within[index] = nil
-      node.state.inside[who] = next(within) and within or nil
-      if not next(within) and leave then
-        leave(who, trigger)
+      local visit = node.state.inside[who]
+      local place = visit and table.find(visit.shapes, index)
+      if place and table.remove(visit.shapes, place) and #visit.shapes == 0 then
+        node.state.inside[who] = nil
+        if visit.told and options.leave then
+          options.leave(who, trigger)
+        end
       end
     end
     made[index] = triggers.volume(shape)

@@ -93,7 +93,6 @@ end
 
 -- With areas, it plays only while the local player is in one. With no position, it plays around that player.
 nodes["Sound:Random"] = {
-  -- stylua: ignore
   inputs = {
     "Enable", "Disable", "Toggle", "sounds", "position", "areas", "radius", "volume", "pitch",
     min = 2, max = 5, chance = 1, scatter = 0, repeats = false, enabled = true,
@@ -147,7 +146,6 @@ end
 
 -- It moves its actor by `offset`. With `stay` it comes back by itself, and without, at the next trigger.
 nodes["Sound:Mover"] = {
-  -- stylua: ignore
   inputs = {
     "Trigger", "actor", "opening", "opened", "closing", "closed", "moving", "offset", "stay",
     "radius", "volume", "pitch", seconds = 1, delay = 0, once = false,

@@ -6,7 +6,6 @@ local areas = require("flow.areas")
 local nodes = {}
 
 nodes["Music:Event"] = {
-  -- stylua: ignore
   inputs = {
     "Play", "song", "section", "cd_track", "transition", "at", "fade", "silence", "instigator",
     Once = false, everyone = true,
@@ -97,7 +96,6 @@ nodes["entity:MusicMoodSelector"] = {
 
 -- All such nodes drive the parameter `music_intensity`: the sum of four parts, times a multiplier, or 0 while stopped.
 nodes["Sound:MusicLogicControl"] = {
-  -- stylua: ignore
   inputs = {
     "Start", "Stop", SetAI = 0, AddAI = 0, SetPlayer = 0, AddPlayer = 0, SetGame = 0, AddGame = 0,
     SetChange = 0, AddChange = 0, SetMultiplier = 1, SetAIMultiplier = 1,

@@ -69,7 +69,6 @@ local function player(ports)
       node:fire("Done")
     end
   end
-  -- stylua: ignore
   local inputs = {
     ports.play, ports.halt, ports.name, "actor", "position", "volume", "pitch", "radius", "bus", "fade_in", "fade_out",
     "loudness", Enable = true, Once = false, loop = false, autoplay = false,
@@ -127,7 +126,6 @@ end
 nodes["Dialog:PlayDialog"] = speech
 
 nodes["Sound:Switch"] = {
-  -- stylua: ignore
   inputs = {
     "SetState1..4", SwitchName = "",
     SwitchStateName1 = "", SwitchStateName2 = "", SwitchStateName3 = "", SwitchStateName4 = "",

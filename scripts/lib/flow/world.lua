@@ -23,7 +23,6 @@ local function settle_triggers(node)
 end
 
 nodes["Trigger:Volume"] = {
-  -- stylua: ignore
   inputs = {
     "Enable", "Disable", "Toggle", "box", "sphere", "polygon", "cylinder", "zone", "areas", "class", "tag",
     "retrigger", "repeat_every", once = false, enabled = true,
@@ -51,7 +50,6 @@ nodes["Trigger:Volume"] = {
 
 -- CryEngine's area and proximity triggers. Its inputs `Enter` and `Leave` act as if someone had.
 nodes["entity:AreaTrigger"] = {
-  -- stylua: ignore
   inputs = {
     "Enable", "Disable", "Enter", "Leave", "areas", "class", "only",
     once = false, enabled = true, EnterDelay = 0, ExitDelay = 0,

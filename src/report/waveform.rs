@@ -14,9 +14,11 @@ const LONGEST: usize = 20 * 60;
 /// A meter of momentary and integrated loudness, for Hark's speaker layouts.
 pub fn loudness_meter(channels: usize) -> Result<EbuR128> {
     let mut meter = EbuR128::new(channels as u32, RATE, Mode::I).map_err(Error::new)?;
-    // The meter knows six channels by itself, and would leave out the side pair.
+    // The meter knows six channels by itself. In 7.1 it is the side pair that counts as surround, with its extra weight.
     if channels == 8 {
-        meter.set_channel(6, Channel::Mp090).and(meter.set_channel(7, Channel::Mm090)).map_err(Error::new)?;
+        for (channel, place) in (4..).zip([Channel::Mp135, Channel::Mm135, Channel::Mp090, Channel::Mm090]) {
+            meter.set_channel(channel, place).map_err(Error::new)?;
+        }
     }
     Ok(meter)
 }

@@ -69,6 +69,14 @@ fn the_summary_has_the_length_peak_and_loudness() {
 }
 
 #[test]
+fn loudness_in_7_1_weights_the_side_pair_and_not_the_rear() {
+    for (position, lufs) in [("0, 1, 0", "-9.0"), ("1, 0, 0", "-7.5"), ("0, -1, 0", "-9.0")] {
+        let script = format!("sound.play('tone.wav', {{ position = {{ {position} }}, min_distance = 2 }})");
+        assert_has(&render(&Project::new(), &script, &["--set", "output=7.1"]).2, &format!(" {lufs} LUFS"));
+    }
+}
+
+#[test]
 fn integer_samples_have_the_right_level() {
     let project = Project::new().file("scripts/main.lua", "sound.play('dc.wav')");
     for bits in [16, 24] {

@@ -2,7 +2,7 @@
 //!
 #![doc = include_str!("../docs/rust.md")]
 #![deny(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types)]
 
 mod base;
 mod cache;
@@ -53,7 +53,7 @@ pub use world::{ReverbOptions, SphereOptions, TapOptions, WallOptions, ZoneOptio
 // The program shares these with the library. They are not for games.
 #[doc(hidden)]
 pub use {
-    base::{AtomicFile, byte_size, lua_string, printable},
+    base::{AtomicFile, byte_size, column_width, lua_string, printable},
     report::loudness_meter,
     script::EDIT_REFUSED,
 };

@@ -40,7 +40,7 @@ pub use sealed::Sealed;
 pub use section::Section;
 pub use settings::{DiskModel, Setting, SettingValue, Settings};
 pub use stack::{Author, Definitions, Stack};
-pub use text::{byte_size, decode_text, line_at, lua_string, printable};
+pub use text::{byte_size, column_width, decode_text, line_at, lua_string, printable};
 pub use time::{Frame, RATE, TICK, TICK_FRAMES, to_seconds};
 pub use timeline::{Cursor, LoopRange, Step, Timeline};
 pub use trace::{Event, Record, Trace, console};

@@ -21,6 +21,11 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// The width for a column of `cells`. One that is very long sticks out, and does not widen the rest.
+pub fn column_width<'a>(cells: impl IntoIterator<Item = &'a String>) -> usize {
+    cells.into_iter().map(|cell| cell.chars().count()).max().unwrap_or(0).min(120)
+}
+
 /// A size as people read it, such as `1.50 MiB`.
 pub fn byte_size(bytes: u64) -> String {
     match bytes.max(1).ilog(1024) {

@@ -2,7 +2,7 @@
 
 use super::entry::{Content, Header, Phase};
 use super::{Cache, Entry, Stats};
-use crate::base::{CacheState, Group, Result, byte_size, ensure, printable};
+use crate::base::{CacheState, Group, Result, byte_size, column_width, ensure, printable};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -133,8 +133,7 @@ impl fmt::Display for Report {
         columns[2].extend(self.uncached.iter().map(line));
 
         columns.iter_mut().flatten().for_each(|cell| *cell = printable(cell));
-        let [left, centre, _] =
-            columns.each_ref().map(|cells| cells.iter().map(|c| c.chars().count()).max().unwrap_or(0));
+        let [left, centre, _] = columns.each_ref().map(column_width);
         for row in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
             let [a, b, c] = columns.each_ref().map(|cells| cells.get(row).map_or("", String::as_str));
             writeln!(f, "{}", format!("{a:left$} | {b:centre$} | {c}").trim_end())?;

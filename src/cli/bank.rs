@@ -1,6 +1,6 @@
 //! `hark bank build` and `hark bank extract`.
 
-use super::lower_rate::lower_rate;
+use super::lower_rate::{MAX_FRAMES, lower_rate};
 use super::sources::{self, MAX_DECODED_BYTES, check_decoded};
 use super::{catch_interrupts, has_ending, interrupted, outputs, say};
 use anyhow::{Context, ensure};
@@ -61,7 +61,11 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         if let Some(quality) =
             quality_of(Some(new.name.to_lowercase())).or(quality_of(None)).filter(|_| sound.frames > 0)
         {
-            lower_rate(&mut new, &mut samples, quality);
+            if sound.frames <= MAX_FRAMES {
+                lower_rate(&mut new, &mut samples, quality);
+            } else {
+                say(format!("warning: {}: it keeps its rate, since it has over {MAX_FRAMES} frames", file.name()));
+            }
         }
         if new.rate != sound.rate {
             let fewer = codec.bytes(sound) - codec.bytes(&new);

@@ -2,7 +2,7 @@
 
 use super::arguments::Common;
 use super::{counted, show};
-use hark::{Checked, LevelBudget, Severity, byte_size, printable};
+use hark::{Checked, LevelBudget, Severity, byte_size, column_width, printable};
 
 use std::collections::BTreeMap;
 
@@ -74,8 +74,7 @@ fn show_table(budgets: &[LevelBudget]) {
             .map(|cell| printable(&cell)),
         );
     }
-    let widths: [_; 8] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [_; 8] = std::array::from_fn(|column| column_width(rows.iter().map(|row| &row[column])));
     for row in &rows {
         show(
             row.iter()

@@ -17,7 +17,9 @@ pub fn import(common: &Common, file: &Path, output: &Path, json: bool, tones: bo
     if json {
         show(serde_json::to_string_pretty(&imported)?);
     } else {
-        summary(&imported, file).iter().for_each(|line| show(printable(line)));
+        for line in &summary(&imported, file) {
+            show(printable(line));
+        }
     }
     Ok(())
 }

@@ -20,8 +20,12 @@ pub fn inspect(common: &Common, path: &Path, as_json: bool) -> anyhow::Result<()
         let root = Element::read(&file)?;
         if root.is("PreloadData") {
             let read = Preloads::from_root(&root, file.name(), &common.builder().settings()?.platform)?;
-            read.warnings.iter().for_each(|warning| say(format!("warning: {warning}")));
-            read.errors.iter().for_each(|error| say(format!("error: {error}")));
+            for warning in &read.warnings {
+                say(format!("warning: {warning}"));
+            }
+            for error in &read.errors {
+                say(format!("error: {error}"));
+            }
             errors = read.errors.len() as u64;
             preloads(&read)
         } else {
@@ -57,7 +61,7 @@ fn sounds(file: &SoundFile) -> anyhow::Result<Described> {
     let version = catalog.version.map(|version| version.to_string()).unwrap_or_default();
     let (size, held) = (byte_size(catalog.bytes), byte_size(catalog.held_bytes));
     let (mut values, mut lines) = (Vec::new(), vec![format!("{}{version}, {size}; {held} in the cache", catalog.kind)]);
-    let width = catalog.sounds.iter().map(|sound| sound.name.chars().count()).max().unwrap_or(0).max(4);
+    let width = hark::column_width(catalog.sounds.iter().map(|sound| &sound.name)).max(4);
     lines.push(format!("   # {:width$} codec     rate ch  seconds peak dB  rms dB loop", "name"));
     for (index, sound) in catalog.sounds.iter().enumerate() {
         let (mut squares, mut peak) = (0.0, 0f32);
@@ -112,7 +116,9 @@ fn other_xml(root: &Element) -> Described {
         if skip == 0 {
             *counts.entry(&element.name).or_default() += 1;
         }
-        element.children.iter().for_each(|child| count(child, skip.saturating_sub(1), counts));
+        for child in &element.children {
+            count(child, skip.saturating_sub(1), counts);
+        }
     }
     let (kind, skip) = if root.is("PrecacheLists") { ("precache", 2) } else { ("xml", 1) };
     let mut sections = BTreeMap::<String, BTreeMap<_, _>>::new();

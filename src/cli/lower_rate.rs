@@ -9,6 +9,8 @@ use rustfft::num_complex::Complex;
 const RATIOS: [(usize, usize); 7] = [(1, 8), (1, 6), (1, 4), (1, 3), (1, 2), (2, 3), (3, 4)];
 /// Every ratio divides a length that is a multiple of this.
 const COMMON_MULTIPLE: usize = 24;
+/// A whole sample is transformed at once, which takes over 50 bytes a frame.
+pub const MAX_FRAMES: u64 = 1 << 25;
 const LOWEST_RATE: usize = 4000;
 /// The share of a rate up to which Hark plays a sound back cleanly.
 const CLEAN_BAND: f64 = 0.3;
@@ -38,6 +40,7 @@ pub fn lower_rate(sound: &mut SoundInfo, samples: &mut Vec<i16>, quality: u8) {
             .for_each(|(out, &sample)| out.re = sample.into());
         forward.process(&mut spectrum);
         spectrum.truncate(length / 2 + 1);
+        spectrum.shrink_to_fit();
         spectra.push(spectrum);
     }
 

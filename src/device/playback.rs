@@ -131,6 +131,8 @@ impl Source for Lent {
 
 impl Drop for Lent {
     fn drop(&mut self) {
-        self.mixer.take().into_iter().for_each(|mixer| drop(self.home.try_send(mixer)));
+        if let Some(mixer) = self.mixer.take() {
+            drop(self.home.try_send(mixer));
+        }
     }
 }

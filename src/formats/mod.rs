@@ -19,6 +19,7 @@ mod wav;
 mod wav_writer;
 pub mod xml;
 
+pub use crate::base::ImaLayout;
 pub(crate) use bank::{Bank, Coded, Stored};
 pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;

@@ -5,13 +5,16 @@ use crate::base::{AssetPath, Error};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+/// Links that lead to more links can multiply a listing without end.
+const MAX_LINKS: usize = 4096;
+
 /// Lists `root`, a folder inside `project`, by each file's path in the project. A later pak wins over an earlier one,
 /// in the order of their names, and a loose file over both. What cannot be listed is given to `report`.
 pub(super) fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error)) -> BTreeMap<AssetPath, File> {
     // The game's own `content` and `scripts` may be links to anywhere, but no folder of a mod's.
     let own = if root.parent() == Some(project) { root } else { project };
     let allowed = [project, own].map(|folder| dunce::canonicalize(folder).unwrap_or_default());
-    let mut files = BTreeMap::new();
+    let (mut files, mut links) = (BTreeMap::new(), 0);
     let mut loose = BTreeMap::<AssetPath, File>::new();
     let mut walk = walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
@@ -30,6 +33,12 @@ pub(super) fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error))
                 walk.skip_current_dir();
             }
             continue;
+        }
+        links += usize::from(entry.path_is_symlink() && entry.file_type().is_dir());
+        if links > MAX_LINKS {
+            let cause = format!("the listing stops here, past the limit of {MAX_LINKS} links to folders");
+            report(Error::new(cause).in_file(&shown));
+            break;
         }
         let path = AssetPath::new(&shown);
         let (true, Ok(path)) = (entry.file_type().is_file(), path) else { continue };

@@ -182,3 +182,34 @@ fn events_that_come_too_fast() {
         refuses(&script(text).wav("localization/english/a.wav", &[0.5]), RENDER, cause);
     }
 }
+
+#[test]
+fn a_very_long_name_does_not_break_a_table() {
+    let name = "n".repeat(70_000);
+    let project = Project::empty()
+        .bank("a.fsb", 1)
+        .preloads(&format!("<GameHints><{name}><File name='a.fsb'/></{name}></GameHints>"));
+    let (status, out, _) = project.hark(&["check"]);
+    assert!(status == 0 && out.contains(&name) && out.len() < 71_000, "{status} {}", out.len());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_web_of_links_is_cut_short() {
+    let project = (0..=30).fold(Project::new(), |project, depth| project.file(&format!("web/{depth}/a.txt"), ""));
+    for (depth, name) in (0..30).flat_map(|depth| [(depth, "l"), (depth, "r")]) {
+        std::os::unix::fs::symlink(format!("../{}", depth + 1), project.path(&format!("web/{depth}/{name}"))).unwrap();
+    }
+    std::os::unix::fs::symlink("../web/0", project.path("content/web")).unwrap();
+    let lines = project.attempt(0.1, "print(content.exists('dc.wav'))").1;
+    assert_has(&lines.errors[0], "past the limit of 4096 links to folders");
+    assert_eq!(lines.printed(), "true");
+}
+
+#[test]
+fn a_very_long_source_keeps_its_rate() {
+    let project = Project::empty().wav("in/long.wav", &vec![0.0; (1 << 25) + 1]);
+    let (status, _, errors) = project.hark(&["bank", "build", "content/in", "-o", "a.fsb", "--quality", "0"]);
+    assert_has(&errors, "long.wav: it keeps its rate, since it has over 33554432 frames");
+    assert_eq!((status, &project.inspect(project.path("a.fsb"))["sounds"][0]["rate"]), (0, &48_000.into()));
+}

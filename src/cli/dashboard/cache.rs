@@ -55,7 +55,9 @@ impl CacheView {
             .spacing(1)
             .areas::<3>(area);
         let (widths, mut columns) = (areas.map(|area| usize::from(area.width)), <[Vec<Line>; 3]>::default());
-        report.projects.iter().for_each(|project| loaded_lines(project, 0, widths[0], &mut columns[0]));
+        for project in &report.projects {
+            loaded_lines(project, 0, widths[0], &mut columns[0]);
+        }
         for entries in report.cached.chunk_by(|a, b| a.group == b.group) {
             let group = entries[0].group;
             columns[1].push(
@@ -92,7 +94,9 @@ fn loaded_lines(loaded: &Loaded, depth: usize, width: usize, lines: &mut Vec<Lin
         format!("{:depth$}{name}{size}", ""),
         [Color::Cyan, Color::Yellow, Color::White][depth.min(2)],
     ));
-    loaded.children.iter().for_each(|child| loaded_lines(child, depth + 1, width, lines));
+    for child in &loaded.children {
+        loaded_lines(child, depth + 1, width, lines);
+    }
 }
 
 fn entry_line(entry: &Entry, width: usize, colour: Color) -> Line<'static> {

@@ -68,7 +68,9 @@ impl MapView {
             pane(frame, area, Line::from_iter([format!("Map at {x:.1}, {y:.1}  ").into()].into_iter().chain(legend)));
         let octant = (right.atan2(ahead).to_degrees() / 45.0).round().rem_euclid(8.0) as usize;
         let paint = |canvas: &mut Context| {
-            marks.iter().for_each(|mark| paint(canvas, mark, marks.len() <= MAX_NAMED));
+            for mark in &marks {
+                paint(canvas, mark, marks.len() <= MAX_NAMED);
+            }
             canvas.print(x, y, ["↑", "↗", "→", "↘", "↓", "↙", "←", "↖"][octant % 8].reversed());
         };
         frame.render_widget(

@@ -7,6 +7,7 @@
 mod assets;
 mod budget;
 mod entry;
+mod hints;
 mod loading;
 mod preloads;
 mod renewal;

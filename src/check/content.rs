@@ -1,10 +1,9 @@
 //! The content: files that cannot be read, the preload file on each platform and in each language, and voice lines.
 
 use super::names::scripts_in;
-use super::{Checked, LevelBudget, Severity};
-use crate::base::{AssetPath, Error, Event, Map, Place, Result, Settings, Trace, byte_size, fold, in_parallel};
+use super::{Checked, Severity};
+use crate::base::{AssetPath, Error, Event, Place, Result, Settings, Trace, fold, in_parallel};
 use crate::cache::Cache;
-use crate::formats::preloads::Item;
 use crate::formats::{Catalog, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
 use crate::loader::Loader;
 use crate::runtime::Template;
@@ -61,7 +60,7 @@ pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
         content.platforms.clone().iter().flat_map(|platform| languages.iter().map(move |language| (platform, language)))
     {
         let settings = Settings { platform: platform.clone(), language: language.clone(), ..settings.clone() };
-        budgets(&open(&content.vfs, &settings, checked), &settings, &mut content, checked);
+        super::budgets::check(&open(&content.vfs, &settings, checked), &settings, &mut content, checked);
     }
     Ok(content)
 }
@@ -94,90 +93,4 @@ fn voice_lines(content: &Content, settings: &Settings, checked: &mut Checked) {
             checked.add(severity, "missing_line", error.in_file(format_args!("content/localization/{language}")), None);
         }
     }
-}
-
-fn budgets(cache: &Cache, settings: &Settings, content: &mut Content, checked: &mut Checked) {
-    let (Settings { platform, language, .. }, budget) = (settings, settings.budget());
-    let mut files = |items: &mut dyn Iterator<Item = &Item>| {
-        let (mut files, mut place) = (Map::default(), None);
-        for (item, path) in items.flat_map(|item| cache.paths_of(item).into_iter().map(move |path| (item, path))) {
-            place = place.or(item.place.clone());
-            let first = !content.listed.contains_key(&path);
-            content.listed.entry(path.clone()).or_insert(item.place.clone());
-            if first && content.vfs.get(path.as_str()).is_none() {
-                checked.add(Severity::Error, "missing_file", content.vfs.missing(&path).at(item.place.clone()), None);
-            }
-            // The built-in tones are in no listing, so they have not been opened yet.
-            let built_in = || SoundFile::open(content.vfs.get(path.as_str())?.clone()).ok();
-            let held = content.catalogs.get(&path).map(|catalog| catalog.held_bytes);
-            files.insert(path.clone(), held.or_else(|| Some(built_in()?.catalog.held_bytes)).unwrap_or(0));
-        }
-        (files, place)
-    };
-    let globals = files(&mut cache.preloads.stages.values().flatten());
-    let levels: Vec<_> =
-        cache.preloads.levels.iter().map(|(name, items)| (Some(name), files(&mut items.iter()))).collect();
-    let hints: Vec<_> = cache.preloads.hints.iter().map(|(name, items)| (name, files(&mut items.iter()))).collect();
-    hints.iter().for_each(|(name, (files, _))| {
-        content.hints.entry(name.to_string()).or_default().extend(files.keys().cloned())
-    });
-    content.levels.extend(cache.preloads.levels.keys().cloned());
-
-    let (held, context) =
-        (globals.0.values().sum::<u64>(), if content.lines.len() > 1 { Some(&**language) } else { None });
-    let mut complain = |severity, what: String, bytes: u64, place: &Option<Place>| {
-        let message = format!("on {platform}, {what} {}, and the budget is {}", byte_size(bytes), byte_size(budget));
-        checked.add(severity, "over_budget", Error::new(message).at(place.clone()), context);
-    };
-    if held > budget {
-        complain(Severity::Error, "the globals take".into(), held, &globals.1);
-    }
-    let mut rows = Vec::new();
-    for (level, (own, place)) in [(None, Default::default())].iter().chain(&levels) {
-        let besides = |files: &Map<AssetPath, u64>, others: &[&Map<_, _>]| {
-            files
-                .iter()
-                .filter(|(path, _)| others.iter().all(|other| !other.contains_key(*path)))
-                .map(|file| file.1)
-                .sum::<u64>()
-        };
-        let files = besides(own, &[&globals.0]);
-        if let Some(level) = level.filter(|_| held <= budget && held + files > budget) {
-            complain(
-                Severity::Error,
-                format!("level '{level}' cannot fit: with the globals it takes"),
-                held + files,
-                place,
-            );
-        }
-        let sizes: Vec<_> = hints
-            .iter()
-            .map(|(name, (files, place))| {
-                (besides(files, &[&globals.0, own]), *name, place, held + besides(files, &[&globals.0]) <= budget)
-            })
-            .collect();
-        for (bytes, hint, place, fits_alone) in
-            sizes.iter().filter(|size| held + files <= budget && held + files + size.0 > budget)
-        {
-            match level {
-                None => complain(
-                    Severity::Error,
-                    format!("hint '{hint}' cannot fit: with the globals it takes"),
-                    held + bytes,
-                    place,
-                ),
-                Some(level) if *fits_alone => complain(
-                    Severity::Warning,
-                    format!("hint '{hint}' cannot fit in level '{level}': with that and the globals it takes"),
-                    held + files + bytes,
-                    place,
-                ),
-                Some(_) => {}
-            }
-        }
-        let (hint, largest_hint) = sizes.iter().map(|size| (size.0, Some(size.1.clone()))).max().unwrap_or_default();
-        let (platform, language, level) = (platform.clone(), language.clone(), level.cloned());
-        rows.push(LevelBudget { platform, language, level, globals: held, files, largest_hint, hint, budget });
-    }
-    checked.budgets.extend(rows.into_iter().skip(usize::from(!levels.is_empty())));
 }

@@ -2,10 +2,12 @@
 //! Imports `scenario` and what lies below it.
 
 mod arguments;
+mod budgets;
 mod calls;
 mod content;
 mod definitions;
 mod hiding;
+mod judge;
 mod names;
 mod precache;
 mod runs;

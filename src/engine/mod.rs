@@ -2,20 +2,25 @@
 //!
 //! What a call makes belongs to the owner that is acting: the running script, or else the run itself.
 
+mod actors;
 mod ambients;
 mod buses;
 mod caching;
+mod client;
 mod declared;
 mod dialog;
 mod ending;
+mod message;
 mod music;
 mod offers;
 mod overview;
 mod owners;
+mod patch_play;
 mod patches;
 mod paths;
 mod playing;
 mod relay;
+mod restore;
 mod save;
 mod save_check;
 mod save_format;
@@ -24,18 +29,18 @@ mod snapshots;
 mod staging;
 mod tick;
 mod volumes;
-mod world;
+mod zones;
 
 pub(crate) use buses::FIRST_BUSES;
 pub use buses::{BusOptions, PauseOptions};
 pub use caching::UnloadOptions;
 pub(crate) use declared::Setter;
+pub use message::{Message, MusicCue};
 pub use music::NowPlaying;
 pub(crate) use offers::Verdict;
 pub use overview::{Counts, Mark, VoiceView};
 pub(crate) use paths::Ray;
 pub use paths::RayCast;
-pub use relay::{Message, MusicCue};
 pub(crate) use save_format::{Save, SavedOwner};
 pub use snapshots::{DuckOptions, MixLayer, SnapshotBus, SnapshotOptions};
 pub(crate) use tick::Notice;
@@ -113,6 +118,7 @@ pub struct Engine {
     /// This tick's, each for one player or for all.
     cues: Vec<(Option<ActorId>, Cue)>,
     relays: relay::Relays,
+    mirror: client::Mirror,
     declared: declared::Declared,
     staging: Option<Box<staging::Staging>>,
 }
@@ -173,6 +179,7 @@ impl Engine {
             music: Music::default(),
             deck: Deck::default(),
             relays: Default::default(),
+            mirror: Default::default(),
             declared: Default::default(),
         })
     }

@@ -1,100 +1,13 @@
-//! Network play: what a remote player should hear, as messages that the runtime on that player's machine applies.
+//! Network play on the server: what each remote player should hear, as messages.
 
-use super::{BusOptions, Engine, MixLayer};
-use crate::base::{ActorId, Map, MixId, Owner, Reason, Result, Seconds, TICK_FRAMES, Vector, VoiceId, WallId, ensure};
+use super::Engine;
+use super::{Message, MusicCue};
+use crate::base::{ActorId, MixId, Reason, Result, TICK_FRAMES, Vector, VoiceId, WallId, ensure};
 use crate::music::{self, Cue, Transition};
 use crate::voices::{HdrOptions, PlayOptions, VoiceChange};
-use crate::world::{ActorOptions, ReverbChoice, WallOptions};
-use serde::{Deserialize, Serialize};
+use crate::world::ReverbChoice;
 use slotmap::Key;
 use std::collections::BTreeMap;
-
-/// One change in what a remote player hears. Send these in order, in any format that describes itself, such as JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Message {
-    /// The player's ears have moved or turned.
-    Listener {
-        /// Where they are.
-        position: Vector,
-        /// World units a second.
-        velocity: Vector,
-        /// The way that they face.
-        forward: Vector,
-        /// The way that is up.
-        up: Vector,
-    },
-    /// A bus is made or changed.
-    Bus {
-        /// The bus's name.
-        name: String,
-        /// All of its options.
-        options: BusOptions,
-    },
-    /// The HDR window's options have changed.
-    Hdr(HdrOptions),
-    /// A snapshot or a duck comes, or goes.
-    Mix {
-        /// The server's number for it.
-        id: u64,
-        /// None when it goes.
-        layer: Option<MixLayer>,
-    },
-    /// A wall comes, opens, closes or goes.
-    Wall {
-        /// The server's number for it.
-        id: u64,
-        /// None when it goes.
-        options: Option<Box<WallOptions>>,
-    },
-    /// The reverb at the listener has changed.
-    Reverb(Option<ReverbChoice>),
-    /// A sound starts.
-    Play {
-        /// The server's number for the voice.
-        voice: u64,
-        /// Its file, sample or patch.
-        sound: String,
-        /// How to play it.
-        options: Box<PlayOptions>,
-    },
-    /// A voice line, which the client plays in its own language.
-    Say {
-        /// The server's number for the voice.
-        voice: u64,
-        /// Its path under `localization/LANGUAGE/`.
-        line: String,
-        /// How to play it.
-        options: Box<PlayOptions>,
-    },
-    /// A voice's volume, pitch, place or parameters have changed.
-    Change {
-        /// The server's number for the voice.
-        voice: u64,
-        /// The new values.
-        change: VoiceChange,
-    },
-    /// A voice is held, or goes on.
-    Pause {
-        /// The server's number for the voice.
-        voice: u64,
-        /// Whether it is now held.
-        paused: bool,
-    },
-    /// A voice stops.
-    Stop {
-        /// The server's number for the voice.
-        voice: u64,
-    },
-    /// A change of song, a stinger or a layer.
-    Music(MusicCue),
-}
-
-/// What [`Message::Music`] carries. Only Hark reads what is inside.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct MusicCue(pub(super) Cue);
 
 /// What a client knows of a voice.
 struct Sent {
@@ -121,17 +34,11 @@ struct Relay {
 }
 
 #[derive(Default)]
-pub struct Relays {
-    relays: BTreeMap<ActorId, Relay>,
-    /// On a client: the voice for each of the server's.
-    applied: Map<u64, VoiceId>,
-    layers: Map<u64, MixId>,
-    walls: Map<u64, WallId>,
-}
+pub struct Relays(BTreeMap<ActorId, Relay>);
 
 impl Relays {
     pub fn players(&self) -> impl Iterator<Item = ActorId> {
-        self.relays.keys().copied()
+        self.0.keys().copied()
     }
 }
 
@@ -142,19 +49,19 @@ impl Engine {
         let tune = self.music.current(player).cloned();
         let outbox =
             vec![Message::Music(MusicCue(Cue::Change(Box::new(music::Change::to(tune, Transition::Instant)))))];
-        self.relays.relays.insert(player, Relay { outbox, ..Relay::default() });
+        self.relays.0.insert(player, Relay { outbox, ..Relay::default() });
         Ok(())
     }
 
     /// The messages for `player` since the last call. They gather until they are taken, or the player is destroyed.
     pub fn take_messages(&mut self, player: ActorId) -> Vec<Message> {
-        self.relays.relays.get_mut(&player).map(|relay| std::mem::take(&mut relay.outbox)).unwrap_or_default()
+        self.relays.0.get_mut(&player).map(|relay| std::mem::take(&mut relay.outbox)).unwrap_or_default()
     }
 
     pub(super) fn relay(&mut self, cues: &[(Option<ActorId>, Cue)]) {
-        let mut relays = std::mem::take(&mut self.relays.relays);
+        let mut relays = std::mem::take(&mut self.relays.0);
         relays.retain(|&player, relay| self.relay_to(player, relay, cues).is_some());
-        self.relays.relays = relays;
+        self.relays.0 = relays;
     }
 
     /// None if the player is gone.
@@ -259,56 +166,5 @@ impl Engine {
                 send(id, Some(Box::new(wall.options.clone())));
             }
         }
-    }
-
-    /// On a client: does what the server says, for the local player.
-    pub fn apply(&mut self, message: &Message) -> Result<()> {
-        let known = |voice: &u64| self.relays.applied.get(voice).copied().unwrap_or_default();
-        match message {
-            Message::Play { voice, sound, options } => {
-                self.play(sound, options).map(|id| self.note_applied(*voice, id))?
-            }
-            Message::Say { voice, line, options } => {
-                self.say_alone(line, options).map(|id| self.note_applied(*voice, id))?
-            }
-            Message::Change { voice, change } => self.change(known(voice), change),
-            Message::Pause { voice, paused: true } => self.pause(known(voice)),
-            Message::Pause { voice, paused: false } => self.resume(known(voice)),
-            Message::Stop { voice } => self.stop(known(voice), Seconds::ZERO),
-            Message::Bus { name, options } => self.set_bus(name, options)?,
-            Message::Hdr(options) => self.set_hdr(options)?,
-            Message::Mix { id, layer } => {
-                if let Some(old) = self.relays.layers.remove(id) {
-                    self.release_mix(old);
-                }
-                if let Some(layer) = layer {
-                    let ours = self.add_layer(Owner::RUN, layer.clone())?;
-                    self.relays.layers.insert(*id, ours);
-                }
-            }
-            Message::Wall { id, options } => {
-                if let Some(old) = self.relays.walls.remove(id) {
-                    self.walls.remove(old);
-                }
-                if let Some(options) = options {
-                    self.relays.walls.insert(*id, self.walls.add(Owner::RUN, (**options).clone())?);
-                }
-            }
-            Message::Reverb(reverb) => self.set_level_reverb(reverb.clone())?,
-            Message::Music(MusicCue(Cue::Change(change))) => self.music.change(Owner::RUN, None, (**change).clone()),
-            Message::Music(MusicCue(cue)) => self.music.cue(None, cue.clone()),
-            &Message::Listener { position, velocity, forward, up } => {
-                let [position, velocity, forward, up] = [position, velocity, forward, up].map(Some);
-                self.set_actor(self.local, &ActorOptions { position, velocity, forward, up, ..Default::default() })?;
-            }
-        }
-        Ok(())
-    }
-
-    fn note_applied(&mut self, theirs: u64, ours: VoiceId) {
-        if self.relays.applied.len() > 2 * self.voices.live().len() {
-            self.relays.applied.retain(|_, id| self.voices.get(*id).is_some());
-        }
-        self.relays.applied.insert(theirs, ours);
     }
 }

@@ -1,6 +1,6 @@
 //! Loading and unloading levels.
 
-use super::{Host, Shared, mods, saves, scripts, shared, staging, tasks};
+use super::{Host, Shared, mods, restore, scripts, shared, staging, tasks};
 use crate::base::{AssetPath, Error, Event, Owner, Result, suggest};
 use crate::engine::Setter;
 use mlua::{IntoLuaMulti, Lua};
@@ -61,7 +61,7 @@ impl Host {
 
 pub fn load(lua: &Lua, name: &str, mode: Option<String>) -> Result<()> {
     let (name, mode) = (AssetPath::new(name)?, mode.unwrap_or(DEFAULT_MODE.into()));
-    saves::open_level(lua)?;
+    restore::open_level(lua)?;
     let mut host = shared(lua);
     let repeated = host.engine.repeats(Setter::Named("level", String::new()), &Some((&name, &mode)));
     let loaded = host.level.as_ref().is_some_and(|level| (&level.name, &level.mode) == (&name, &mode));

@@ -20,7 +20,9 @@ mod modules;
 mod random;
 pub mod reference;
 mod reload;
+mod restore;
 mod sandbox;
+mod save_format;
 mod saves;
 mod scheduler;
 mod scripts;
@@ -34,7 +36,7 @@ pub use data::Data;
 pub use levels::{DEFAULT_MODE, PRECACHE_LISTS};
 pub use mods::missing_mods;
 pub use modules::LIBRARIES;
-pub use saves::SAVE_VERSION;
+pub use save_format::SAVE_VERSION;
 pub use staging::EDIT_REFUSED;
 
 use crate::base::{Definitions, Error, Map, Owner, Result, VolumeId};

@@ -2,7 +2,7 @@
 
 use super::handle::Handle;
 use super::scheduler::{Action, Job, Load, TaskId, Trigger, place_of};
-use super::{Data, Host, guest, intercept, levels, mods, reload, saves, scripts, shared, tasks};
+use super::{Data, Host, guest, intercept, levels, mods, reload, restore, scripts, shared, tasks};
 use crate::base::{Error, Result, TICK_FRAMES, Word, to_seconds};
 use crate::cache::RequestStatus;
 use crate::engine::{Notice, Ray};
@@ -63,7 +63,7 @@ impl Host {
         while let joined @ [_, ..] = &{ std::mem::take(&mut shared(lua).tasks.joined) }[..] {
             tasks::deliver(lua, joined.to_vec(), &MultiValue::new());
         }
-        saves::load_pending(lua)
+        restore::load_pending(lua)
     }
 
     pub fn emit(&self, name: &str, values: &[Data]) -> Result<()> {

@@ -3,7 +3,7 @@ use crate::base::{SettingValue, options, to_seconds};
 use crate::engine::PauseOptions;
 
 use crate::script::binding::bindings;
-use crate::script::{levels, saves, shared, staging, tasks};
+use crate::script::{levels, restore, shared, staging, tasks};
 use mlua::BorrowedStr;
 
 options! {
@@ -26,7 +26,7 @@ bindings! {
 
     /// The level that is loaded, in lower case.
     fn "level.name"(lua) -> "string?" {
-        saves::open_level(lua)?;
+        restore::open_level(lua)?;
 shared(lua).level.as_ref().map(|level| level.name.to_string())
     }
 
@@ -45,7 +45,7 @@ shared(lua).level.as_ref().map(|level| level.name.to_string())
     /// Goes back to a save once this tick's scripts have run. A damaged save is an error, and changes nothing.
     fn "game.load"(lua, name: BorrowedStr) {
         shared(lua).refuse_mods()?;
-        saves::load_named(lua, &name)?
+        restore::load_named(lua, &name)?
     }
 
     /// Holds every voice and moving actor. Scripts and timers go on.

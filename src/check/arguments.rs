@@ -4,7 +4,7 @@
 use super::calls::{Call, Constant, Written};
 use super::content::is_sound;
 use super::{Checked, Severity};
-use crate::base::{Result, fold};
+use crate::base::{Error, Place, Result, Settings, fold};
 use crate::script::api;
 use crate::script::binding::{Binding, Parameter};
 use mlua::{Lua, Value};
@@ -29,29 +29,67 @@ pub fn binding_of(call: &Call) -> Option<(&'static Binding, &'static [Parameter]
 pub fn check(calls: &[Call], checked: &mut Checked) -> Result<()> {
     let lua = Lua::new();
     for call in calls {
-        let Some((binding, parameters)) = binding_of(call) else { continue };
-        for (parameter, argument) in parameters.iter().zip(call.arguments.iter().flatten()) {
-            // Each option is tried alone, so that one which is wrong or unknown hides no other.
-            let mut trials = Vec::new();
-            if parameter.name == "options" && argument.items().is_empty() && !argument.fields().is_empty() {
-                for (key, value) in argument.fields() {
-                    trials.push((key, Value::Table(lua.create_table_from([(make(&lua, key)?, make(&lua, value)?)])?)));
-                }
-            } else if !argument.is_unknown() {
-                trials.push((argument, make(&lua, argument)?));
+        let mut errors = Vec::new();
+        if let Some((binding, parameters)) = binding_of(call) {
+            for (parameter, argument) in parameters.iter().zip(call.arguments.iter().flatten()) {
+                errors.extend(try_argument(&lua, binding, parameter, argument)?);
             }
-            for (written, value) in trials {
-                if let Some(error) =
-                    (parameter.check)(value).err().filter(|error| !error.message.ends_with(MET_UNKNOWN))
-                {
-                    let error = binding.explain(error).at(call.place(written));
-                    checked.drop_found_by_run(call, &error.message);
-                    checked.add(Severity::Error, "bad_argument", error, None);
-                }
-            }
+        }
+        match &*call.name {
+            "settings.set" => errors.extend(try_setting(call)),
+            "trackview.sequence" => errors.extend(try_keys(&lua, call)?),
+            _ => {}
+        }
+        for (line, error) in errors {
+            checked.drop_found_by_run(call, &error.message);
+            checked.add(Severity::Error, "bad_argument", error.at(Place::new(call.file.clone(), line)), None);
         }
     }
     Ok(())
+}
+
+/// Gives each error with its line.
+fn try_argument(lua: &Lua, binding: &Binding, parameter: &Parameter, argument: &Written) -> Result<Vec<(u32, Error)>> {
+    let mut trials = Vec::new();
+    // Each option is tried alone, so that one which is wrong or unknown hides no other.
+    if parameter.name == "options" && argument.items().is_empty() && !argument.fields().is_empty() {
+        for (key, value) in argument.fields() {
+            trials.push((key.line, Value::Table(lua.create_table_from([(make(lua, key)?, make(lua, value)?)])?)));
+        }
+    } else if !argument.is_unknown() {
+        trials.push((argument.line, make(lua, argument)?));
+    }
+    let errors =
+        trials.into_iter().filter_map(|(line, value)| Some((line, binding.explain((parameter.check)(value).err()?))));
+    Ok(errors.filter(|(_, error)| !error.message.ends_with(MET_UNKNOWN)).collect())
+}
+
+fn try_setting(call: &Call) -> Option<(u32, Error)> {
+    let name = call.argument(0)?;
+    let result = match &call.argument(1)?.value {
+        Constant::Text(value) => Settings::default().set(name.text()?, value),
+        Constant::Number(value) => Settings::default().set(name.text()?, &value.to_string()),
+        _ => Settings::find(name.text()?).map(drop),
+    };
+    Some((name.line, result.err()?.about(&call.name)))
+}
+
+/// A sequence hands on the options of a key only when that key's time comes.
+fn try_keys(lua: &Lua, call: &Call) -> Result<Vec<(u32, Error)>> {
+    let mut errors = Vec::new();
+    for key in call.argument(1).and_then(|options| options.field("keys")).into_iter().flat_map(Written::items) {
+        let (name, options) = match key.field("music") {
+            Some(music) => ("music.event", music),
+            None if key.field("sound").or(key.field("say")).is_some() => ("sound.play", key),
+            None => continue,
+        };
+        let Some(binding) = api::all().find(|binding| binding.name == name) else { continue };
+        let Some(parameter) = binding.parameters.last() else { continue };
+        // A sound's key has other options too, which the library checks for itself.
+        let is_wrong = |(_, error): &(u32, Error)| name == "music.event" || !error.message.contains("unknown option");
+        errors.extend(try_argument(lua, binding, parameter, options)?.into_iter().filter(is_wrong));
+    }
+    Ok(errors)
 }
 
 fn make(lua: &Lua, written: &Written) -> Result<Value> {

@@ -8,11 +8,14 @@ use std::sync::Arc;
 
 /// The built-in libraries whose calls are read, besides those of the bindings.
 const LIBRARIES: [&str; 2] = ["flow", "trackview"];
+/// The functions that define names, without their modules.
+const DEFINERS: [&str; 5] = ["bus", "snapshot", "sequence", "preset", "define"];
 /// A table that lies deeper than this counts as unknown.
 const MAX_DEPTH: usize = 40;
 
 pub struct Call {
-    /// Such as `mix.push` or `trackview.find`, whatever the script calls that module, or `:play`.
+    /// Such as `mix.push` or `trackview.find`, whatever the script calls that module. With no module known, it is
+    /// such as `:play` or `.snapshot`.
     pub name: String,
     pub file: Arc<str>,
     pub lines: RangeInclusive<u32>,
@@ -82,6 +85,14 @@ pub fn read(file: &str, tokens: &[Token]) -> Vec<Call> {
         }
         let name = match module_at(tokens, at, &modules) {
             Some((module, after)) if text(after) == "." => Some((format!("{module}.{}", text(after + 1)), after + 2)),
+            // The script may have reached the module in a way that is not followed here.
+            _ if text(at) == "."
+                && !["sound", "hints", "script"].contains(&text(at.wrapping_sub(1)))
+                && DEFINERS.contains(&text(at + 1))
+                && text(at + 2) == "(" =>
+            {
+                Some((format!(".{}", text(at + 1)), at + 2))
+            }
             _ if text(at) == ":" && ["play", "hear", "set_music"].contains(&text(at + 1)) => {
                 Some((format!(":{}", text(at + 1)), at + 2))
             }

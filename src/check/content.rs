@@ -51,6 +51,10 @@ pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
         }
     }
     voice_lines(&content, &settings, checked);
+    let subtitles = content.vfs.list("localization/").filter(|path| path.extension() == "txt");
+    for error in subtitles.filter_map(|path| content.vfs.get(path.as_str())?.text().err()) {
+        checked.add(Severity::Error, "bad_file", error, None);
+    }
 
     let languages: Vec<_> =
         content.lines.keys().cloned().chain(content.lines.is_empty().then(|| settings.language.clone())).collect();

@@ -58,7 +58,9 @@ pub fn check(calls: &[Call], checked: &mut Checked) {
             let of_song = song.map(|song| format!(" in '{song}'")).unwrap_or_default();
             let error = Error::new(format!("there is no {kind} '{name}'{of_song}{advice}"));
             checked.drop_found_by_run(call, &format!("'{name}'"));
-            checked.add(Severity::Error, "unknown_name", error.at(call.place(written)), None);
+            // A script may ask for a sequence to learn whether there is one.
+            let severity = if call.name == "trackview.find" { Severity::Warning } else { Severity::Error };
+            checked.add(severity, "unknown_name", error.at(call.place(written)), None);
         }
     }
 }
@@ -75,11 +77,11 @@ impl Defined {
         for call in calls {
             let first = call.argument(0).and_then(Written::text);
             match &*call.name {
-                "mix.bus" => defined.add(Kind::Bus, None, first),
-                "mix.snapshot" => defined.add(Kind::Snapshot, None, first),
-                "trackview.sequence" => defined.add(Kind::Sequence, None, first),
-                "zones.preset" => defined.add(Kind::Reverb, None, first),
-                "music.define" => {
+                "mix.bus" | ".bus" => defined.add(Kind::Bus, None, first),
+                "mix.snapshot" | ".snapshot" => defined.add(Kind::Snapshot, None, first),
+                "trackview.sequence" | ".sequence" => defined.add(Kind::Sequence, None, first),
+                "zones.preset" | ".preset" => defined.add(Kind::Reverb, None, first),
+                "music.define" | ".define" => {
                     for name in keys(call.argument(1), "layers") {
                         defined.add(Kind::Layer, None, name.as_deref());
                     }
@@ -136,6 +138,10 @@ fn uses(call: &Call, is_built_in: impl Fn(&str) -> bool) -> Vec<Use<'_>> {
         "mix.push" => (Kind::Snapshot, Vec::from_iter(call.argument(0))),
         "music.layer" => (Kind::Layer, Vec::from_iter(call.argument(0))),
         "trackview.find" => (Kind::Sequence, Vec::from_iter(call.argument(0))),
+        "zones.preset" => {
+            let reverb = call.argument(1);
+            (Kind::Reverb, reverb.into_iter().chain(option(1, "preset")).collect())
+        }
         "mix.bus" => (Kind::Bus, Vec::from_iter(option(1, "parent"))),
         "mix.duck" => (Kind::Bus, [option(0, "bus"), option(0, "by")].into_iter().flatten().collect()),
         "mix.snapshot" => {
@@ -162,7 +168,11 @@ fn uses(call: &Call, is_built_in: impl Fn(&str) -> bool) -> Vec<Use<'_>> {
 fn keyed(table: &Written) -> Vec<Use<'_>> {
     let mut uses = Vec::new();
     for (key, value) in table.fields() {
-        match key.text().unwrap_or("") {
+        // A node's inputs ignore letter case.
+        match &*fold(key.text().unwrap_or("")) {
+            "reverb" if value.text().is_none() => {
+                uses.extend(value.field("preset").map(|name| Use { kind: Kind::Reverb, name, song: None }))
+            }
             "ambient" | "music" => uses.extend(keyed(value)),
             "layers" | "random" | "sequence" if value.text().is_none() => {
                 uses.extend(value.items().iter().flat_map(keyed))

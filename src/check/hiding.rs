@@ -49,7 +49,11 @@ pub fn mistakes(tokens: &[Token]) -> Vec<Mistake> {
             {
                 blocks[0].push(Variable { name, line: token.line, from: end_of_value(tokens, at + 2) });
             }
-            (_, module) if text(at + 1) == "." && ![".", ":", "function"].contains(&before) && is_module(module) => {
+            (_, module)
+                if [".", ":"].contains(&text(at + 1))
+                    && ![".", ":", "function"].contains(&before)
+                    && is_module(module) =>
+            {
                 let hider = blocks.iter().flatten().rfind(|own| own.name == module && own.from <= at);
                 mistakes.extend(judge_call(&tokens[at..], hider));
             }
@@ -59,11 +63,13 @@ pub fn mistakes(tokens: &[Token]) -> Vec<Mistake> {
     mistakes
 }
 
-/// `tokens` start with a module's name and a dot.
+/// `tokens` start with a module's name, and a dot or a colon.
 fn judge_call(tokens: &[Token], hider: Option<&Variable>) -> Option<Mistake> {
-    let [Token { text: module, line, .. }, _, Token { text: member, .. }, next, ..] = *tokens else { return None };
+    let [Token { text: module, line, .. }, sign, Token { text: member, .. }, next, ..] = *tokens else { return None };
     let (kind, message) = match (hider, members(module).any(|known| known == member)) {
         _ if !["(", "{"].contains(&next.text) && next.string().is_none() => return None,
+        (None, true) if sign.text == ":" => ("unknown_name", format!("write {module}.{member}, with a dot")),
+        _ if sign.text == ":" => return None,
         (Some(Variable { line, .. }), true) => {
             let advice = format!("rename it, or write hark.{module}.{member}");
             let cause = format!("the '{module}' of line {line} hides Hark's, so {module}.{member} is not Hark's here");
@@ -84,16 +90,21 @@ fn variables(names: Vec<Token<'_>>, from: usize) -> Vec<Variable<'_>> {
 fn locals<'a>(tokens: &[Token<'a>], at: usize) -> Vec<Variable<'a>> {
     let text = |at| text_at(tokens, at);
     let first = at + 1 + usize::from(text(at + 1) == "function");
-    let names = names_from(tokens, first);
-    let value = first + 2 * names.len();
-    match names[..] {
-        _ if !names.iter().any(|name| is_module(name.text)) => Vec::new(),
-        _ if text(value - 1) != "=" => variables(names, at),
-        // `local sound = hark.sound` and `local sound = sound` are still the module.
-        [only] if text(value) == "hark" || (text(value) == only.text && text(value + 1) != ".") => Vec::new(),
-        // So is the second in `local sound = sound.play()`.
-        _ => variables(names, end_of_value(tokens, value)),
+    let mut names = names_from(tokens, first);
+    let start = first + 2 * names.len();
+    if !names.iter().any(|name| is_module(name.text)) || text(start - 1) != "=" {
+        return variables(names, at);
     }
+    // In `local sound, mix = sound, hark.mix`, both are still the modules.
+    let mut value = start;
+    names.retain(|name| {
+        let length = if text(value) == "hark" && text(value + 1) == "." { 3 } else { 1 };
+        let is_alias = text(value + length - 1) == name.text && ![".", "(", ":"].contains(&text(value + length));
+        value += if text(value + length) == "," { length + 1 } else { 0 };
+        !is_alias
+    });
+    // So is the second in `local sound = sound.play()`.
+    variables(names, end_of_value(tokens, start))
 }
 
 /// The token after the names, calls and tables that start at `at`.

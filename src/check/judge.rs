@@ -3,7 +3,7 @@
 use super::runs::{Run, Seen};
 use super::source::Sources;
 use super::{Checked, Severity};
-use crate::base::{AssetPath, Error, Map, Place, fold};
+use crate::base::{AssetPath, Error, Map, Place, Reason, fold};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -66,6 +66,13 @@ impl Run<'_> {
                     format!("'{path}' is played before its hint '{hint}' is in; load the hint earlier, or wait for it");
                 self.found.add(Severity::Warning, "played_early", Error::new(message).at(played.place.clone()), None);
             }
+            // One that has a hint has been played early.
+            if played.why_not() == Some(Reason::TooLate) && !hints.values().any(|files| files.contains(&path)) {
+                let message = format!(
+                    "'{path}' is not heard on a slow disk, because it loads too late; cache it, or load a hint for it"
+                );
+                self.found.add(Severity::Warning, "too_late", Error::new(message).at(played.place.clone()), None);
+            }
             seen.files.insert(path);
         }
         self.judge_hints(&facts.events, sources);
@@ -91,7 +98,8 @@ impl Run<'_> {
         }
         for (hint, (place, loads, _)) in hints {
             // Its release may lie on a way that this run did not take.
-            let has_release = sources.given_to("hints.unload", 0).any(|literal| fold(&literal.text) == hint);
+            let has_release = sources.is_given_any("hints.unload")
+                || sources.given_to("hints.unload", 0).any(|literal| fold(&literal.text) == hint);
             if loads > u32::from(has_release) && self.offline.engine().hint_refs(hint) > u32::from(has_release) {
                 let message = format!(
                     "hint '{hint}' is never released; unload it, or list its files as the level's or as globals"

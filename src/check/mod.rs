@@ -132,6 +132,10 @@ pub fn check(builder: Builder, seconds: f64) -> Result<Checked> {
     arguments::check(&sources.calls, &mut checked)?;
     definitions::check(&sources.calls, &mut checked);
     checked.findings.retain(|found| found.error.place.as_ref().is_none_or(|place| !sources.ignored.contains(place)));
+    // A run fails at a hidden module too, and cannot say why.
+    let hidden = checked.findings.iter().filter(|found| found.kind == "hidden_module");
+    let hidden: Vec<_> = hidden.map(|found| found.error.place.clone()).collect();
+    checked.findings.retain(|found| found.kind != "run" || !hidden.contains(&found.error.place));
     checked.merge();
     Ok(checked)
 }

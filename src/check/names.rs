@@ -3,7 +3,7 @@
 use super::content::{Content, is_sound};
 use super::runs::Seen;
 use super::source::{Literal, Sources};
-use super::{Checked, Severity, precache};
+use super::{Checked, Finding, Severity, precache};
 use crate::base::{AssetPath, Error, fold, suggest};
 use crate::cache::is_same_level;
 use crate::script::LIBRARIES;
@@ -28,7 +28,7 @@ const SOUNDS: Uses = Uses(
     &["sound", "song", "sound_SoundEvent"],
 );
 const HINTS: Uses = Uses(&[("hints.load", 0), ("hints.unload", 0), ("hints.refs", 0)], &["hint"]);
-const LINES: Uses = Uses(&[("dialog.say", 1)], &["say"]);
+const LINES: Uses = Uses(&[("dialog.say", 1)], &["say", "line"]);
 
 impl Uses {
     fn has(&self, Literal { call, key, .. }: &Literal) -> bool {
@@ -45,113 +45,157 @@ pub fn scripts_in(project: &Project, folder: &str) -> BTreeSet<String> {
     names.map(|name| name.trim_end_matches("/init").into()).collect()
 }
 
+/// What the project has, by folded name.
+struct Known<'a> {
+    content: &'a Content,
+    hints: BTreeSet<String>,
+    /// A script defines a hint whose name it builds.
+    any_hint: bool,
+    patches: BTreeSet<String>,
+    /// The sounds that something else plays in place of.
+    replaced: BTreeSet<String>,
+    modules: BTreeSet<String>,
+    lines: BTreeSet<String>,
+    /// The starts of the names that scripts build.
+    fragments: BTreeSet<String>,
+    /// What each script asks the existence of. A run finds it if it is used regardless.
+    optional: BTreeSet<(&'a str, String)>,
+}
+
 pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &Seen, checked: &mut Checked) {
     let defined = |call| sources.given_to(call, 0).map(|literal| fold(&literal.text).into_owned());
-    let hints: BTreeSet<_> = content.hints.keys().chain(&seen.hints).cloned().chain(defined("hints.define")).collect();
-    let patches: BTreeSet<_> = seen.patches.iter().cloned().chain(defined("sound.define")).collect();
+    let asked = ["content.exists", "hints.exists"].into_iter().flat_map(|call| sources.given_to(call, 0));
+    let libraries = LIBRARIES.iter().map(|library| library.0.into());
+    let known = Known {
+        content,
+        hints: content.hints.keys().chain(&seen.hints).cloned().chain(defined("hints.define")).collect(),
+        any_hint: sources.is_given_any("hints.define"),
+        patches: seen.patches.iter().cloned().chain(defined("sound.define")).collect(),
+        replaced: defined("sound.replace").collect(),
+        modules: scripts_in(project, "scripts/lib/").into_iter().chain(libraries).collect(),
+        lines: content.lines.values().flatten().cloned().collect(),
+        fragments: sources.fragments.iter().map(|fragment| fold(fragment).into_owned()).collect(),
+        optional: asked.map(|literal| (&*literal.place.file, fold(&literal.text).into_owned())).collect(),
+    };
+    precache::check(content, &known.hints, &known.patches, checked);
 
-    let modules: BTreeSet<_> = scripts_in(project, "scripts/lib/")
-        .into_iter()
-        .chain(LIBRARIES.iter().map(|library| library.0.into()))
-        .collect();
-    let lines: BTreeSet<_> = content.lines.values().flatten().cloned().collect();
-    let fragments: BTreeSet<_> = sources.fragments.iter().map(|fragment| fold(fragment).into_owned()).collect();
     let mut used = seen.files.clone();
-    // A file that a script asks about may be absent. A run finds it if it is played regardless.
-    let optional: BTreeSet<_> = sources
-        .given_to("content.exists", 0)
-        .filter_map(|literal| Some((&literal.place.file, AssetPath::new(&literal.text).ok()?)))
-        .collect();
-    precache::check(content, &hints, &patches, checked);
-
     for literal in &sources.literals {
-        let (name, is) =
-            (fold(&literal.text), |call: &str| literal.call.as_ref().is_some_and(|own| own.0 == call && own.1 == 0));
-        let unknown = |what: &str, key: &str, known: &BTreeSet<String>| {
-            (!known.contains(key)).then(|| {
-                Error::new(format!(
-                    "there is no {what} '{}'{}",
-                    literal.text,
-                    suggest(key, known.iter().map(String::as_str))
-                ))
-            })
-        };
-        let (file, sample) = name
-            .rsplit_once('#')
-            .filter(|_| content.vfs.get(&name).is_none())
-            .map_or((&*name, None), |(file, sample)| (file, Some(sample)));
-        let path =
-            AssetPath::new(file).ok().filter(|_| !patches.contains(&*name) && !is("content.exists") && !is("print"));
-        // Any object may have a method `play`, so there the name itself must look like a sound's.
-        let is_method = literal.call.as_ref().is_some_and(|call| call.0.starts_with(':'));
-        let looks_like_sound = || {
-            let project = name.split_inclusive(':').next().filter(|project| project.ends_with(':'));
-            path.as_ref().is_some_and(|path| is_sound(path.extension()) || path.as_str().starts_with("sounds/"))
-                || project.is_some_and(|project| patches.iter().any(|patch| patch.starts_with(project)))
-        };
-        let names_sound = SOUNDS.has(literal) && (!is_method || looks_like_sound());
-        let in_patch = literal.inside.as_deref() == Some("sound.define")
-            && !literal.key.as_deref().is_some_and(|key| ["switch", "blend", "bus"].contains(&key));
-        let (kind, problem) = match path {
-            _ if HINTS.has(literal) => ("unknown_name", unknown("hint", &name, &hints)),
-            _ if LINES.has(literal) => {
-                ("missing_line", unknown("voice line", name.rsplit_once('.').map_or(&name, |line| line.0), &lines))
-            }
-            _ if is("level.load") && !content.levels.iter().any(|level| is_same_level(&name, level)) => {
-                ("unknown_name", unknown("level", &name, &content.levels))
-            }
-            _ if is("require") => {
-                ("unknown_name", unknown("module", &name.trim_end_matches(".lua").replace('.', "/"), &modules))
-            }
-            Some(path) if content.vfs.get(path.as_str()).is_some() => {
-                let played = sample.is_some() || (SOUNDS.has(literal) && !is("cache.file") && !is("sound.load"));
-                let problem =
-                    content.catalogs.get(&path).filter(|_| played).and_then(|catalog| catalog.find(sample).err());
-                let problem =
-                    problem.map(|error| error.in_file(content.vfs.get(path.as_str()).map_or("", |file| file.name())));
-                used.insert(path);
-                ("missing_file", problem)
-            }
-            Some(path) if optional.contains(&(&literal.place.file, path.clone())) => continue,
-            // A patch's name may be built as a script runs.
-            Some(_) if (names_sound || in_patch) && name.contains(':') => (
-                "unknown_name",
-                unknown("patch", &name, &patches)
-                    .filter(|_| !fragments.iter().any(|start| start.contains(':') && name.starts_with(start))),
-            ),
-            Some(path)
-                if (names_sound && !hints.contains(&*name))
-                    || (is_sound(path.extension()) && path.as_str().contains('/') && !name.contains(' ')) =>
-            {
-                ("missing_file", Some(content.vfs.missing(&path)))
-            }
-            _ => continue,
-        };
-        if let Some(error) = problem.map(|error| error.at(literal.place.clone())) {
-            // A run may have met the same mistake, and put it in other words.
-            let quoted = format!("'{name}'");
-            checked
-                .findings
-                .retain(|known| known.error.place != error.place || !fold(&known.error.message).contains(&quoted));
-            checked.add(Severity::Error, kind, error, None);
-        }
+        let Some((kind, error)) = known.judge(literal, &mut used) else { continue };
+        // A run may have met the same mistake, in other words and wherever the name was used.
+        let (name, place) = (fold(&literal.text), Some(literal.place.clone()));
+        let quoted = if kind == "missing_line" { format!("/{name}'") } else { format!("'{name}'") };
+        checked.findings.retain(|Finding { kind, error, .. }| {
+            let is_same = || error.place == place || error.message.contains("was not found");
+            !(*kind == "run" && is_same() && fold(&error.message).contains(&quoted))
+        });
+        // A replacement works without the sound that it stands in for.
+        let severity = if literal.is_first_of("sound.replace") { Severity::Warning } else { Severity::Error };
+        checked.add(severity, kind, error.at(place), None);
     }
 
-    let may_be_built = |path: &str| {
-        fragments.iter().any(|start| start.contains(['/', '#']) && (path.starts_with(start) || start.starts_with(path)))
-    };
-    let is_special = |path: &str| path.starts_with("localization/") || path.starts_with("music/cd/");
-    for path in content
-        .catalogs
-        .keys()
-        .filter(|path| !used.contains(*path) && !may_be_built(path.as_str()) && !is_special(path.as_str()))
-    {
+    for path in content.catalogs.keys().filter(|path| !used.contains(*path) && !known.may_be_used(path.as_str())) {
         let error = match content.listed.get(path) {
             Some(_) if sources.literals.is_empty() => continue,
             Some(place) => Error::new(format!("'{path}' is cached, but no script names it")).at(place.clone()),
-            None => Error::new("it is unused: no script or preload file names it")
-                .in_file(content.vfs.get(path.as_str()).map_or("", |file| file.name())),
+            None => Error::new("it is unused: no script or preload file names it").in_file(known.shown(path)),
         };
         checked.add(Severity::Warning, "unused_bank", error, None);
+    }
+}
+
+/// The kind of a finding, and its error.
+type Problem = Option<(&'static str, Error)>;
+
+fn unknown(kind: &'static str, what: &str, literal: &Literal, name: &str, known: &BTreeSet<String>) -> Problem {
+    let advice = || suggest(name, known.iter().map(String::as_str));
+    (!known.contains(name)).then(|| (kind, Error::new(format!("there is no {what} '{}'{}", literal.text, advice()))))
+}
+
+impl Known<'_> {
+    /// Adds a file that it names to `used`.
+    fn judge(&self, literal: &Literal, used: &mut BTreeSet<AssetPath>) -> Problem {
+        let name = &*fold(&literal.text);
+        // `line` is a common word, so there the name must look like a path.
+        let is_line = LINES.has(literal)
+            && (literal.key.as_deref() != Some("line") || (name.contains('/') && !name.contains(' ')));
+        if HINTS.has(literal) {
+            unknown("unknown_name", "hint", literal, name, &self.hints)
+                .filter(|_| !self.any_hint && !self.is_optional(literal, name))
+        } else if is_line {
+            unknown(
+                "missing_line",
+                "voice line",
+                literal,
+                name.rsplit_once('.').map_or(name, |line| line.0),
+                &self.lines,
+            )
+        } else if literal.is_first_of("level.load") {
+            let exists = self.content.levels.iter().any(|level| is_same_level(name, level));
+            unknown("unknown_name", "level", literal, name, &self.content.levels).filter(|_| !exists)
+        } else if literal.is_first_of("require") {
+            unknown("unknown_name", "module", literal, &name.trim_end_matches(".lua").replace('.', "/"), &self.modules)
+        } else if self.patches.contains(name)
+            || (self.replaced.contains(name) && !literal.is_first_of("sound.replace"))
+            || literal.is_first_of("content.exists")
+            || literal.is_first_of("print")
+        {
+            None
+        } else {
+            self.judge_sound(literal, name, used)
+        }
+    }
+
+    fn judge_sound(&self, literal: &Literal, name: &str, used: &mut BTreeSet<AssetPath>) -> Problem {
+        let vfs = &self.content.vfs;
+        let (file, sample) = name.rsplit_once('#').filter(|_| vfs.get(name).is_none()).unzip();
+        let path = AssetPath::new(file.unwrap_or(name)).ok()?;
+        if vfs.get(path.as_str()).is_some() {
+            let only_loaded = literal.is_first_of("cache.file") || literal.is_first_of("sound.load");
+            let played = sample.is_some() || (SOUNDS.has(literal) && !only_loaded);
+            used.insert(path.clone());
+            let error = self.content.catalogs.get(&path).filter(|_| played)?.find(sample).err()?;
+            return Some(("missing_file", error.in_file(self.shown(&path))));
+        }
+        let in_patch = literal.inside.as_deref() == Some("sound.define")
+            && !literal.key.as_deref().is_some_and(|key| ["switch", "blend", "bus"].contains(&key));
+        // Any object may have a method `play`, and any table a key `sound`.
+        let by_harks_call = literal.call.as_ref().is_some_and(|call| !call.0.starts_with(':'));
+        let names_sound = SOUNDS.has(literal) && (by_harks_call || in_patch || self.looks_like_sound(&path));
+        let is_end_of_path = || self.fragments.iter().any(|start| vfs.get(&format!("{start}{path}")).is_some());
+        if self.is_optional(literal, path.as_str()) || (!names_sound && is_end_of_path()) {
+            None
+        } else if (names_sound || in_patch) && name.contains(':') {
+            let may_be_built = self.fragments.iter().any(|start| start.contains(':') && name.starts_with(start));
+            unknown("unknown_name", "patch", literal, name, &self.patches).filter(|_| !may_be_built)
+        } else {
+            let is_path = is_sound(path.extension()) && path.as_str().contains('/') && !name.contains(' ');
+            (is_path || (names_sound && !self.hints.contains(name))).then(|| ("missing_file", vfs.missing(&path)))
+        }
+    }
+
+    /// It has a sound's ending or folder, is in a project that has patches, or is nearly a patch's name.
+    fn looks_like_sound(&self, path: &AssetPath) -> bool {
+        let name = path.as_str();
+        let project = name.split_inclusive(':').next().filter(|project| project.ends_with(':'));
+        is_sound(path.extension())
+            || name.starts_with("sounds/")
+            || project.is_some_and(|project| self.patches.iter().any(|patch| patch.starts_with(project)))
+            || suggest(name, self.patches.iter().map(String::as_str)).ends_with('?')
+    }
+
+    fn is_optional(&self, literal: &Literal, name: &str) -> bool {
+        self.optional.contains(&(&*literal.place.file, name.into()))
+    }
+
+    /// Whether a script may build its name, or Hark itself does.
+    fn may_be_used(&self, path: &str) -> bool {
+        let builds =
+            |start: &String| start.contains(['/', '#']) && (path.starts_with(start) || start.starts_with(path));
+        path.starts_with("localization/") || path.starts_with("music/cd/") || self.fragments.iter().any(builds)
+    }
+
+    fn shown(&self, path: &AssetPath) -> &str {
+        self.content.vfs.get(path.as_str()).map_or("", |file| file.name())
     }
 }

@@ -25,6 +25,12 @@ pub struct Literal {
     pub inside: Option<String>,
 }
 
+impl Literal {
+    pub fn is_first_of(&self, call: &str) -> bool {
+        self.call.as_ref().is_some_and(|own| own.0 == call && own.1 == 0)
+    }
+}
+
 #[derive(Default)]
 pub struct Sources {
     pub literals: Vec<Literal>,
@@ -36,6 +42,11 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Whether some call of `name` has a first argument that is not written out.
+    pub fn is_given_any(&self, name: &str) -> bool {
+        self.calls.iter().any(|call| call.name == name && call.argument(0).is_none_or(|first| first.text().is_none()))
+    }
+
     pub fn given_to<'a>(&'a self, call: &'a str, place: usize) -> impl Iterator<Item = &'a Literal> {
         self.literals
             .iter()
@@ -64,7 +75,9 @@ pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
             Ok(text) if LIBRARIES.iter().any(|library| library.1 == text) => {}
             Ok(text) => {
                 let tokens = tokens(&text);
+                let mut calls = calls::read(file.name(), &tokens);
                 for Mistake { kind, line, message } in hiding::mistakes(&tokens) {
+                    calls.retain(|call| kind != "hidden_module" || *call.lines.start() != line);
                     let error = Error::new(message).at(Place::new(file.name(), line));
                     checked.add(Severity::Error, kind, error.with_line_of(&text), None);
                 }
@@ -73,7 +86,7 @@ pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
                 // A scenario may name what is missing on purpose.
                 if plays {
                     gather_strings(file.name(), &tokens, &mut sources);
-                    sources.calls.extend(calls::read(file.name(), &tokens));
+                    sources.calls.append(&mut calls);
                 }
             }
         }
@@ -103,6 +116,8 @@ fn gather_strings(file: &str, tokens: &[Token], sources: &mut Sources) {
                     .fragments
                     .extend(string.split(['%', '{']).next().filter(|start| !start.is_empty()).map(String::from));
             }
+            // A key is only looked up.
+            (_, Some(_)) if before == "[" && after == "]" => {}
             (_, Some(string)) => {
                 let bare = tokens[..at].last().is_some_and(Token::is_name).then(|| (callee(at), 0));
                 let call = bare.or_else(|| {
@@ -113,7 +128,7 @@ fn gather_strings(file: &str, tokens: &[Token], sources: &mut Sources) {
                 });
                 let key =
                     (before == "=" && ["{", ","].contains(&text(at.wrapping_sub(3)))).then(|| text(at - 2).into());
-                let inside = open.iter().flatten().last().filter(|_| before != "[").map(|call| call.0.clone());
+                let inside = open.iter().flatten().last().map(|call| call.0.clone());
                 sources.literals.push(Literal { text: string, place: Place::new(file, token.line), call, key, inside });
             }
             ("(", _) => open.push(Some((callee(at), 0))),

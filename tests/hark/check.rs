@@ -101,6 +101,8 @@ fn a_local_hides_a_module_only_where_it_is_in_scope() {
         "local function f(level) return level.name end level.name()",
         "local t = { music = 1 } t.music.event() music.event{} -- local music = 1 \n --[[ music.nothing() ]] print('sound.x()')",
         "local level = 1 hark.level.name()",
+        "local sound, wait, music = sound, wait, hark.music sound.play(x) music.event{}",
+        "local sound = x sound:play()",
     ] {
         assert!(!hides(script), "{script}");
     }
@@ -206,14 +208,23 @@ fn wrong_names_and_arguments_are_found_in_code_that_no_run_reaches() {
         ("hark.sound.play(x, { position = {1, -2e-3} })", "position: expected three numbers"),
         ("sound.load(x, { on_loaded = function(a, b) for k, v in a, b do end end, typ = x })", "unknown option 'typ'"),
         ("sound.play(if x then 'a.wav' else 'b.wav', { loop = 1 })", "loop: expected true or false, got a number"),
+        ("zones.add{ reverb = { preset = 'hal' } }", "there is no reverb 'hal'; did you mean 'hall'?"),
+        ("zones.preset('new', 'hal')", "no reverb 'hal'"),
+        (&node("'Mix:Snapshot', Snapshot = 'mufled'"), "no snapshot 'mufled'"),
+        (&node("'Dialog:PlayDialog', line = 'pa/next'"), "there is no voice line 'pa/next'"),
+        (&key("sound = 'a.wav', actor = 'tank', pitch = 20"), "pitch: expected a pitch"),
+        (&key("music = { transition = 'xfade' }"), "unknown transition 'xfade'"),
+        ("settings.set('langauge', x)", "did you mean 'language'?"),
+        ("settings.set('disk', 'floppy')", "unknown disk 'floppy'"),
+        ("sound:play('a.wav')", "write sound.play, with a dot"),
         ("level.load('hall')", "there is no level 'hall'"),
         ("tasks.after('soon', x)", "tasks.after: seconds: expected a number, got a string"),
     ];
     let found = unreached(DEFINITIONS, &cases.map(|case| case.0).join("\n"));
     assert_eq!(found.len(), cases.len(), "{found:#?}");
-    for ((found, (_, message)), line) in found.iter().zip(cases).zip(1..) {
-        assert_has(found, &format!("scripts/levels/l.lua:{line}: "));
-        assert_has(found, message);
+    for ((_, message), line) in cases.into_iter().zip(1..) {
+        let place = format!("scripts/levels/l.lua:{line}: ");
+        assert_has(found.iter().find(|found| found.contains(&place)).unwrap(), message);
     }
 }
 
@@ -247,4 +258,46 @@ fn a_mistake_that_a_run_meets_too_is_found_once() {
         "unknown_name scripts/main.lua:6: there is no snapshot 'nope'",
     ];
     assert_eq!(found, expected);
+}
+
+#[test]
+fn helpers_and_other_ways_to_reach_hark_are_no_mistakes() {
+    let script = "local function play(name) sound.play('sounds/' .. name) end play('train/x.wav')
+        if hints.exists('dlc') then hints.load('dlc') end
+        local H = hark H.mix.snapshot('s', { buses = {} })
+        local function make(library) library.sequence('A', { length = 1, keys = {} }) end make(require('trackview'))
+        local own = { sound = 'loud', line = 'to be or not', ['sounds/old.wav'] = 1 }
+        local function release(name) hints.unload(name) end
+        hints.define('h', { 'sounds/train/x.wav' }) wait(1) hints.load('h')
+        events.on('never', function() mix.push('s') require('trackview').find('A'):play() release('h') end)";
+    let project = Project::empty().wav("sounds/train/x.wav", &[0.0; 9]).file("scripts/main.lua", script);
+    let found = findings(&project);
+    assert!(found.len() == 1 && found[0].starts_with("played_early scripts/main.lua:1:"), "{found:#?}");
+    assert_eq!(unreached("", "hints.define('h' .. x, { 'a.wav', 'b.wav' }) hints.load('ha')"), [""; 0]);
+}
+
+#[test]
+fn a_name_that_is_used_elsewhere_is_reported_where_it_is_written() {
+    let script = "local shot = 'sounds/a.wav'
+        sound.play(shot) dialog.say(nil, 'pa/next')
+        require('flow').graph('g', { nodes = { n = { 'Sound:Play', sound = 'sounds/b.wav', autoplay = true } } })
+        sound.replace('sounds/old.wav', 'hark/tone/440.wav') sound.play('sounds/old.wav')
+        local music = 'a' music.event('b')";
+    let project = Project::empty().file("scripts/main.lua", script);
+    let checked = hark::check(Runtime::builder(project.root()), 5.0).unwrap();
+    let found =
+        checked.findings.iter().map(|found| (found.kind, found.error.place.as_ref().and_then(|place| place.line)));
+    let expected =
+        [("missing_file", 1), ("missing_line", 2), ("missing_file", 3), ("hidden_module", 5), ("missing_file", 4)];
+    assert_eq!(Vec::from_iter(found), expected.map(|(kind, line)| (kind, Some(line))));
+    assert_eq!(checked.findings[4].severity, hark::Severity::Warning);
+}
+
+#[test]
+fn a_sound_that_loads_too_late_and_a_subtitle_that_cannot_be_read_are_found() {
+    let project = Project::empty().bank("a.fsb", 64).file("content/localization/english/a.txt", b"Caf\xe9");
+    let found = findings(&project.file("scripts/main.lua", "sound.play('a.fsb#a', { deadline = 0.1 })"));
+    assert_eq!(found.len(), 2, "{found:#?}");
+    assert_has(&found[0], "bad_file content/localization/english/a.txt:1: this is not UTF-8");
+    assert_has(&found[1], "too_late scripts/main.lua:1: 'a.fsb' is not heard on a slow disk");
 }

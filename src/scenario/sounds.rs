@@ -1,10 +1,10 @@
 //! Which sounds a name in a scenario stands for.
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, fold};
 use crate::engine::Engine;
 use crate::formats::{Catalog, SoundFile};
 
-/// A file, a sample, any sample of a bank, or a patch.
+/// A file, a sample, any sample of a bank, a patch, or a voice line in the current language.
 pub struct SoundName {
     /// As the trace spells it.
     pub name: String,
@@ -17,7 +17,10 @@ pub struct SoundName {
 impl SoundName {
     pub fn new(engine: &mut Engine, name: &str) -> Result<Self> {
         let cache = &mut engine.io.cache;
-        let id = cache.sound_id(name)?;
+        let line = cache
+            .voice_line(name)
+            .filter(|line| cache.vfs.get(line.as_str()).is_some() && cache.vfs.get(&fold(name)).is_none());
+        let id = cache.sound_id(line.as_ref().map_or(name, |line| line.as_str()))?;
         let (name, path) = (cache.sound_name(id).to_string(), cache.path_of(id).as_str());
         let file = cache.vfs.get(path).filter(|_| name != path);
         let catalog = file.and_then(|file| Some((file.name().into(), SoundFile::open(file.clone()).ok()?.catalog)));

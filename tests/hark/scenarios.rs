@@ -413,7 +413,7 @@ fn misnamed_files_are_pointed_out_and_the_junit_folder_is_made() {
 }
 
 #[test]
-fn a_change_of_section_and_a_replaced_sound_can_be_expected() {
+fn a_change_of_section_a_replaced_sound_and_a_line_can_be_expected() {
     let source = "it('a', function()
           music.define('ramp.wav', { sections = { calm = 0, [2] = 0.2 } }) sound.replace('dc.wav', 'click.wav')
           music.event{ song = 'ramp.wav', section = 'Calm' } sound.play('dc.wav') wait(0.1)
@@ -422,7 +422,9 @@ fn a_change_of_section_and_a_replaced_sound_can_be_expected() {
           expect.event('music', { section = 'CALM' }):to_happen{ times = 1, at = 0 }
           expect.event('music', { section = 2 }):to_happen{ times = 1, at = 0.1 }
           expect.sound('dc.wav'):to_play{ times = 1 } expect.sound('click.wav'):to_play{ times = 1 }
+          dialog.say(nil, 'pa/next') wait(0.1) expect.sound('PA/next'):to_play{ times = 1 }
         end)";
-    let outcome = &run(&Project::new().wav("ramp.wav", &[0.5; 24_000]), source)[0];
+    let project = Project::new().wav("ramp.wav", &[0.5; 24_000]).wav("localization/english/pa/next.wav", &[0.5]);
+    let outcome = &run(&project, source)[0];
     assert!(outcome.errors.is_empty(), "{outcome}");
 }

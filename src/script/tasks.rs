@@ -182,8 +182,10 @@ pub fn deliver(lua: &Lua, waiting: Vec<(u64, TaskId)>, arguments: &MultiValue) {
         drop(host);
         match task {
             Some((owner, Job::Handler(function))) => start(lua, owner, function, arguments.clone(), Some(id)),
-            // An event with no values gives `true`, to tell it from a timeout.
-            Some(_) if arguments.is_empty() => resume(lua, id, MultiValue::from_vec(vec![Value::Boolean(true)])),
+            // An event with no first value gives `true`, to tell it from a timeout.
+            Some(_) if arguments.front().is_none_or(Value::is_nil) => {
+                resume(lua, id, [Value::Boolean(true)].into_iter().chain(arguments.iter().skip(1).cloned()).collect())
+            }
             Some(_) => resume(lua, id, arguments.clone()),
             None => {}
         }

@@ -136,3 +136,11 @@ fn a_bad_key_is_named_and_the_rest_goes_on() {
     assert_has(&lines.errors[0], "main.lua:2: sequence 's', the key at 0 s: ");
     assert_eq!(lines.printed(), "finished");
 }
+
+#[test]
+fn waiting_for_an_event_key_with_no_value_is_no_timeout() {
+    let script =
+        "local s = require('trackview').sequence('s', { length = 1, keys = { { time = 0.5, event = 'hit' } } }):play()
+        local value, sequence = events.wait('hit', 2) print(value, sequence == s, now())";
+    assert_eq!(Project::new().prints(1.0, script), "true true 0.5");
+}

@@ -146,7 +146,7 @@ bindings! {
         tasks::emit(lua, &name, &values.0)
     }
 
-    /// Waits for an event and gives its values, or `true` if it has none. Gives nil after `timeout` seconds.
+    /// Waits for an event and gives its values, with `true` for the first if that is nil. Gives nil after `timeout` seconds.
     fn "events.wait"(lua, name: String, timeout: Option<Seconds>) -> "any ..." {
         shared(lua).park(Trigger::Event(name.into()), timeout)?
     }

@@ -52,6 +52,7 @@ local built_in = {}
 for _, module in ipairs({ "logic", "time", "values", "sound", "emitters", "music", "world" }) do
   for name, options in pairs(require("flow." .. module)) do
     built_in[name:lower()] = read_type(name, options, true)
+    built_in[name:lower()].names_content = module == "sound" or module == "emitters" or module == "music"
   end
 end
 

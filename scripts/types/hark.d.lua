@@ -123,7 +123,7 @@ function events.on(name, handler) end
 ---@param ... any
 function events.emit(name, ...) end
 
---- Waits for an event and gives its values, or `true` if it has none. Gives nil after `timeout` seconds.
+--- Waits for an event and gives its values, with `true` for the first if that is nil. Gives nil after `timeout` seconds.
 ---@param name string
 ---@param timeout? number
 ---@return any ...
@@ -633,6 +633,11 @@ function script.defined(name) end
 --- Raises an error at the line that called into Hark's libraries.
 ---@param message string
 function script.fail(message) end
+
+--- Has a missing sound, or a warning, name this `script.place()` when only libraries are running. It lasts until it is set again, or the tick ends. Gives what it was.
+---@param place? string
+---@return string?
+function script.blame(place) end
 
 --- The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
 ---@param name string

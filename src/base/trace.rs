@@ -228,6 +228,8 @@ pub struct Trace {
     pub recorder: Option<Observer>,
     /// Finds the line of script that is running, if any is.
     pub locate: Box<dyn Fn() -> Option<Place> + Send>,
+    /// The `file:line` that a library is acting for, while no script of a user's is running.
+    pub blamed: Option<String>,
     shown: HashSet<Error>,
     errors: u64,
 }
@@ -235,7 +237,7 @@ pub struct Trace {
 impl Default for Trace {
     fn default() -> Self {
         let (messages, locate) = (Box::new(console), Box::new(|| None));
-        Self { now: 0, messages, recorder: None, locate, shown: HashSet::default(), errors: 0 }
+        Self { now: 0, messages, recorder: None, locate, blamed: None, shown: HashSet::default(), errors: 0 }
     }
 }
 
@@ -267,9 +269,17 @@ impl Trace {
         self.problem(error, Event::Warning(error));
     }
 
+    /// The line of script that a problem is to name.
+    pub fn culprit(&self) -> Option<Place> {
+        (self.locate)().or_else(|| {
+            let (file, line) = self.blamed.as_ref()?.rsplit_once(':')?;
+            Some(Place::new(file, line.parse().ok()))
+        })
+    }
+
     /// Warns about the line of script that is running.
     pub fn warn_here(&mut self, message: String) {
-        self.warn(&Error::new(message).at((self.locate)()));
+        self.warn(&Error::new(message).at(self.culprit()));
     }
 
     pub fn error(&mut self, error: &Error) {
@@ -279,7 +289,7 @@ impl Trace {
 
     /// Reports an error in the line of script that is running.
     pub fn error_here(&mut self, error: Error) {
-        self.error(&error.at((self.locate)()));
+        self.error(&error.at(self.culprit()));
     }
 
     pub fn script_error(&mut self, error: &Error) {

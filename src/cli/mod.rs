@@ -97,6 +97,7 @@ fn interrupted() -> bool {
 
 /// The errors have been shown as they happened. This makes the command fail.
 fn count_errors(errors: u64) -> anyhow::Result<()> {
-    anyhow::ensure!(errors == 0, "the run had {}", counted(errors as usize, "error"));
+    let repeats = if errors > 1 { ", counting repeats" } else { "" };
+    anyhow::ensure!(errors == 0, "the run had {}{repeats}", counted(errors as usize, "error"));
     Ok(())
 }

@@ -22,6 +22,7 @@ impl Engine {
 
     /// What comes before the scripts in a tick. Gives what they should hear about.
     pub(crate) fn begin_tick(&mut self) -> Vec<Notice> {
+        self.io.trace.blamed = None;
         self.io.link.collect(&mut self.io.trace);
         self.voices.retire(&mut self.io);
         self.io.cache.advance();

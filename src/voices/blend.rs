@@ -23,7 +23,7 @@ pub struct Blend {
 impl Blend {
     /// The error for a word that is given to the parameter `name`.
     pub fn refuse(name: &str, word: &str) -> Error {
-        Error::new(format!("a blend follows '{name}', so that needs a number, not '{word}'"))
+        Error::new(format!("a blend follows '{name}', so that needs a number, not the word '{word}'"))
     }
 
     /// The gain and the pitch.

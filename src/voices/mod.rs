@@ -120,7 +120,7 @@ impl Voices {
         let refusal = refusal.or_else(|| voice.fetch(io).err());
         if refusal.is_none() && voice.shape.is_none() {
             // If its sample turns out not to exist, the error should still name the line that asked for it.
-            voice.extra_mut().place = (io.trace.locate)().map(Box::<Place>::new);
+            voice.extra_mut().place = io.trace.culprit().map(Box::<Place>::new);
         }
         self.tally.add(voice.owner, 1);
         self.live.push(voice);

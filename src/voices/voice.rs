@@ -221,7 +221,7 @@ impl Voice {
             Supply::Refused(reason) => return Err(reason),
             Supply::Missing(error) => {
                 let asked_at = self.extra.as_mut().and_then(|extra| extra.place.take()).map(|place| *place);
-                io.trace.error(&error.at(asked_at.or_else(&io.trace.locate)));
+                io.trace.error(&error.at(asked_at.or_else(|| io.trace.culprit())));
                 return Err(Reason::NotFound);
             }
         };

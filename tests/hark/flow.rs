@@ -222,3 +222,21 @@ fn the_areas_of_a_trigger_count_as_one() {
         assert_eq!(Project::new().prints(1.3, &script).replace(',', ""), expected, "{option}");
     }
 }
+
+#[test]
+fn a_sound_that_a_load_cuts_off_counts_as_finished() {
+    let script = "local g = require('flow').graph('g', { nodes = { p = { 'Sound:Play', sound = 'tone.wav', autoplay = true } } })
+        for _, port in { 'Done', 'Finished', 'Aborted' } do g:on('p.' .. port, function() print(port) end) end
+        events.on('s', function() game.save('q') game.load('q') end) tasks.after(0.2, 's')";
+    assert_eq!(Project::new().prints(0.5, script), "Done, Finished");
+}
+
+#[test]
+fn a_missing_sound_of_a_node_or_a_key_names_the_line_that_declared_it() {
+    let script = "wait() local flow, trackview = require('flow'), require('trackview')
+        flow.graph('g', { nodes = { p = { 'Sound:Play', sound = 'a.wav', autoplay = true } } })
+        trackview.sequence('s', { length = 1, keys = { { time = 0.1, sound = 'b.wav' } } }):play()";
+    let errors = Project::new().attempt(0.5, script).1.errors;
+    assert_has(&errors[0], "scripts/main.lua:2: 'a.wav' was not found");
+    assert_has(&errors[1], "scripts/main.lua:3: 'b.wav' was not found");
+}

@@ -198,7 +198,7 @@ fn a_word_for_a_blend_is_an_error_at_the_line_that_gave_it() {
     let mut run = Project::new().start(script);
     let (gain, lines) = (run.wait(0.1).gain(), run.lines());
     let errors = lines.events("error").into_iter().map(|error| format!("{} {}", error["line"], error["message"]));
-    let needs = "a blend follows 'rpm', so that needs a number, not";
+    let needs = "a blend follows 'rpm', so that needs a number, not the word";
     let expected =
         [format!("4 \"patch 'hum': {needs} 'high'\""), format!("5 \"{needs} 'true'\""), format!("6 \"{needs} '0.5'\"")];
     assert_eq!(Vec::from_iter(errors), expected);

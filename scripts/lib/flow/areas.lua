@@ -36,8 +36,8 @@ function areas.of(node, name)
   return shapes
 end
 
---- Makes a trigger of each shape, and has them act as one: `enter` comes when an actor is in its first, and `leave` when
---- it is out of its last.
+--- Makes a trigger of each shape, and has them act as one: `enter` comes when an actor is in its first, and `leave`
+--- when it is out of its last.
 ---@param node Node
 ---@param options TriggerOptions
 ---@return Trigger[]

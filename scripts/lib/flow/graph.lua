@@ -1,5 +1,7 @@
 -- Runs flow graphs. Values wait in one queue for each family of graphs, and are delivered first come, first served.
 
+local check = require("hark.check")
+
 local graph = {}
 
 --- A node that gets more inputs than this without a wait is taken to be in a cycle.
@@ -14,6 +16,7 @@ local MAX_VISITS = 1000
 ---@field start? fun(node: Node) Called once, when the node is new.
 ---@field resume? fun(node: Node) Called for each version of the script, to take up what `node.state` says it holds.
 ---@field open? boolean It has any port.
+---@field names_content? boolean Its inputs may be the names of sounds or hints.
 ---@field native? boolean It acts for the graph's body, and never waits.
 
 ---@class Graph
@@ -94,7 +97,12 @@ end
 ---@param action function?
 local function call(node, action, ...)
   if action and node.type.native then
-    local ok, problem = pcall(action, node, ...)
+    local ok, problem
+    if node.type.names_content then
+      ok, problem = check.on_behalf(node.graph.place, action, node, ...)
+    else
+      ok, problem = pcall(action, node, ...)
+    end
     if not ok then
       report(node, problem)
     end

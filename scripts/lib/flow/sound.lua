@@ -13,6 +13,14 @@ local function key(node)
   return node.graph.script .. " " .. node.id
 end
 
+---@param node Node
+---@param finished boolean
+local function done(node, finished)
+  node.state.playing = nil
+  node:fire("Done")
+  node:fire(finished and "Finished" or "Aborted")
+end
+
 --- Fires `Done` when a voice ends, unless the node has started another by then.
 ---@param node Node
 ---@param voice Voice
@@ -21,9 +29,8 @@ local function follow(node, voice)
   tasks.spawn(function()
     local reason = voice:wait()
     if voices[key(node)] == voice then
-      voices[key(node)], node.state.playing = nil, nil
-      node:fire("Done")
-      node:fire(reason == "finished" and "Finished" or "Aborted")
+      voices[key(node)] = nil
+      done(node, reason == "finished")
     end
   end)
 end
@@ -65,8 +72,8 @@ local function player(ports)
     elseif name then
       follow(node, who and who:play(name, options) or sound.play(name, options))
     else
-      warn(("%s: node '%s' has no sound"):format(node.graph.place, node.name))
-      node:fire("Done")
+      warn(("node '%s' has no sound"):format(node.name))
+      done(node, true)
     end
   end
   local inputs = {
@@ -101,8 +108,7 @@ local function player(ports)
         follow(node, voices[key(node)])
       elseif node.state.playing then
         -- A load has cut a one-shot off, and what waits for it must go on.
-        node.state.playing = nil
-        node:fire("Done")
+        done(node, true)
       end
     end,
   }

@@ -101,4 +101,15 @@ function check.class(noun, methods)
   }
 end
 
+--- As `pcall`, for work that names content on behalf of a declaration at `place`.
+---@param place string
+---@param action function
+---@return boolean ok, any problem
+function check.on_behalf(place, action, ...)
+  local before = script.blame(place)
+  local ok, problem = pcall(action, ...)
+  script.blame(before)
+  return ok, problem
+end
+
 return check

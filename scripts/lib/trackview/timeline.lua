@@ -1,6 +1,8 @@
 -- Runs one sequence. All of it acts for the body that declared the sequence, so a reload or a load drops what that
 -- body held, and the new version takes it up again from `kept`.
 
+local check = require("hark.check")
+
 local timeline = {}
 
 local TICK = 0.01
@@ -118,7 +120,7 @@ end
 ---@param action fun(self: Timeline, index: integer, late: number)
 ---@param late number
 local function try(self, index, action, late)
-  local ok, problem = pcall(action, self, index, late)
+  local ok, problem = check.on_behalf(self.place, action, self, index, late)
   if not ok then
     local where = ("sequence '%s', the key at %s s"):format(self.name, self.keys[index].time)
     tasks.spawn(error, ("%s: %s: %s"):format(self.place, where, tostring(problem)), 0)

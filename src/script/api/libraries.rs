@@ -124,6 +124,11 @@ bindings! {
         Err::<(), _>(Error::new(message).at(diagnose::here(lua)))?
     }
 
+    /// Has a missing sound, or a warning, name this `script.place()` when only libraries are running. It lasts until it is
+    /// set again, or the tick ends. Gives what it was.
+    fn "script.blame"(lua, place: Option<String>) -> "string?" {
+        with(lua, |engine| std::mem::replace(&mut engine.io.trace.blamed, place))
+    }
     /// The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
     fn "script.suggest"(_lua, name: BorrowedStr, known: Vec<String>) -> "string" {
         suggest(&name, known.iter().map(String::as_str))

@@ -70,6 +70,9 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// By platform, language and level.
     pub budgets: Vec<LevelBudget>,
+    /// The errors and warnings of the runs, until the end. Reading the scripts finds some again, and says them better.
+    #[serde(skip)]
+    of_runs: Vec<Finding>,
 }
 
 impl Checked {
@@ -86,10 +89,8 @@ impl Checked {
     fn drop_found_by_run(&mut self, call: &calls::Call, part: &str) {
         let in_call =
             |place: &Place| place.file == call.file && place.line.is_some_and(|line| call.lines.contains(&line));
-        self.findings.retain(|Finding { kind, error, .. }| {
-            !(*kind == "run"
-                && error.place.as_ref().is_some_and(in_call)
-                && fold(&error.message).contains(&*fold(part)))
+        self.of_runs.retain(|Finding { error, .. }| {
+            !(error.place.as_ref().is_some_and(in_call) && fold(&error.message).contains(&*fold(part)))
         });
     }
 
@@ -128,14 +129,16 @@ pub fn check(builder: Builder, seconds: f64) -> Result<Checked> {
     let sources = source::read_all(&template, &mut checked)?;
     let content = content::check(&template, &mut checked)?;
     let seen = runs::check(&template, &content, &sources, seconds, &mut checked);
+    checked.of_runs = checked.findings.extract_if(.., |found| found.kind == "run").collect();
     names::check(&template.project(), &content, &sources, &seen, &mut checked);
     arguments::check(&sources.calls, &mut checked)?;
     definitions::check(&sources.calls, &mut checked);
-    checked.findings.retain(|found| found.error.place.as_ref().is_none_or(|place| !sources.ignored.contains(place)));
     // A run fails at a hidden module too, and cannot say why.
-    let hidden = checked.findings.iter().filter(|found| found.kind == "hidden_module");
-    let hidden: Vec<_> = hidden.map(|found| found.error.place.clone()).collect();
-    checked.findings.retain(|found| found.kind != "run" || !hidden.contains(&found.error.place));
+    for hidden in checked.findings.iter().filter(|found| found.kind == "hidden_module") {
+        checked.of_runs.retain(|found| found.error.place != hidden.error.place);
+    }
+    checked.findings.append(&mut checked.of_runs);
+    checked.findings.retain(|found| found.error.place.as_ref().is_none_or(|place| !sources.ignored.contains(place)));
     checked.merge();
     Ok(checked)
 }

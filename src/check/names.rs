@@ -85,9 +85,9 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
         // A run may have met the same mistake, in other words and wherever the name was used.
         let (name, place) = (fold(&literal.text), Some(literal.place.clone()));
         let quoted = if kind == "missing_line" { format!("/{name}'") } else { format!("'{name}'") };
-        checked.findings.retain(|Finding { kind, error, .. }| {
+        checked.of_runs.retain(|Finding { error, .. }| {
             let is_same = || error.place == place || error.message.contains("was not found");
-            !(*kind == "run" && is_same() && fold(&error.message).contains(&quoted))
+            !(is_same() && fold(&error.message).contains(&quoted))
         });
         // A replacement works without the sound that it stands in for.
         let severity = if literal.is_first_of("sound.replace") { Severity::Warning } else { Severity::Error };

@@ -17,6 +17,8 @@ pub(crate) struct Ray {
     voice: VoiceId,
     pub from: Vector,
     pub to: Vector,
+    /// It is within the setting `rays`, so the game's ray cast is asked about it too.
+    pub budgeted: bool,
     /// What a script's ray cast says.
     pub blocked: f64,
 }
@@ -49,7 +51,8 @@ impl Engine {
         self.ray_cast = cast;
     }
 
-    /// This tick's share of the voices: new ones first, and then those that have waited longest.
+    /// This tick's share of the voices: new ones first, and then those that have waited longest. After them come the
+    /// new ones that are over the budget, since no sound may start as if its walls were not there.
     pub(crate) fn plan_rays(&mut self, scripted: bool) -> Vec<Ray> {
         let matters = scripted || self.ray_cast.is_some() || !self.walls.is_empty() || !self.zones.is_empty();
         if std::mem::replace(&mut self.paths_matter, matters) && !matters {
@@ -69,21 +72,22 @@ impl Engine {
         if wanting.len() > budget {
             wanting.select_nth_unstable_by_key(budget, |voice| (voice.path.traced_at, voice.serial));
         }
-        let rays = wanting.into_iter().take(budget).filter_map(|voice| {
+        let due = wanting.into_iter().enumerate().filter(|(place, voice)| *place < budget || !voice.path.known);
+        let rays = due.filter_map(|(place, voice)| {
             let to = voice
                 .actor
                 .and_then(|actor| self.position(actor))
                 .or(voice.motion.map(|motion| Vector(motion.position)))?;
-            Some(Ray { voice: voice.id, from: Vector(ears), to, blocked: 0.0 })
+            Some(Ray { voice: voice.id, from: Vector(ears), to, budgeted: place < budget, blocked: 0.0 })
         });
         rays.collect()
     }
 
     pub(super) fn cast_rays(&mut self, rays: &[Ray]) {
         let (now, here) = (self.io.trace.now, rays.first().and_then(|ray| self.zones.at(ray.from.0)));
-        for &Ray { voice, from, to, blocked } in rays {
+        for &Ray { voice, from, to, budgeted, blocked } in rays {
             let mut occlusion = self.walls.between(from.0, to.0, HALF_WIDTH * self.settings.units_per_meter);
-            let blocked = self.ray_cast.as_mut().map_or(0.0, |cast| cast(from, to)).max(blocked);
+            let blocked = self.ray_cast.as_mut().filter(|_| budgeted).map_or(0.0, |cast| cast(from, to)).max(blocked);
             if blocked > 0.0 {
                 occlusion = occlusion.and(Occlusion::CLEAR.toward(Occlusion::WALL, blocked.min(1.0) as f32));
             }
@@ -93,7 +97,7 @@ impl Engine {
             let reverb = own(zone).filter(|&reverb| !own(here).is_some_and(|ours| std::ptr::eq(ours, reverb)));
             let Some(voice) = self.voices.get_mut(voice) else { continue };
             let room = reverb.and_then(|reverb| self.rooms.distant(&mut self.io.link, reverb, voice.bus, now));
-            voice.set_path(occlusion, room, now);
+            voice.set_path(occlusion, room, budgeted.then_some(now));
         }
     }
 }

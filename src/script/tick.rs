@@ -33,7 +33,8 @@ impl Host {
         let scripted = host.ray_cast.is_some();
         let mut rays = host.engine.plan_rays(scripted);
         drop(host);
-        if let Err(error) = ask_ray_cast(&self.lua, &mut rays) {
+        let budgeted = rays.partition_point(|ray| ray.budgeted);
+        if let Err(error) = ask_ray_cast(&self.lua, &mut rays[..budgeted]) {
             self.shared().report(error);
         }
         self.shared().engine.end_tick(&rays);

@@ -230,6 +230,6 @@ impl Voices {
 
     /// Takes every voice out from behind its walls.
     pub fn clear_paths(&mut self, now: Frame) {
-        self.live.iter_mut().for_each(|voice| voice.set_path(Occlusion::CLEAR, None, now));
+        self.live.iter_mut().for_each(|voice| voice.set_path(Occlusion::CLEAR, None, Some(now)));
     }
 }

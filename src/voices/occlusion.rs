@@ -37,13 +37,22 @@ pub struct Path {
     pub(super) muffle: Muffle,
     /// The mixer's room for the zone that it is in, if the listener is in another.
     pub(super) room: Option<u8>,
-    /// When it was last looked at.
+    /// Its walls and its room have been looked up.
+    pub known: bool,
+    /// When it last had its turn of the rays.
     pub traced_at: Option<Frame>,
 }
 
 impl Default for Path {
     fn default() -> Self {
-        Self { now: Occlusion::CLEAR, goal: Occlusion::CLEAR, muffle: Muffle::default(), room: None, traced_at: None }
+        Self {
+            now: Occlusion::CLEAR,
+            goal: Occlusion::CLEAR,
+            muffle: Muffle::default(),
+            room: None,
+            known: false,
+            traced_at: None,
+        }
     }
 }
 
@@ -61,8 +70,8 @@ impl Path {
 
 impl Voice {
     /// A voice that is not sounding takes the new value at once.
-    pub fn set_path(&mut self, goal: Occlusion, room: Option<u8>, now: Frame) {
-        self.path = Path { goal, room, traced_at: Some(now), ..self.path };
+    pub fn set_path(&mut self, goal: Occlusion, room: Option<u8>, traced_at: Option<Frame>) {
+        self.path = Path { goal, room, known: true, traced_at, ..self.path };
         if self.track.is_none() && self.path.now != goal {
             (self.path.now, self.path.muffle) = (goal, Muffle::at(goal.cutoff));
         }

@@ -46,6 +46,15 @@ fn walls_add_up_from_the_first_frame_and_a_pillar_obstructs_in_part() {
 }
 
 #[test]
+fn voices_beyond_the_budget_of_rays_start_behind_their_wall() {
+    let wall = "world.wall{ box = { min = {-5, 4, -5}, max = {5, 5, 5} } }";
+    let script = format!("{wall} for _ = 1, 9 do {} end", PLAY.replace("loop", "volume = 1 / 9, loop"));
+    let [few, all] = [2, 9].map(|rays| chord().set("rays", rays).sound(0.2, &script));
+    assert_eq!(levels(&few, 0.0)[0], -12.0);
+    assert_eq!(largest_difference(&few.samples, &all.samples), 0.0);
+}
+
+#[test]
 fn the_game_casts_its_own_rays_within_the_budget() {
     let script = format!(
         "local calls = 0 world.raycast(function(from, to) calls += 1 return to.y - from.y > 5 end) for _ = 1, 9 do {} end {PLAY} wait(1) print(calls)",

@@ -20,6 +20,8 @@ use std::time::{Duration, Instant};
 const RETRY: Duration = Duration::from_millis(500);
 /// Each underrun doubles the buffer, up to this.
 const LARGEST_GROWN: Duration = Duration::from_millis(120);
+/// Once the buffer has stopped growing, underruns are reported no closer together than this.
+const BETWEEN_REPORTS: Duration = Duration::from_secs(10);
 
 /// A change in how the mix is reaching a device.
 #[derive(Debug)]
@@ -30,7 +32,7 @@ pub enum DeviceEvent {
     Lost(Error),
     /// There is one again.
     Found,
-    /// It ran out of sound, which was heard as a gap, and so it holds this much from now on.
+    /// It ran out of sound, which was heard as a gap. It holds this much from now on.
     Underrun(Duration),
 }
 
@@ -82,8 +84,17 @@ enum Halt {
 fn run(mixer: Mixer, mut buffer: Duration, closing: &AtomicBool, report: &mut dyn FnMut(DeviceEvent)) {
     let (layout, mut mixer) = (mixer.layout(), Some(mixer));
     let mut opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Missing(cause))).ok();
+    let mut next_report = Instant::now();
     while !closing.load(Relaxed) {
-        match opened.take().map(|device| device.play(&mut mixer, closing, buffer < LARGEST_GROWN)) {
+        let ran_dry = || {
+            let grows = buffer < LARGEST_GROWN;
+            if !grows && Instant::now() >= next_report {
+                next_report = Instant::now() + BETWEEN_REPORTS;
+                report(DeviceEvent::Underrun(buffer));
+            }
+            grows
+        };
+        match opened.take().map(|device| device.play(&mut mixer, closing, ran_dry)) {
             Some(Ok(Halt::RanDry(old))) => {
                 buffer = LARGEST_GROWN.min(2 * buffer);
                 report(DeviceEvent::Underrun(buffer));

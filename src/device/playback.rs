@@ -47,8 +47,13 @@ impl Device {
         Ok(Self { sink, errors, ran_dry, patience: buffer + GRACE })
     }
 
-    /// Lends the mixer to the device until `closing` is set, the device is lost, or it runs dry while its buffer `can_grow`.
-    pub fn play(self, mixer: &mut Option<Mixer>, closing: &AtomicBool, can_grow: bool) -> Result<Halt> {
+    /// Lends the mixer to the device until `closing` is set, the device is lost, or it runs dry and `ran_dry` gives true.
+    pub fn play(
+        self,
+        mixer: &mut Option<Mixer>,
+        closing: &AtomicBool,
+        mut ran_dry: impl FnMut() -> bool,
+    ) -> Result<Halt> {
         let Some(lent) = mixer.take() else { return Ok(Halt::Closed) };
         let (home, returned) = mpsc::sync_channel(1);
         let (channels, rate) = (lent.channels(), lent.sample_rate());
@@ -64,8 +69,12 @@ impl Device {
         });
         let mut trouble = None::<(Error, Instant)>;
         let lost = |(_, since): &(Error, Instant)| since.elapsed() > self.patience;
-        let ran_dry = || can_grow && self.ran_dry.load(Relaxed);
-        while !trouble.as_ref().is_some_and(lost) && !closing.load(Relaxed) && !ran_dry() {
+        let mut halt = Halt::Closed;
+        while !trouble.as_ref().is_some_and(lost) && !closing.load(Relaxed) {
+            if self.ran_dry.swap(false, Relaxed) && ran_dry() {
+                halt = Halt::RanDry(None);
+                break;
+            }
             std::thread::sleep(POLL);
             trouble = trouble.filter(|_| !pulled.load(Relaxed)).or_else(|| {
                 let error = self.errors.try_recv().ok()?;
@@ -73,7 +82,6 @@ impl Device {
                 Some((error, Instant::now()))
             });
         }
-        let halt = if ran_dry() { Halt::RanDry(None) } else { Halt::Closed };
         // After a lost device ALSA reports the same error without end, until the stream is dropped.
         drop(self.sink);
         *mixer = returned.recv().ok();

@@ -78,8 +78,13 @@ impl Device {
         Ok(Self { socket, version, stream })
     }
 
-    /// Feeds the server until `closing` is set, the server is lost, or it runs dry while its buffer `can_grow`.
-    pub fn play(mut self, mixer: &mut Option<Mixer>, closing: &AtomicBool, can_grow: bool) -> Result<Halt> {
+    /// Feeds the server until `closing` is set, the server is lost, or it runs dry and `ran_dry` gives true.
+    pub fn play(
+        mut self,
+        mixer: &mut Option<Mixer>,
+        closing: &AtomicBool,
+        mut ran_dry: impl FnMut() -> bool,
+    ) -> Result<Halt> {
         let Some(mixer) = mixer else { return Ok(Halt::Closed) };
         let mut samples = vec![0.0f32; TICK * mixer.layout().channels()];
         let mut wanted = self.stream.requested_bytes as usize / size_of::<f32>();
@@ -97,7 +102,7 @@ impl Device {
             }
             match protocol::read_command_message(&mut self.socket, self.version) {
                 Ok((_, Command::Request(request))) => wanted = request.length as usize / size_of::<f32>(),
-                Ok((_, Command::Underflow(_))) if can_grow => return Ok(Halt::RanDry(Some(Box::new(self)))),
+                Ok((_, Command::Underflow(_))) if ran_dry() => return Ok(Halt::RanDry(Some(Box::new(self)))),
                 Ok((_, Command::PlaybackStreamKilled(_))) => bail!("the sound server closed the stream"),
                 Ok(_) | Err(ProtocolError::Unimplemented(..)) => {}
                 Err(error) => return Err(error.into()),

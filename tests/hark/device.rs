@@ -98,22 +98,28 @@ fn what_the_device_gets_is_the_offline_render() {
 #[test]
 #[ignore = "needs PulseAudio"]
 #[cfg(not(feature = "alsa"))]
-fn a_device_that_runs_dry_gets_a_larger_buffer_and_plays_on() {
-    let project = Project::new().file("scripts/main.lua", "sound.play('dc.wav', { loop = true })");
-    let _server = serve(&project, "front-left,front-right");
-    let mut hark = private(project.command(&["play", "--seconds", "60"]), &project);
-    let mut hark = Running(hark.stderr(Stdio::piped()).spawn().unwrap());
-    let is_heard = || captured(&project).last() == Some(&(0.5 * HALF_POWER as f32));
-    let signal = |name: &str| {
-        assert!(Command::new("sh").args(["-c", &format!("kill {name} {}", hark.0.id())]).status().unwrap().success())
-    };
-    until(is_heard);
-    signal("-STOP");
-    until(|| !is_heard());
-    signal("-CONT");
-    let said = BufReader::new(hark.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    assert_has(&said, "the audio device ran dry; its buffer is now 36 ms");
-    until(is_heard);
+fn a_device_that_runs_dry_is_reported_gets_a_larger_buffer_up_to_a_limit_and_plays_on() {
+    for (buffer, grown) in [(0.018, 36), (0.25, 250)] {
+        let project = Project::new()
+            .set("device_buffer", buffer)
+            .file("scripts/main.lua", "sound.play('dc.wav', { loop = true })");
+        let _server = serve(&project, "front-left,front-right");
+        let mut hark = private(project.command(&["play", "--seconds", "60"]), &project);
+        let mut hark = Running(hark.stderr(Stdio::piped()).spawn().unwrap());
+        let is_heard = || captured(&project).last() == Some(&(0.5 * HALF_POWER as f32));
+        let signal = |name: &str| {
+            assert!(
+                Command::new("sh").args(["-c", &format!("kill {name} {}", hark.0.id())]).status().unwrap().success()
+            )
+        };
+        until(is_heard);
+        signal("-STOP");
+        until(|| !is_heard());
+        signal("-CONT");
+        let said = BufReader::new(hark.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        assert_has(&said, &format!("the audio device ran dry; its buffer is now {grown} ms"));
+        until(is_heard);
+    }
 }
 
 #[test]

@@ -159,6 +159,11 @@ pub enum Event<'a> {
         /// The file's path.
         file: &'a str,
     },
+    /// A script, a content file or a mod was taken away.
+    Remove {
+        /// Its path. A mod's is its folder.
+        file: &'a str,
+    },
     /// Live only: a tick reached the mixer late.
     LateTick {
         /// When its commands were meant to take effect.
@@ -215,6 +220,7 @@ pub fn console(record: &Record) {
         Event::Print { text } => writeln!(std::io::stdout(), "{text}"),
         Event::CacheInfo { text } => write!(std::io::stderr(), "{text}"),
         Event::Reload { file } => writeln!(std::io::stderr(), "reloaded {}", printable(file)),
+        Event::Remove { file } => writeln!(std::io::stderr(), "removed {}", printable(file)),
         _ => record.problem().map_or(Ok(()), |problem| writeln!(std::io::stderr(), "{problem}")),
     };
 }

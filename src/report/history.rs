@@ -127,7 +127,7 @@ pub fn tell(event: &Value) -> Option<String> {
         "zone" => &["zone"],
         "trigger" => &["crossing", "volume", "actor"],
         "setting" => &["name", "value"],
-        "reload" => &["file"],
+        "reload" | "remove" => &["file"],
         "script_error" | "error" => &["message"],
         _ => return None,
     };

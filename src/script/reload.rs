@@ -80,11 +80,7 @@ impl Shared {
         let content = project.overlay(&mut cache.vfs, &self.mods.active, content);
         cache.refresh(&content);
         let mut changed: BTreeSet<_> = content.iter().map(|path| format!("content/{path}")).collect();
-        for edit in edits.iter().filter(|edit| edit.inside("content/").is_some()) {
-            if let Some(file) = &edit.file {
-                self.engine.io.trace.say(Event::Reload { file: file.name() });
-            }
-        }
+        self.tell_edits(&edits, &moved);
         changed.extend(edits.iter().filter(|edit| edit.inside("scripts/").is_some()).map(|edit| edit.path.to_string()));
 
         let deleted = self.scripts.running.keys().filter(|name| {
@@ -106,6 +102,26 @@ impl Shared {
         hit.sort_by_key(|name| (self.mods.rank(name), levels::is_level(name)));
         hit.iter().for_each(|name| self.plan_attempt(name));
         Ok(())
+    }
+
+    /// Tells of all but the scripts that changed, which have yet to be tried. A mod that has gone stands for its files.
+    fn tell_edits(&mut self, edits: &[Edit], moved_mods: &[String]) {
+        let gone: Vec<_> = moved_mods.iter().filter(|prefix| !self.mods.active.contains(prefix)).collect();
+        let trace = &mut self.engine.io.trace;
+        gone.iter().for_each(|prefix| trace.say(Event::Remove { file: prefix }));
+        for edit in edits {
+            let path = edit.path.as_str();
+            let is_content = edit.inside("content/").is_some();
+            match &edit.file {
+                Some(file) if is_content => trace.say(Event::Reload { file: file.name() }),
+                None if (is_content || path.ends_with(".lua"))
+                    && !gone.iter().any(|gone| *gone == mod_prefix(path)) =>
+                {
+                    trace.say(Event::Remove { file: path })
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Groups a script with all that are stale and tied to it by a stale module.

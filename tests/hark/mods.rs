@@ -137,6 +137,20 @@ fn removing_a_mod_brings_the_games_song_back() {
 }
 
 #[test]
+fn what_is_taken_away_is_named_once() {
+    let project =
+        ["a", "b"].iter().fold(levels(), |project, name| project.file(&format!("mods/{name}/scripts/main.lua"), ""));
+    let mut run = project.file("mods/a/content/notes.xml", "<a/>").file("scripts/levels/l.lua", "").start("");
+    for path in ["mods/a/scripts/main.lua", "mods/a/content/notes.xml"] {
+        run.offline.edit(path, None).unwrap();
+    }
+    run.wait(0.1).delete("scripts/levels/l.lua").delete("content/half.wav");
+    run.offline.engine().set("mods", "").unwrap();
+    let removed: Vec<_> = run.wait(0.1).lines().events("remove").iter().map(|event| event["file"].clone()).collect();
+    assert_eq!(removed, ["mods/a/", "scripts/levels/l.lua", "content/half.wav", "mods/b/"]);
+}
+
+#[test]
 fn a_mods_zone_covers_the_games_until_it_goes() {
     let zone = |radius| format!("zones.add{{ name = 'z', sphere = {{ center = {{0, 0, 0}}, radius = {radius} }} }}");
     let main = |radius| format!("{} events.on('show', function() print(zones.at({{3, 0, 0}})) end)", zone(radius));

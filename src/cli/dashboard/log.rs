@@ -83,6 +83,7 @@ impl Log {
                 self.lock().refused_edit = false;
                 self.add(Color::Green, &format!("reloaded {file}"));
             }
+            (Event::Remove { file }, _) => self.add(Color::Green, &format!("removed {file}")),
             (Event::Print { text } | Event::CacheInfo { text }, _) => self.add(Color::Reset, text),
             _ => {}
         }

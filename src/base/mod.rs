@@ -30,7 +30,7 @@ pub(crate) use error::{bail, ensure};
 pub use ids::{ActorId, AssetId, MixId, Owner, StreamId, Tally, VoiceId, VolumeId, WallId, ZoneId};
 pub use layout::{Layout, Speaker};
 pub(crate) use names::words;
-pub use names::{AssetPath, Word, fold, suggest};
+pub use names::{AssetPath, Word, did_you_mean, fold, nearest, suggest};
 pub(crate) use options::options;
 pub use options::{Classes, Field, FromValue, OptionTable, check_range, required};
 pub use outcome::{CacheState, Group, Reason, Status};

@@ -13,7 +13,8 @@ const MAX_LISTED: usize = 16;
 /// their letters, which macOS keeps apart in file names.
 pub fn fold(name: &str) -> Cow<'_, str> {
     if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'\\' || !byte.is_ascii()) {
-        name.to_lowercase().replace('\\', "/").nfc().collect()
+        let lower = name.to_lowercase().replace('\\', "/");
+        if lower.is_ascii() { lower.into() } else { lower.nfc().collect() }
     } else {
         name.into()
     }
@@ -57,19 +58,29 @@ impl fmt::Display for AssetPath {
     }
 }
 
+/// The one of `known` that `name` is likely to be a slip for.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = fold(name);
+    let reach = (name.len() / 3).clamp(1, 4);
+    let close = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= reach);
+    let (distance, other) = close.map(|other| (strsim::osa_distance(&name, &fold(other)), other)).min()?;
+    (distance <= reach).then_some(other)
+}
+
+/// The end of a message that offers `meant`.
+pub fn did_you_mean(meant: &str) -> String {
+    format!("; did you mean '{meant}'?")
+}
+
 /// The end of a message about an unknown `name`: the nearest of `known`, or else all of them if they are few.
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let name = fold(name);
     let mut known: Vec<_> = known.into_iter().collect();
     known.sort_unstable();
     known.dedup();
-    let reach = (name.len() / 3).clamp(1, 4);
-    let close = known.iter().filter(|other| other.len().abs_diff(name.len()) <= reach);
-    let nearest = close.map(|other| (strsim::osa_distance(&name, &fold(other)), other)).min();
-    match nearest {
-        Some((distance, other)) if distance <= reach => format!("; did you mean '{other}'?"),
-        _ if (1..=MAX_LISTED).contains(&known.len()) => format!("; the choices are {}", known.join(", ")),
-        _ => String::new(),
+    match nearest(name, known.iter().copied()) {
+        Some(meant) => did_you_mean(meant),
+        None if (1..=MAX_LISTED).contains(&known.len()) => format!("; the choices are {}", known.join(", ")),
+        None => String::new(),
     }
 }
 

@@ -4,7 +4,7 @@ use super::content::{Content, is_sound};
 use super::runs::Seen;
 use super::source::{Literal, Sources};
 use super::{Checked, Finding, Severity, precache};
-use crate::base::{AssetPath, Error, fold, suggest};
+use crate::base::{AssetPath, Error, fold, nearest, suggest};
 use crate::cache::is_same_level;
 use crate::script::LIBRARIES;
 use crate::vfs::{Project, mod_prefix};
@@ -181,7 +181,7 @@ impl Known<'_> {
         is_sound(path.extension())
             || name.starts_with("sounds/")
             || project.is_some_and(|project| self.patches.iter().any(|patch| patch.starts_with(project)))
-            || suggest(name, self.patches.iter().map(String::as_str)).ends_with('?')
+            || nearest(name, self.patches.iter().map(String::as_str)).is_some()
     }
 
     fn is_optional(&self, literal: &Literal, name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::declared::Thing;
-use crate::base::{Author, Result, Vector, ZoneId, bail, fold, suggest};
+use crate::base::{Author, Result, Vector, ZoneId, bail, did_you_mean, fold, nearest};
 use crate::world::{ReverbChoice, ZoneOptions};
 
 impl Engine {
@@ -16,14 +16,15 @@ impl Engine {
 
     /// Puts a defined reverb's settings in place of its name, so that saves and clients need no definition.
     fn spell_out(&self, reverb: Option<ReverbChoice>) -> Result<Option<ReverbChoice>> {
-        let Some(ReverbChoice::Preset(name)) = &reverb else { return Ok(reverb) };
-        let advice = || suggest(name, self.presets.names().map(String::as_str));
-        match self.presets.get(&*fold(name)) {
-            None if reverb.iter().any(|reverb| reverb.resolve().is_err()) && advice().ends_with('?') => {
-                bail!("unknown reverb '{name}'{}", advice())
-            }
-            defined => Ok(defined.cloned().or(reverb)),
+        let Some(choice @ ReverbChoice::Preset(name)) = &reverb else { return Ok(reverb) };
+        let defined = self.presets.get(&*fold(name));
+        if defined.is_none()
+            && choice.resolve().is_err()
+            && let Some(meant) = nearest(name, self.presets.names().map(String::as_str))
+        {
+            bail!("unknown reverb '{name}'{}", did_you_mean(meant));
         }
+        Ok(defined.cloned().or(reverb))
     }
 
     /// Adds a zone. A listener inside it hears its reverb.

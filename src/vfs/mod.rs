@@ -12,7 +12,7 @@ pub use file::{File, Reader};
 pub use project::Project;
 pub(crate) use project::{Edit, mod_prefix};
 
-use crate::base::{AssetPath, Error, suggest};
+use crate::base::{AssetPath, Error, did_you_mean, nearest};
 use std::collections::BTreeMap;
 use std::io::{self, SeekFrom};
 use std::ops::Bound;
@@ -75,11 +75,7 @@ impl Vfs {
             .or_else(|| self.list(&unended).next().map(AssetPath::as_str));
         let folder_end = name.rfind('/').filter(|_| self.files.len() > MAX_COMPARED).map_or(0, |slash| slash + 1);
         let near = self.list(&name[..folder_end]).take(MAX_COMPARED).map(AssetPath::as_str);
-        let advice = match slip {
-            Some(meant) => format!("; did you mean '{meant}'?"),
-            // Only a near miss is worth telling, and not a list of all the files.
-            None => Some(suggest(name, near)).filter(|advice| advice.ends_with('?')).unwrap_or_default(),
-        };
+        let advice = slip.or_else(|| nearest(name, near)).map(did_you_mean).unwrap_or_default();
         Error::new(format!("'{path}' was not found in content/{advice}"))
     }
 }

@@ -2,9 +2,9 @@
 //! in code that no run reaches, and in the words that a run would use.
 
 use super::calls::{Call, Constant, Written};
-use super::content::is_sound;
 use super::{Checked, Severity};
 use crate::base::{Error, Place, Result, Settings, fold};
+use crate::formats::is_sound;
 use crate::script::api;
 use crate::script::binding::{Binding, Parameter};
 use mlua::{Lua, Value};

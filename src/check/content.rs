@@ -4,7 +4,7 @@ use super::names::scripts_in;
 use super::{Checked, Severity};
 use crate::base::{AssetPath, Error, Event, Place, Result, Settings, Trace, fold, in_parallel};
 use crate::cache::Cache;
-use crate::formats::{Catalog, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
+use crate::formats::{Catalog, SoundFile, is_sound};
 use crate::loader::Loader;
 use crate::runtime::Template;
 use crate::vfs::Vfs;
@@ -25,10 +25,6 @@ pub struct Content {
     pub listed: BTreeMap<AssetPath, Option<Place>>,
     /// The voice lines of each language, without their endings.
     pub lines: BTreeMap<String, BTreeSet<String>>,
-}
-
-pub fn is_sound(extension: &str) -> bool {
-    SOUND_EXTENSIONS.contains(&extension) || MODULE_EXTENSIONS.contains(&extension)
 }
 
 pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {

@@ -99,7 +99,7 @@ impl Run<'_> {
         for (hint, (place, loads, _)) in hints {
             // Its release may lie on a way that this run did not take.
             let has_release = sources.is_given_any("hints.unload")
-                || sources.given_to("hints.unload", 0).any(|literal| fold(&literal.text) == hint);
+                || sources.given_to("hints.unload").any(|literal| fold(&literal.text) == hint);
             if loads > u32::from(has_release) && self.offline.engine().hint_refs(hint) > u32::from(has_release) {
                 let message = format!(
                     "hint '{hint}' is never released; unload it, or list its files as the level's or as globals"

@@ -1,11 +1,12 @@
 //! The names in scripts against what the project has, and its banks against the scripts.
 
-use super::content::{Content, is_sound};
+use super::content::Content;
 use super::runs::Seen;
 use super::source::{Literal, Sources};
 use super::{Checked, Finding, Severity, precache};
 use crate::base::{AssetPath, Error, fold, nearest, suggest};
 use crate::cache::is_same_level;
+use crate::formats::is_sound;
 use crate::script::LIBRARIES;
 use crate::vfs::{Project, mod_prefix};
 use std::collections::BTreeSet;
@@ -63,8 +64,8 @@ struct Known<'a> {
 }
 
 pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &Seen, checked: &mut Checked) {
-    let defined = |call| sources.given_to(call, 0).map(|literal| fold(&literal.text).into_owned());
-    let asked = ["content.exists", "hints.exists"].into_iter().flat_map(|call| sources.given_to(call, 0));
+    let defined = |call| sources.given_to(call).map(|literal| fold(&literal.text).into_owned());
+    let asked = ["content.exists", "hints.exists"].into_iter().flat_map(|call| sources.given_to(call));
     let libraries = LIBRARIES.iter().map(|library| library.0.into());
     let known = Known {
         content,

@@ -47,10 +47,9 @@ impl Sources {
         self.calls.iter().any(|call| call.name == name && call.argument(0).is_none_or(|first| first.text().is_none()))
     }
 
-    pub fn given_to<'a>(&'a self, call: &'a str, place: usize) -> impl Iterator<Item = &'a Literal> {
-        self.literals
-            .iter()
-            .filter(move |literal| literal.call.as_ref().is_some_and(|own| own.0 == call && own.1 == place))
+    /// The strings that are the first argument of `call`.
+    pub fn given_to<'a>(&'a self, call: &'a str) -> impl Iterator<Item = &'a Literal> {
+        self.literals.iter().filter(move |literal| literal.is_first_of(call))
     }
 }
 

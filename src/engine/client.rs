@@ -1,7 +1,6 @@
 //! Network play on a client: doing what the server's messages say.
 
-use super::Engine;
-use super::{Message, MusicCue};
+use super::{Engine, Message, MusicCue};
 use crate::base::{Map, MixId, Owner, Result, Seconds, VoiceId, WallId};
 use crate::music::Cue;
 use crate::world::ActorOptions;

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::base::{Error, Reason, VoiceId, suggest};
 use crate::cache::SoundId;
-use crate::patches::{Leaf, Play};
+use crate::patches::{Leaf, Outcome, Play};
 use crate::voices::{Blend, Launch, Param, Params, PlayOptions};
 
 impl Engine {
@@ -27,17 +27,13 @@ impl Engine {
             zone: &zone,
         };
         let outcome = self.patches.evaluate(launch.sound, &play, &self.voices);
-        let problem = match &outcome {
-            Ok(outcome) => outcome.problem.clone(),
-            Err(error) => Some(error.clone()),
-        };
-        if let Some(problem) = &problem {
+        let outcome = outcome.unwrap_or_else(|error| Outcome { problem: Some(error), ..Outcome::default() });
+        if let Some(problem) = &outcome.problem {
             let problem = problem.clone().about(format_args!("patch '{}'", self.io.cache.sound_name(launch.sound)));
             self.io.trace.error_here(problem);
         }
-        let outcome = outcome.unwrap_or_default();
         if outcome.leaves.is_empty() {
-            let reason = if problem.is_some() { Reason::Failed } else { Reason::ScopedOut };
+            let reason = if outcome.problem.is_some() { Reason::Failed } else { Reason::ScopedOut };
             return self.voices.launch(&mut self.io, launch, options, Some(reason));
         }
         let members = outcome.leaves.into_iter().map(|Leaf { sound, bus, options, trim }| {

@@ -1,7 +1,6 @@
 //! Network play on the server: what each remote player should hear, as messages.
 
-use super::Engine;
-use super::{Message, MusicCue};
+use super::{Engine, Message, MusicCue};
 use crate::base::{ActorId, MixId, Reason, Result, TICK_FRAMES, Vector, VoiceId, WallId, ensure};
 use crate::music::{self, Cue, Transition};
 use crate::voices::{HdrOptions, PlayOptions, VoiceChange};

@@ -31,3 +31,8 @@ pub use wav_writer::{Bits, WavWriter};
 pub const SOUND_EXTENSIONS: [&str; 6] = ["fsb", "wav", "ogg", "flac", "mp3", "mp2"];
 /// The endings of tracker modules, which are music and never a voice line.
 pub const MODULE_EXTENSIONS: [&str; 6] = ["it", "xm", "s3m", "mod", "stm", "umx"];
+
+/// Whether a file with this ending, in lower case, is a sound, a bank or a module.
+pub(crate) fn is_sound(extension: &str) -> bool {
+    SOUND_EXTENSIONS.contains(&extension) || MODULE_EXTENSIONS.contains(&extension)
+}

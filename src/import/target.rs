@@ -1,7 +1,7 @@
 //! The project that a level is imported for: which of the level's names it has, and the types of node that there are.
 
 use crate::base::{AssetPath, Error, Map, Result, fold};
-use crate::formats::{MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
+use crate::formats::{SOUND_EXTENSIONS, SoundFile, is_sound};
 use crate::runtime::{Builder, Offline};
 use crate::script::Data;
 use crate::vfs::Vfs;
@@ -59,7 +59,6 @@ fn read_types(listed: Option<&Data>) -> Map<String, (String, Ports)> {
 
 fn read_stems(content: &Vfs) -> Map<String, Vec<AssetPath>> {
     let mut stems = Map::<_, Vec<_>>::default();
-    let is_sound = |ending| SOUND_EXTENSIONS.contains(&ending) || MODULE_EXTENSIONS.contains(&ending);
     for path in content.list("").filter(|path| is_sound(path.extension())) {
         let stem = path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
         stems.entry(stem.to_string()).or_default().push(path.clone());

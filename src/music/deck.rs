@@ -158,11 +158,9 @@ impl Deck {
             voices.each(id, |voice| voice.release(frame, 0));
         }
 
-        let Next { playing, change } = self.next.take()?;
-        if playing.as_ref().is_some_and(|playing| voices.get(playing.voices[0]).is_none()) {
-            if let Some(playing) = playing {
-                playing.end(voices, io);
-            }
+        let Next { mut playing, change } = self.next.take()?;
+        if let Some(failed) = playing.take_if(|playing| voices.get(playing.voices[0]).is_none()) {
+            failed.end(voices, io);
             return change.tune;
         }
         let (at, fade) = (self.boundary(change.at, voices, io), fade_frames(&change));

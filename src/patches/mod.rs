@@ -8,7 +8,7 @@ mod gate;
 mod options;
 mod parameters;
 
-pub use evaluate::{Leaf, Play};
+pub use evaluate::{Leaf, Outcome, Play};
 pub use options::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use parameters::Parameters;
 

@@ -11,7 +11,7 @@ use crate::base::{AssetPath, Error, Map, Place, Result, Seconds, SettingValue, e
 use crate::formats::{Bits, WavWriter};
 use crate::report::{History, Reporter};
 use crate::runtime::{Builder, Offline, Recording, Template};
-use crate::script::missing_mods;
+use crate::script::missing_mod;
 use crate::vfs::File;
 use mlua::AppDataRefMut;
 use std::collections::BTreeMap;
@@ -77,8 +77,10 @@ impl Scenario {
 
     fn builder(&self, template: &Template) -> Result<Builder> {
         let ScenarioOptions { level, main, mods, settings, seed, replay, .. } = &self.options;
-        if let Some(mods) = mods {
-            missing_mods(&template.project(), &fold(mods)).next().map_or(Ok(()), Err)?;
+        if let Some(mods) = mods
+            && let Some(name) = template.project().mods(&fold(mods)).1.first()
+        {
+            return Err(missing_mod(&template.project(), name));
         }
         let mut builder = template.builder(if replay.is_some() { &[] } else { &[("mods", "")] });
         builder = mods.iter().fold(builder, |builder, mods| builder.set("mods", mods));

@@ -34,7 +34,7 @@ mod timers;
 pub use compile::bytecode;
 pub use data::Data;
 pub use levels::{DEFAULT_MODE, PRECACHE_LISTS};
-pub use mods::missing_mods;
+pub use mods::missing_mod;
 pub use modules::LIBRARIES;
 pub use save_format::SAVE_VERSION;
 pub use staging::EDIT_REFUSED;

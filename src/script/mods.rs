@@ -18,8 +18,8 @@ pub struct Mods {
 impl Mods {
     pub fn new(project: &Project, engine: &mut Engine) -> Self {
         let choice = engine.settings().mods.clone();
-        let active = project.mods(&choice).0;
-        missing_mods(project, &choice).for_each(|warning| engine.io.trace.warn(&warning));
+        let (active, missing) = project.mods(&choice);
+        missing.iter().for_each(|name| engine.io.trace.warn(&missing_mod(project, name)));
         Self { unstarted: !active.is_empty(), active, choice }
     }
 
@@ -33,12 +33,10 @@ impl Mods {
     }
 }
 
-/// An error for each name in a value of the setting `mods` that the project has no mod of.
-pub fn missing_mods(project: &Project, choice: &str) -> impl Iterator<Item = Error> {
-    project.mods(choice).1.into_iter().map(|name| {
-        let all = project.mods("*").0;
-        Error::new(format!("mods/ has no '{name}'{}", suggest(&name, all.iter().map(|prefix| short(prefix)))))
-    })
+/// The error for a name in the setting `mods` that the project has no mod of.
+pub fn missing_mod(project: &Project, name: &str) -> Error {
+    let all = project.mods("*").0;
+    Error::new(format!("mods/ has no '{name}'{}", suggest(name, all.iter().map(|prefix| short(prefix)))))
 }
 
 fn short(prefix: &str) -> &str {

@@ -129,6 +129,7 @@ bindings! {
     fn "script.blame"(lua, place: Option<String>) -> "string?" {
         with(lua, |engine| std::mem::replace(&mut engine.io.trace.blamed, place))
     }
+
     /// The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
     fn "script.suggest"(_lua, name: BorrowedStr, known: Vec<String>) -> "string" {
         suggest(&name, known.iter().map(String::as_str))

@@ -109,7 +109,8 @@ settings! {
     "cd_music" cd_music: bool = false, switch, as_switch;
     /// How many voices are mixed at once, up to 4096.
     "voices" voices: u32 = 64, |text| whole(text, 1..=4096), as_number;
-    /// How many voices have their way to the listener checked for walls and rooms in each tick.
+    /// How many voices have their way to the listener checked again in each tick, and put to the game's ray cast. A new
+    /// voice gets its walls and its room even beyond these.
     "rays" rays: u32 = 64, |text| whole(text, 1..=65_536), as_number;
     /// World units in a metre. Unreal content uses 52.5.
     "units_per_meter" units_per_meter: f64 = 1.0, |text| number(text, 1e-6..=1e6), as_number;

@@ -23,7 +23,7 @@ pub use crate::base::ImaLayout;
 pub(crate) use bank::{Bank, Coded, Stored};
 pub use catalog::{Catalog, Codec, FileKind, Marker, SoundInfo};
 pub use decoder::Decoder;
-pub use module::Section;
+pub use module::{EmbeddedFile, Package, Section};
 pub use sound_file::SoundFile;
 pub use wav_writer::{Bits, WavWriter};
 

@@ -88,19 +88,44 @@ pub fn xm() -> Vec<u8> {
     laid_out(166, &parts).into_iter().chain(changes).collect()
 }
 
-/// An Unreal package of version 61 or 69, with `module` as its one object, of the class `class`.
+/// An Unreal package with `module` as its one object, of the class `class`.
 pub fn umx(version: u8, class: &str, module: &[u8]) -> Vec<u8> {
+    package(version, &[(class, "Cave", module)])
+}
+
+/// An Unreal package of a version from 60 to 99. Each object has its class, its `Name` or `Group.Name`, and its file.
+pub fn package(version: u8, objects: &[(&str, &str, &[u8])]) -> Vec<u8> {
+    const HEADER_BYTES: usize = 64;
     let index = |value: usize| [value & 63 | 64, (value >> 6) & 127 | 128, value >> 13].map(|byte| byte as u8);
-    let mut names = Vec::new();
-    for name in ["None", "it", "Core", "Class", class, "Cave"] {
-        names.extend((version >= 64).then_some(name.len() as u8 + 1));
-        names.extend(name.bytes().chain([0; 5]));
+    let mut names = vec!["None", "Core", "Class", "Package"];
+    let (mut bodies, mut imports, mut exports) = (Vec::new(), vec![vec![1, 2, 0, 0, 0, 0, 3]], Vec::new());
+    for &(class, path, file) in objects {
+        imports.push([&[1, 2, 0, 0, 0, 0][..], &index(names.len())].concat());
+        names.push(class);
+        let body = [&[0, 0][..], if version >= 62 { &[0; 4] } else { &[] }, &index(file.len()), file].concat();
+        let (mut group, mut parts) = (0u32, path.split('.').peekable());
+        while let Some(name) = parts.next() {
+            // A group is an object of the first import's class, and has no bytes.
+            let (class, place) = match parts.peek() {
+                Some(_) => (1, vec![0]),
+                None => (imports.len() as u8, [index(body.len()), index(HEADER_BYTES + bodies.len())].concat()),
+            };
+            exports.push([&[128 | class, 0][..], &group.to_le_bytes(), &index(names.len()), &[0; 4], &place].concat());
+            names.push(name);
+            group = exports.len() as u32;
+        }
+        bodies.extend(body);
     }
-    let object = [&[0, 1][..], if version >= 62 { &[0; 4] } else { &[] }, &index(module.len()), module].concat();
-    let import = [2, 3, 0, 0, 0, 0, 4];
-    let export = [&[0x81, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0][..], &index(object.len()), &index(64 + names.len())].concat();
-    let imports = 64 + names.len() + object.len();
-    let fields = [0x9E2A_83C1, version.into(), 1, 6, 64, 1, imports + import.len(), 1, imports];
-    let header = laid_out(64, &[(0, fields.map(|field| (field as u32).to_le_bytes()).as_flattened())]);
-    [&header[..], &names, &object, &import, &export].concat()
+    let length = |name: &str| (version >= 64).then_some(name.len() as u8 + 1);
+    let names =
+        Vec::from_iter(names.iter().map(|name| length(name).into_iter().chain(name.bytes()).chain([0; 5]).collect()));
+
+    let mut file = [vec![0; HEADER_BYTES], bodies].concat();
+    let mut fields = vec![0x9E2A_83C1, version.into(), 1];
+    for table in [names, exports, imports] {
+        fields.extend([table.len() as u32, file.len() as u32]);
+        file.extend(table.concat());
+    }
+    file.splice(..4 * fields.len(), fields.iter().flat_map(|field| field.to_le_bytes()));
+    file
 }

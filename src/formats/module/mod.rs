@@ -4,12 +4,14 @@
 //! [`sections`] needs to measure it, and `play` adds the channels and voices that make it sound.
 
 mod command;
+mod package;
 mod play;
 mod read;
 mod sections;
 mod sequencer;
 mod song;
 
+pub use package::{EmbeddedFile, Package};
 pub(super) use play::Player;
 pub(super) use read::{HEAD_BYTES, recognises};
 

@@ -6,13 +6,14 @@ mod pcm;
 mod protracker;
 mod s3m;
 mod stm;
-mod umx;
 mod xm;
 
+use super::Package;
 use super::song::{Order, Song};
 use crate::base::{Result, bail, ensure};
 use crate::formats::fields::Fields;
 use crate::vfs::Reader;
+use std::io::Cursor;
 
 /// What [`recognises`] looks at. A MOD's tag ends here.
 pub const HEAD_BYTES: u64 = 1084;
@@ -24,7 +25,7 @@ type Parser = fn(&[u8]) -> Result<Song>;
 
 /// Whether a file of `bytes` bytes that starts with `head` is a module or an Unreal package.
 pub fn recognises(head: &[u8], bytes: u64) -> bool {
-    head.starts_with(&umx::MAGIC) || parser(head, bytes).is_some()
+    Package::recognises(head) || parser(head, bytes).is_some()
 }
 
 pub fn song(reader: &mut dyn Reader, bytes: u64) -> Result<Song> {
@@ -32,13 +33,22 @@ pub fn song(reader: &mut dyn Reader, bytes: u64) -> Result<Song> {
     let mut file = vec![0; bytes as usize];
     reader.rewind()?;
     reader.read_exact(&mut file)?;
-    let file = if file.starts_with(&umx::MAGIC) { umx::music(&file)? } else { &file };
+    let file = if Package::recognises(&file) { first_music(&file)? } else { &file };
     let Some(parse) = parser(file, file.len() as u64) else { bail!("its music is not a MOD, STM, S3M, XM or IT") };
     let mut song = parse(file)?;
     while song.orders.pop_if(|order| !matches!(order, Order::Pattern(_))).is_some() {}
     ensure!(song.real_order(0).is_some(), "the module has no order with a pattern to play");
     count("orders", song.orders.len())?;
     Ok(song)
+}
+
+/// The module in an Unreal package.
+fn first_music(file: &[u8]) -> Result<&[u8]> {
+    let package = Package::read(&mut Cursor::new(file), file.len() as u64)?;
+    let Some(music) = package.music.into_iter().next() else { bail!("it is an Unreal package with no music in it") };
+    let data = music.data.map_err(|error| error.about(format_args!("music '{}'", music.name)))?;
+    ensure!(!data.is_empty(), "it is an Unreal package whose music is empty: a stub with no module in it");
+    Ok(&file[data.start as usize..data.end as usize])
 }
 
 fn parser(head: &[u8], bytes: u64) -> Option<Parser> {

@@ -39,6 +39,19 @@ impl Block {
         }
     }
 
+    /// Multiplies it by a gain that moves from `from` to `to`.
+    pub fn scale(&mut self, from: f32, to: f32) {
+        for plane in self.planes_mut() {
+            for (sample, frame) in plane.iter_mut().zip(1u16..) {
+                *sample *= from + (to - from) * f32::from(frame) / TICK as f32;
+            }
+        }
+    }
+
+    pub fn clip(&mut self, ceiling: f32) {
+        self.planes_mut().as_flattened_mut().iter_mut().for_each(|sample| *sample = sample.clamp(-ceiling, ceiling));
+    }
+
     #[inline(always)]
     pub fn peak(&self) -> f32 {
         // The bits of positive floats sort as the floats do, and an integer maximum vectorises.

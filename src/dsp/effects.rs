@@ -145,6 +145,10 @@ impl Chain {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.effects.is_empty()
+    }
+
     /// `spare` is overwritten.
     pub fn process(&mut self, block: &mut Block, spare: &mut Block) {
         for effect in &mut self.effects {
@@ -156,6 +160,7 @@ impl Chain {
                 }
                 Effect::Compressor(compressor) => compressor.process(block),
             }
+            block.clip(super::overload::HEADROOM);
         }
     }
 

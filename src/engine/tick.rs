@@ -2,6 +2,7 @@
 
 use super::{Engine, Ray};
 use crate::base::{ActorId, Event, TICK_FRAMES, VoiceId};
+use crate::mixer::Overload;
 use crate::voices::{self, Scene};
 
 /// What scripts hear about at the start of a tick.
@@ -24,6 +25,13 @@ impl Engine {
     pub(crate) fn begin_tick(&mut self) -> Vec<Notice> {
         self.io.trace.blamed = None;
         self.io.link.collect(&mut self.io.trace);
+        for overload in self.io.link.meters.take_overloads() {
+            let source = match overload {
+                Overload::Bus(id) => format!("bus '{}'", self.buses.name(id)),
+                Overload::Reverb => "a reverb with taps".into(),
+            };
+            self.io.trace.warn(&voices::overload_warning(&source));
+        }
         self.voices.retire(&mut self.io);
         self.io.cache.advance();
         self.pump();

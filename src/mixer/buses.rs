@@ -1,8 +1,9 @@
 //! The tree of buses. All that reaches the master goes through the listener's reverb, except music.
 
+use super::meters::{Meters, Overload};
 use super::rooms::Rooms;
 use crate::base::{Frame, Layout, MAX_CHANNELS, TICK_FRAMES};
-use crate::dsp::{Block, Chain, Feed, Muffle, add};
+use crate::dsp::{Block, Chain, Feed, Muffle, OverloadGuard, add};
 use fearless_simd::Level;
 use std::mem::{swap, take};
 
@@ -52,6 +53,7 @@ pub struct Bus {
     /// The filter of the last tick, and its state.
     muffle: Muffle,
     muffled: [[f32; 2]; MAX_CHANNELS],
+    guard: OverloadGuard,
 }
 
 impl Bus {
@@ -72,6 +74,7 @@ impl Bus {
             changed: false,
             ringing: 0,
             muffled: Default::default(),
+            guard: OverloadGuard::default(),
         }
     }
 
@@ -83,12 +86,14 @@ impl Bus {
         &mut self.block
     }
 
-    fn pour(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2]) {
+    /// `above` is the gain between its parent's input and the speakers. Returns whether it has begun to overload.
+    fn pour(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2], above: f32) -> bool {
         let (from, changed) = (self.gain.take(), take(&mut self.changed));
         self.ringing =
             if self.fed { self.effects.tail + TICK_FRAMES } else { self.ringing.saturating_sub(TICK_FRAMES) };
         if self.ringing == 0 {
-            return self.effects.rest();
+            self.effects.rest();
+            return false;
         }
         self.input();
         let [old, spare] = spare;
@@ -117,8 +122,12 @@ impl Bus {
             filter(self.muffle, &mut self.block, &mut self.muffled);
         }
         self.began = from.unwrap_or(self.route.gain);
+        let gain = self.began.max(self.route.gain);
+        let amplifies = gain > 1.0 || !self.effects.is_empty();
+        let overloaded = amplifies && self.guard.contain(&mut self.block, gain * above.max(1e-5));
         into.input().add(level, &self.block, self.began, self.route.gain);
         (self.gain, self.fed) = (Some(self.route.gain), false);
+        overloaded
     }
 }
 
@@ -185,7 +194,7 @@ impl Buses {
         }
     }
 
-    pub fn sum(&mut self, level: Level, rooms: &mut Rooms) -> &mut Block {
+    pub fn sum(&mut self, level: Level, rooms: &mut Rooms, meters: &Meters) -> &mut Block {
         self.take_routes();
         for bus in self.buses.iter_mut().filter(|bus| bus.has_middle) {
             for out in &mut bus.block.planes_mut()[..2] {
@@ -197,28 +206,41 @@ impl Buses {
         for depth in (1..=self.deepest).rev() {
             for index in BusId::MUSIC.index() + 1..self.buses.len() {
                 if self.buses[index].route.depth == depth {
-                    self.pour(level, index);
+                    self.pour(level, index, meters);
                 }
             }
         }
         let master = &mut self.buses[BusId::MASTER.index()];
         let fed = master.fed;
         if fed || rooms.are_ringing() {
-            rooms.process(level, master.input(), fed);
+            rooms.process(level, master.input(), fed, meters);
         } else {
             rooms.rest();
         }
-        self.pour(level, BusId::MUSIC.index());
-        self.buses[BusId::MASTER.index()].pour(level, &mut self.out, &mut self.spare);
+        self.pour(level, BusId::MUSIC.index(), meters);
+        if self.buses[BusId::MASTER.index()].pour(level, &mut self.out, &mut self.spare, 1.0) {
+            meters.note_overload(Overload::Bus(BusId::MASTER));
+        }
         self.out.input();
         self.out.fed = false;
         &mut self.out.block
     }
 
-    fn pour(&mut self, level: Level, index: usize) {
-        let parent = self.buses[index].route.parent.index();
-        if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent]) {
-            bus.pour(level, parent, &mut self.spare);
+    fn pour(&mut self, level: Level, index: usize, meters: &Meters) {
+        let Bus { route, fed, ringing, .. } = &self.buses[index];
+        let above = if *fed || *ringing > 0 { self.attenuation_from(route.parent) } else { 1.0 };
+        let parent = route.parent.index();
+        if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent])
+            && bus.pour(level, parent, &mut self.spare, above)
+        {
+            meters.note_overload(Overload::Bus(BusId(index as u8)));
         }
+    }
+
+    /// The gain from a bus's input to the speakers, up to 1. A bus that raises the level answers for that itself.
+    fn attenuation_from(&self, id: BusId) -> f32 {
+        let path =
+            std::iter::successors(Some(id), |&id| (id != BusId::MASTER).then(|| self.buses[id.index()].route.parent));
+        path.take(MAX_BUSES).map(|id| f64::from(self.buses[id.index()].route.gain)).product::<f64>().min(1.0) as f32
     }
 }

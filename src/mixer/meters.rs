@@ -1,18 +1,34 @@
-//! Each bus's peak level, for another thread to show.
+//! Each bus's peak level, and what has overloaded, for another thread to show.
 
 use super::buses::{BusId, Buses, MAX_BUSES};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+/// What an [`OverloadGuard`](crate::dsp::OverloadGuard) has had to hold down.
+#[derive(Clone, Copy)]
+pub enum Overload {
+    Bus(BusId),
+    Reverb,
+}
 
 pub struct Meters {
     /// Nothing is measured until a meter is first read.
     read: AtomicBool,
     /// Each is a float's bits, which rise with it.
     peaks: [AtomicU32; MAX_BUSES],
+    /// One for each bus, and the last for the reverbs.
+    overloads: [AtomicBool; MAX_BUSES + 1],
+    any_overload: AtomicBool,
 }
 
 impl Default for Meters {
     fn default() -> Self {
-        Self { read: AtomicBool::new(false), peaks: [const { AtomicU32::new(0) }; _] }
+        Self {
+            read: AtomicBool::new(false),
+            peaks: [const { AtomicU32::new(0) }; _],
+            overloads: [const { AtomicBool::new(false) }; _],
+            any_overload: AtomicBool::new(false),
+        }
     }
 }
 
@@ -24,6 +40,20 @@ impl Meters {
                 .output(BusId(index as u8))
                 .map(|(block, [_, gain])| peak.fetch_max((block.peak() * gain).to_bits(), Relaxed));
         }
+    }
+
+    pub fn note_overload(&self, source: Overload) {
+        let index = if let Overload::Bus(id) = source { id.index() } else { MAX_BUSES };
+        self.overloads[index].store(true, Relaxed);
+        self.any_overload.store(true, Release);
+    }
+
+    /// What has begun to overload since the last call.
+    pub fn take_overloads(&self) -> impl Iterator<Item = Overload> {
+        let count =
+            if self.any_overload.load(Relaxed) && self.any_overload.swap(false, Acquire) { MAX_BUSES + 1 } else { 0 };
+        let noted = (0..count).filter(|&index| self.overloads[index].swap(false, Relaxed));
+        noted.map(|index| u8::try_from(index).map_or(Overload::Reverb, |index| Overload::Bus(BusId(index))))
     }
 
     /// The peak since the last call.

@@ -16,6 +16,7 @@ mod track;
 pub use buses::{BusId, MAX_BUSES, Route};
 pub use command::{Aim, Cut, Source, Start, TrackId};
 pub use link::{Link, Pace, Timing, connect};
+pub use meters::Overload;
 pub use rooms::{MAX_DISTANT_ROOMS, MAX_ROOMS};
 
 use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
@@ -124,8 +125,8 @@ impl Mixer {
             }
         }
         self.pool.mix(&mut self.desk, &mut self.buses, &mut self.rooms);
-        self.rooms.process_distant(self.desk.level, &mut self.buses);
-        let block = self.buses.sum(self.desk.level, &mut self.rooms);
+        self.rooms.process_distant(self.desk.level, &mut self.buses, &self.meters);
+        let block = self.buses.sum(self.desk.level, &mut self.rooms, &self.meters);
         if let Some(matrix) = &mut self.matrix {
             matrix.process(block);
         }

@@ -3,8 +3,9 @@
 //! feeds that bus.
 
 use super::buses::{BusId, Buses};
+use super::meters::{Meters, Overload};
 use crate::base::{Frame, Layout, TICK_FRAMES};
-use crate::dsp::{Block, Reverb, ReverbUnit};
+use crate::dsp::{Block, OverloadGuard, Reverb, ReverbUnit};
 use fearless_simd::Level;
 
 pub const MAX_ROOMS: usize = 8;
@@ -23,6 +24,8 @@ pub struct Room {
     input: Box<Block>,
     /// What it feeds, if it is distant.
     bus: BusId,
+    /// Only a reverb with taps can raise the level far.
+    guard: Option<OverloadGuard>,
 }
 
 impl Room {
@@ -33,13 +36,24 @@ impl Room {
             send: 0.0,
             ringing: 0,
             bus: BusId::MASTER,
+            guard: matches!(reverb, Reverb::Taps(_)).then(OverloadGuard::default),
             input: Block::new(layout.mixed().len()),
         }
     }
 
-    fn process(&mut self, level: Level, out: &mut Block) {
+    /// Adds its reverberation to `out`. `spare` is overwritten.
+    fn process(&mut self, level: Level, out: &mut Block, spare: &mut Block, meters: &Meters) {
         self.ringing = self.ringing.saturating_sub(TICK_FRAMES);
-        self.unit.process(level, &self.input, out);
+        if let Some(guard) = &mut self.guard {
+            spare.clear();
+            self.unit.process(level, &self.input, spare);
+            if guard.contain(spare, 1.0) {
+                meters.note_overload(Overload::Reverb);
+            }
+            out.add(level, spare, 1.0, 1.0);
+        } else {
+            self.unit.process(level, &self.input, out);
+        }
         self.input.clear();
     }
 }
@@ -50,12 +64,13 @@ pub struct Rooms {
     /// Nothing sounded in the last tick, so the mix can change rooms with no fade.
     was_quiet: bool,
     wet: Box<Block>,
+    spare: Box<Block>,
 }
 
 impl Rooms {
     pub fn new(layout: Layout) -> Self {
         let block = || Block::new(layout.mixed().len());
-        Self { rooms: [const { None }; _], listening: None, was_quiet: true, wet: block() }
+        Self { rooms: [const { None }; _], listening: None, was_quiet: true, wet: block(), spare: block() }
     }
 
     pub fn swap(&mut self, slot: usize, room: &mut Option<Box<Room>>) {
@@ -79,14 +94,14 @@ impl Rooms {
         self.was_quiet = true;
     }
 
-    pub fn process_distant(&mut self, level: Level, buses: &mut Buses) {
+    pub fn process_distant(&mut self, level: Level, buses: &mut Buses, meters: &Meters) {
         for room in self.rooms[MAX_ROOMS..].iter_mut().flatten().filter(|room| room.ringing > 0) {
-            room.process(level, buses.input(room.bus));
+            room.process(level, buses.input(room.bus), &mut self.spare, meters);
         }
     }
 
     /// Adds the listener's reverberation to `mix`, which is silent unless `fed`.
-    pub fn process(&mut self, level: Level, mix: &mut Block, fed: bool) {
+    pub fn process(&mut self, level: Level, mix: &mut Block, fed: bool, meters: &Meters) {
         let mut any = false;
         for (slot, room) in self.rooms[..MAX_ROOMS].iter_mut().enumerate() {
             let Some(room) = room else { continue };
@@ -101,7 +116,7 @@ impl Rooms {
                     self.wet.clear();
                 }
                 room.input.add(level, mix, from, room.send);
-                room.process(level, &mut self.wet);
+                room.process(level, &mut self.wet, &mut self.spare, meters);
             }
         }
         if any {

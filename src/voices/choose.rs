@@ -2,8 +2,8 @@
 
 use super::voice::Feed;
 use super::{BusState, Io, Motion, Scene, Voice, Voices};
-use crate::base::{ActorId, Frame, Reason, Step, TICK_FRAMES};
-use crate::dsp::{Gains, pan};
+use crate::base::{ActorId, Error, Frame, Reason, Step, TICK_FRAMES};
+use crate::dsp::{Gains, OVERLOAD, pan};
 use crate::mixer::Aim;
 
 /// The range of pitch, with the Doppler shift. Patches and snapshots cannot take a voice outside it.
@@ -14,6 +14,10 @@ const HIGHEST_PITCH: f64 = 16.0;
 const COMEBACK: f32 = 1.1;
 /// A stream stays open for this many ticks after its voice was last heard.
 const STREAM_GRACE: u32 = 50;
+
+pub fn overload_warning(source: &str) -> Error {
+    Error::new(format!("{source} is over 24 dB too loud, and is held at full scale; lower its gain"))
+}
 
 pub struct Contender {
     priority: f32,
@@ -26,16 +30,20 @@ impl Voices {
     pub fn choose(&mut self, io: &mut Io, scene: &Scene<impl Fn(ActorId) -> Option<Motion>>) {
         let now = io.trace.now;
         let mut doomed = Vec::new();
-        let (mut streams, mut loud) = (false, false);
+        let (mut streams, mut loud, mut amplified) = (false, false, false);
         for voice in &mut self.live {
             if let Err(reason) = voice.weigh(io, scene, now) {
                 doomed.push((voice.id, reason));
             }
             streams |= matches!(voice.feed, Feed::Stream(..));
             loud |= voice.loudness > 0.0;
+            amplified |= voice.level > 1.0;
         }
         doomed.drain(..).for_each(|(id, reason)| self.end(io, id, reason));
         self.apply_hdr(io, loud);
+        if amplified {
+            self.live.iter_mut().for_each(|voice| voice.contain_overload(io, scene.buses));
+        }
         if self.live.len() > scene.limit {
             self.cull(scene.limit, scene.buses, now);
         }
@@ -132,6 +140,21 @@ impl Voice {
             matches!(self.feed, Feed::None).then_some(Reason::NotCached)
         };
         Ok(())
+    }
+
+    /// Holds a voice at full scale if its gains would take it past [`OVERLOAD`].
+    fn contain_overload(&mut self, io: &mut Io, buses: &[BusState]) {
+        let onward = buses[self.bus.index()].volume.clamp(1e-5, 1.0);
+        // A stream that has yet to open is taken to reach full scale.
+        let peak = self.peaks(io).map(|(_, loudest)| loudest);
+        let heard_peak = peak.unwrap_or(1.0) * self.level * onward;
+        if self.level > 1.0 && self.unheard.is_none() && heard_peak > OVERLOAD {
+            self.aim.gains = self.aim.gains.map(|gain| gain / heard_peak);
+            self.level /= heard_peak;
+            if peak.is_some() && !std::mem::replace(&mut self.extra_mut().overloaded, true) {
+                io.trace.warn(&overload_warning(&format!("'{}'", io.cache.sound_name(self.sound))));
+            }
+        }
     }
 
     /// Opens its stream when it is about to be heard, and closes it when it has not been for a while.

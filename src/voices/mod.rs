@@ -16,6 +16,7 @@ mod spatial;
 mod voice;
 
 pub use blend::{Blend, Control, Feeling, Rumble, Shake, Trim};
+pub use choose::overload_warning;
 pub use control::{Stop, VoiceChange};
 pub use hdr::{HdrOptions, HdrPreset};
 pub use occlusion::Occlusion;

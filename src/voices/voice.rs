@@ -85,6 +85,8 @@ pub struct Extra {
     pub region: Option<(Seconds, Option<Seconds>)>,
     /// Seconds to go to once the sound's rate is known.
     pub seek: Option<Seconds>,
+    /// It has been named for its overload.
+    pub overloaded: bool,
 }
 
 pub struct Voice {
@@ -157,7 +159,8 @@ impl Voice {
         let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim, .. } =
             launch;
         let rare = options.id.is_some() || options.start.is_some() || since.is_some() || region.is_some();
-        let extra = rare.then(|| Extra { place: None, id: options.id.clone(), since, region, seek: options.start });
+        let extra =
+            rare.then(|| Extra { id: options.id.clone(), since, region, seek: options.start, ..Extra::default() });
         Self {
             id,
             serial,

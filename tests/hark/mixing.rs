@@ -120,3 +120,49 @@ fn the_limiter_holds_the_mix_under_minus_one_decibel() {
     assert!(sinad(&sound.part(0, 0.2..0.8), 1000.0) > 60.0);
     assert_near(partial(&sound.part(0, 0.2..0.8), 1000.0).0, 0.891, 0.001);
 }
+
+/// A quiet 1 kHz tone plays beside `runaway`, which sounds at 440 Hz for half a second. Gives the warnings.
+#[track_caller]
+fn beside_a_runaway(runaway: &str) -> Vec<String> {
+    let project = Project::new().wav("a.wav", &tone(440.0, 0.5, 48_000));
+    let script = format!(
+        "sound.play('tone.wav', {{ loop = true, volume = 0.2, bus = 'music' }})
+        local function sixteen(effect) return table.create(16, effect) end
+        {runaway}"
+    );
+    let (sound, lines) = project.run(3.0, &script);
+    assert!(sound.samples.iter().all(|sample| sample.abs() < 0.9), "{runaway}");
+    let level = |seconds| decibels(partial(&sound.part(0, seconds), 1000.0).0 / (0.1 * HALF_POWER));
+    assert!(level(0.4..0.5) > -8.0, "{runaway}: {} dB during it", level(0.4..0.5));
+    assert!(level(2.9..3.0).abs() < 0.1, "{runaway}: {} dB after it", level(2.9..3.0));
+    lines.warnings
+}
+
+#[test]
+fn a_chain_of_legal_gains_is_held_down_alone_and_named_once() {
+    let peaks = "sixteen{ type = 'peak', frequency = 440, db = 24 }";
+    let echoes = "sixteen{ type = 'echo', delay = 0.001, gain = 1000 }";
+    let tower = "for i = 1, 40 do mix.bus('b' .. i, { parent = i > 1 and 'b' .. i - 1 or nil, volume = 1000 }) end";
+    let boost = "mix.snapshot('s', { buses = { effects = { db = 60 } } }) mix.push('s')";
+    for (runaway, source) in [
+        (format!("mix.bus('a', {{ effects = {peaks} }}) sound.play('a.wav', {{ bus = 'a' }})"), "bus 'a'"),
+        (format!("mix.bus('a', {{ effects = {echoes} }}) sound.play('a.wav', {{ bus = 'a' }})"), "bus 'a'"),
+        (format!("{tower} sound.play('a.wav', {{ bus = 'b40' }})"), "bus 'b40'"),
+        (format!("{boost} sound.play('a.wav', {{ volume = 1000 }})"), "'a.wav'"),
+        ("zones.level{ reverb = { taps = { { delay = 0.01, gain = 1000 } } } } sound.play('a.wav')".into(), "a reverb"),
+    ] {
+        let warnings = beside_a_runaway(&runaway);
+        assert_eq!(warnings.iter().filter(|warning| warning.starts_with(source)).count(), 1, "{warnings:?}");
+    }
+}
+
+#[test]
+fn a_high_gain_that_a_later_bus_takes_back_is_left_alone() {
+    let script = "mix.bus('down', { volume = 0.001 })
+        mix.bus('up', { parent = 'down', volume = 1000 })
+        sound.play('dc.wav', { bus = 'up', volume = 0.5 })
+        sound.play('dc.wav', { bus = 'down', volume = 500 })";
+    let (sound, lines) = Project::new().run(0.1, script);
+    assert_near(sound.gain(0.05), 1.0, 1e-4);
+    assert_eq!(lines.warnings, [""; 0]);
+}

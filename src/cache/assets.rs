@@ -21,6 +21,8 @@ pub struct Asset {
     sound: SoundId,
     part: PartId,
     request: u64,
+    /// It asked for its stream to be kept ready.
+    primed: bool,
 }
 
 impl Asset {
@@ -36,7 +38,7 @@ impl Cache {
         let read = kind == LoadType::Stream && matches!(self.file(part.file).header, Header::Read(_));
         let loaded = read || matches!(self.part(part).phase, Phase::Held { .. });
         self.last_request += u64::from(!loaded);
-        let asset = Asset { owner, sound, part, request: if loaded { 0 } else { self.last_request } };
+        let asset = Asset { owner, sound, part, request: if loaded { 0 } else { self.last_request }, primed: false };
         self.reference(part, asset.group(), 1, false);
         self.read_header(part.file, Lane::Stream);
         self.tally.add(owner, 1);
@@ -50,7 +52,9 @@ impl Cache {
         self.reference(asset.part, asset.group(), -1, true);
         if asset.part.form == Form::Head && self.part(asset.part).total_refs() == 0 {
             self.unloaded.push((asset.part.file, LoadType::Stream));
-            self.unprime(asset.part.file);
+        }
+        if asset.primed && !self.assets.values().any(|other| other.primed && other.sound == asset.sound) {
+            self.unprime(asset.sound);
         }
     }
 
@@ -66,8 +70,9 @@ impl Cache {
 
     /// Keeps a stream's first piece decoded from now on, so that it starts on its frame.
     pub fn prime_asset(&mut self, id: AssetId, looping: bool) -> Result<()> {
-        let Some(asset) = self.assets.get(id) else { return Ok(()) };
+        let Some(asset) = self.assets.get_mut(id) else { return Ok(()) };
         ensure!(asset.part.form == Form::Head, "only a stream can be primed; load it with type = \"stream\"");
+        asset.primed = true;
         self.primed.entry(asset.sound).or_insert((looping, None));
         Ok(())
     }

@@ -19,6 +19,39 @@ pub struct Evictable {
     bytes: [u64; ORDER.len()],
 }
 
+/// Room that has been cleared for a request which must wait for the memory to be freed. Without this, a song or a
+/// stream's head that was evicted for the request would take its room back, and be evicted again, for ever.
+#[derive(Default)]
+pub struct Promises {
+    /// The most that one request waits for: to a stream's head, and to anything that outranks a head.
+    this_tick: [u64; 2],
+    last_tick: [u64; 2],
+}
+
+impl Promises {
+    fn make(&mut self, group: Group, bytes: u64) {
+        if group != Group::Music {
+            let promised = &mut self.this_tick[usize::from(group != Group::Partial)];
+            *promised = bytes.max(*promised);
+        }
+    }
+
+    /// The room that `group` must leave for those that outrank it.
+    fn owed_over(&self, group: Group) -> u64 {
+        let outranking = match group {
+            Group::Music => 0,
+            Group::Partial => 1,
+            _ => return 0,
+        };
+        self.this_tick[outranking..].iter().chain(&self.last_tick[outranking..]).copied().max().unwrap_or(0)
+    }
+
+    /// A request that still waits asks again in each tick.
+    pub fn advance(&mut self) {
+        self.last_tick = std::mem::take(&mut self.this_tick);
+    }
+}
+
 pub enum Room {
     Reserved(Arc<Charge>),
     /// It fits once a fading voice or a worker has let go of some memory.
@@ -56,7 +89,7 @@ impl Cache {
             _ => ORDER.len(),
         };
         let evictable: u64 = self.evictable.bytes[..may_evict].iter().sum();
-        (self.settings.budget() + evictable).saturating_sub(self.ledger.kept())
+        (self.settings.budget() + evictable).saturating_sub(self.ledger.kept() + self.promises.owed_over(group))
     }
 
     /// Evicts nothing unless that makes enough room.
@@ -67,6 +100,7 @@ impl Cache {
         }
         self.evict_down_to(self.settings.budget().saturating_sub(bytes));
         if self.ledger.used() + bytes > self.settings.budget() {
+            self.promises.make(group, bytes);
             Room::Soon
         } else {
             self.peak = self.peak.max(self.ledger.used() + bytes);
@@ -106,8 +140,8 @@ impl Cache {
         self.tried_with = Some(self.situation());
     }
 
-    fn situation(&self) -> [u64; 3] {
-        [self.room_for(Group::Global), self.room_for(Group::Music), self.ledger.used()]
+    fn situation(&self) -> [u64; 4] {
+        [self.room_for(Group::Global), self.room_for(Group::Partial), self.room_for(Group::Music), self.ledger.used()]
     }
 
     /// Meets a budget that has just been lowered, as far as it can be met.
@@ -126,6 +160,9 @@ impl Cache {
     fn squeeze(&mut self) {
         let budget = self.settings.budget();
         self.evict_down_to(budget);
+        if self.ledger.kept() > budget {
+            self.unprime_all();
+        }
         let idle = |id: &PartId| self.part(*id).group(id.form) == Group::Hint && !self.is_pinned(*id);
         let mut hints: Vec<_> = self.asked_parts().filter(idle).filter(|&id| self.part(id).bytes() > 0).collect();
         hints.sort_by_key(|&id| self.part(id).last_used);

@@ -85,10 +85,11 @@ pub struct Cache {
     /// Counts uses and loads, to put them in order.
     clock: u64,
     evictable: budget::Evictable,
+    promises: budget::Promises,
     /// Parts that wait for room, or for memory that is on its way out.
     queued: BTreeSet<(crate::base::Group, PartId)>,
     /// The room that could be had, and the memory in use, when the queue was last tried.
-    tried_with: Option<[u64; 3]>,
+    tried_with: Option<[u64; 4]>,
 
     /// Files whose voices must stop, and whether that means their streams or their samples.
     unloaded: Vec<(FileId, LoadType)>,
@@ -128,6 +129,7 @@ impl Cache {
             level_changes: 0,
             clock: 0,
             evictable: budget::Evictable::default(),
+            promises: budget::Promises::default(),
             queued: BTreeSet::new(),
             tried_with: None,
             unloaded: Vec::new(),
@@ -162,6 +164,7 @@ impl Cache {
     /// Lets a tick's worth of disk time pass.
     pub fn advance(&mut self) {
         self.loader.advance();
+        self.promises.advance();
         if !std::mem::replace(&mut self.stalled, self.loader.is_stalled()) && self.stalled {
             self.warnings.push(Error::new("the disk has stalled; what is in memory plays on"));
         }

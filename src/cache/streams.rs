@@ -1,7 +1,7 @@
 //! Opening, feeding and priming streams.
 
 use super::budget::Room;
-use super::entry::{Content, FileId, Form, Header, PartId, Phase};
+use super::entry::{Content, Form, Header, PartId, Phase};
 use super::{Cache, Done, SoundId};
 use crate::base::{CacheState, Group, Piece, Reason, Result, StreamId, Timeline};
 use crate::formats::{Codec, SoundInfo, Stored};
@@ -152,11 +152,11 @@ impl Cache {
         }
     }
 
-    pub(super) fn unprime(&mut self, file: FileId) {
-        let doomed: Vec<_> = self.primed.keys().copied().filter(|&sound| self.sound(sound).file == file).collect();
-        for sound in doomed {
-            self.primed.remove(&sound).and_then(|(_, stream)| self.streams.remove(stream?));
-        }
+    pub(super) fn unprime(&mut self, sound: SoundId) {
+        self.primed.remove(&sound).and_then(|(_, stream)| self.streams.remove(stream?));
+        let file = self.sound(sound).file;
+        self.file_mut(file).stream_needs = None;
+        self.relist(PartId { file, form: Form::Head });
     }
 
     /// Frees the primed streams. They are primed again when there is room and sound is on.

@@ -2,7 +2,9 @@
 
 use crate::measure::Sound;
 use crate::project::*;
-use hark::{AssetPath, CacheState, Group, LoadType, PlayOptions, Reason, Seconds, Status, UnloadOptions};
+use hark::{
+    AssetPath, CacheState, Group, LoadType, PlayOptions, Reason, RequestStatus, Seconds, Status, UnloadOptions,
+};
 use proptest::prelude::*;
 
 const BANKS: usize = 6;
@@ -90,5 +92,74 @@ proptest! {
         drop(engine);
         Sound::render(&mut offline, 0.05);
         prop_assert_eq!((offline.engine().cache_stats().used, log.lines().errors.len()), (0, 0));
+    }
+}
+
+const SONGS: usize = 3;
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    /// A song's head takes 256 KiB and its stream's buffers 275 KiB, so these budgets hold few of either.
+    #[test]
+    fn in_a_tight_budget_every_request_ends_and_priming_leaves_nothing_behind(
+        steps in prop::collection::vec((0..12, 0..SONGS, 200..1200u64), 1..40),
+        disk in prop::sample::select(&["instant", "ssd", "hdd"][..]),
+    ) {
+        let name = |song: usize| format!("{song}.wav");
+        let project = (0..SONGS).fold(Project::empty(), |project, song| project.wav(&name(song), &[0.1; 150_000]));
+        let project = project.set("disk", disk).set("s_FileCacheManagerSize", 0.5);
+        let (mut offline, log) = project.open("");
+        let (mut assets, mut requests, mut voices) = (Vec::new(), Vec::new(), Vec::new());
+        for (action, song, kib) in steps {
+            let (path, mut engine) = (AssetPath::new(&name(song)).unwrap(), offline.engine());
+            match action {
+                0..=3 => {
+                    let asset = engine.load_sound(&name(song), LoadType::Stream).unwrap();
+                    if action > 0 {
+                        engine.prime(asset, action == 3).unwrap();
+                    }
+                    assets.push((song, asset));
+                }
+                4 => assets.extract_if(.., |asset| asset.0 == song).for_each(|(_, asset)| engine.unload_sound(asset)),
+                5..=7 => {
+                    let group = [Group::Partial, Group::Music, Group::Hint][action as usize - 5];
+                    requests.push(engine.cache_file(&path, group).unwrap());
+                }
+                8 => _ = engine.remove_cached(&path, &UnloadOptions { now: Some(kib % 2 == 0) }),
+                9 => voices.push(engine.play(&name(song), &PlayOptions { looping: Some(true), ..Default::default() }).unwrap()),
+                10 => voices.drain(..).for_each(|voice| engine.stop(voice, Seconds::ZERO)),
+                _ => engine.set("s_FileCacheManagerSize", &(kib as f64 / 1024.0).to_string()).unwrap(),
+            }
+            drop(engine);
+            Sound::render(&mut offline, 0.01);
+        }
+
+        Sound::render(&mut offline, 1.0);
+        let changes = log.lines().events("cache").len();
+        Sound::render(&mut offline, 0.2);
+        prop_assert_eq!(log.lines().events("cache").len(), changes, "the cache has not come to rest");
+        let mut engine = offline.engine();
+        prop_assert!(assets.iter().all(|&(_, asset)| engine.asset_status(asset) != RequestStatus::Loading));
+        prop_assert!(requests.iter().all(|&request| engine.request_status(request) != RequestStatus::Loading));
+
+        // The files' other references stay, and must not keep a primed stream.
+        voices.into_iter().for_each(|voice| engine.stop(voice, Seconds::ZERO));
+        assets.into_iter().for_each(|(_, asset)| engine.unload_sound(asset));
+        prop_assert_eq!(engine.cache_stats().streams, 0);
+        engine.clear_cache(None);
+        drop(engine);
+        Sound::render(&mut offline, 0.5);
+        prop_assert_eq!((offline.engine().cache_stats().used, log.lines().errors.len()), (0, 0));
+    }
+}
+
+#[test]
+fn a_streams_head_gives_way_to_its_primed_buffers() {
+    let script = "local song = sound.load('song.wav', { type = 'stream' })
+        print(song:prime():wait(), cache.entry('song.wav').state)";
+    for disk in ["instant", "ssd", "dvd"] {
+        let project = Project::empty().wav("song.wav", &[0.1; 150_000]).set("s_FileCacheManagerSize", 0.5);
+        assert_eq!(project.set("disk", disk).prints(2.0, script), "true no_room");
     }
 }

@@ -13,5 +13,6 @@ for _, name in ipairs({ "clear", "clone", "find", "isfrozen", "move", "pack" }) 
   hark[#hark + 1] = "table." .. name
 end
 hark[#hark + 1] = "string.split"
+hark[#hark + 1] = "debug.info"
 files["**/*.test.lua"] = { read_globals = { "describe", "it", "pending", "before_each", "after_each", "expect", "scenario" } }
 files["scripts/types"] = { ignore = { "1", "2", "6" } }

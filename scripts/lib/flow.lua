@@ -241,4 +241,5 @@ events.on("flow_fire", function(name, output, value)
   end
 end)
 
-return flow
+check.arguments("graph:", FlowGraph)
+return check.arguments("flow.", flow)

@@ -342,4 +342,5 @@ tasks.defer(function()
   end
 end)
 
-return items
+check.arguments("item:", Item)
+return check.arguments("items.", items)

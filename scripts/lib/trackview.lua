@@ -303,4 +303,5 @@ function trackview.sequence(name, options)
   return line.sequence
 end
 
-return trackview
+check.arguments("sequence:", Sequence)
+return check.arguments("trackview.", trackview)

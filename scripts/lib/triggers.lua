@@ -146,4 +146,5 @@ function triggers.volume(options)
   return trigger
 end
 
-return triggers
+check.arguments("trigger:", Trigger)
+return check.arguments("triggers.", triggers)

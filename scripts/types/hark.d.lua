@@ -17,6 +17,9 @@ state = {}
 ---@return T
 function table.clone(original) end
 
+---@return any ...
+function debug.info(target, what) end
+
 ---@return integer?
 function table.find(list, value) end
 
@@ -634,12 +637,16 @@ function script.defined(name) end
 ---@param message string
 function script.fail(message) end
 
+--- Whether a user's script made the running call. If not, it is a library's own or is itself a handler.
+---@return boolean
+function script.called_by_user() end
+
 --- Has a missing sound, or a warning, name this `script.place()` when only libraries are running. It lasts until it is set again, or the tick ends. Gives what it was.
 ---@param place? string
 ---@return string?
 function script.blame(place) end
 
---- The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
+--- The end of a message about an unknown name: the one of `known` that was meant, or else the choices.
 ---@param name string
 ---@param known string[]
 ---@return string

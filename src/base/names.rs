@@ -6,8 +6,11 @@ use std::{borrow::Borrow, borrow::Cow, fmt, sync::Arc};
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_PATH: usize = 1024;
-/// More choices than this are not listed in a message.
-const MAX_LISTED: usize = 16;
+/// Of more choices than this, a message lists only the nearest few.
+const MAX_LISTED: usize = 32;
+const NEAREST_LISTED: usize = 5;
+/// More choices than this are not ranked, so that many mistakes in a large project stay quick to report.
+const MAX_RANKED: usize = 1024;
 
 /// The spelling under which a name is compared: lower case, with `/` for `\`, and with accents joined to
 /// their letters, which macOS keeps apart in file names.
@@ -72,7 +75,7 @@ pub fn did_you_mean(meant: &str) -> String {
     format!("; did you mean '{meant}'?")
 }
 
-/// The end of a message about an unknown `name`: the nearest of `known`, or else all of them if they are few.
+/// The end of a message about an unknown `name`: the one of `known` that was meant, or else the choices.
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let mut known: Vec<_> = known.into_iter().collect();
     known.sort_unstable();
@@ -80,6 +83,10 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
     match nearest(name, known.iter().copied()) {
         Some(meant) => did_you_mean(meant),
         None if (1..=MAX_LISTED).contains(&known.len()) => format!("; the choices are {}", known.join(", ")),
+        None if (1..=MAX_RANKED).contains(&known.len()) => {
+            known.sort_by_cached_key(|other| strsim::osa_distance(&fold(name), &fold(other)));
+            format!("; the nearest are {}", known[..NEAREST_LISTED].join(", "))
+        }
         None => String::new(),
     }
 }

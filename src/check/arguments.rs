@@ -6,7 +6,7 @@ use super::{Checked, Severity};
 use crate::base::{Error, Place, Result, Settings, fold};
 use crate::formats::is_sound;
 use crate::script::api;
-use crate::script::binding::{Binding, Parameter};
+use crate::script::binding::{Binding, Parameter, too_many_arguments};
 use mlua::{Lua, Value};
 
 /// A buffer stands for whatever is not known, since no script can write one out. A reader that meets it ends with this.
@@ -34,6 +34,7 @@ pub fn check(calls: &[Call], checked: &mut Checked) -> Result<()> {
             for (parameter, argument) in parameters.iter().zip(call.arguments.iter().flatten()) {
                 errors.extend(try_argument(&lua, binding, parameter, argument)?);
             }
+            errors.extend(surplus(call, binding, parameters));
         }
         match &*call.name {
             "settings.set" => errors.extend(try_setting(call)),
@@ -62,6 +63,15 @@ fn try_argument(lua: &Lua, binding: &Binding, parameter: &Parameter, argument: &
     let errors =
         trials.into_iter().filter_map(|(line, value)| Some((line, binding.explain((parameter.check)(value).err()?))));
     Ok(errors.filter(|(_, error)| !error.message.ends_with(MET_UNKNOWN)).collect())
+}
+
+/// An argument too many, if it is written out. One that is worked out may be nil.
+fn surplus(call: &Call, binding: &Binding, parameters: &[Parameter]) -> Option<(u32, Error)> {
+    let takes_any = parameters.last().is_some_and(|last| (last.kind)(&mut Default::default()) == "...");
+    let mut extra = call.arguments.as_ref()?.iter().skip(parameters.len());
+    let written = extra.find(|argument| !matches!(argument.value, Constant::Unknown | Constant::Nil))?;
+    let names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
+    (!takes_any).then(|| (written.line, binding.explain(too_many_arguments(&names))))
 }
 
 fn try_setting(call: &Call) -> Option<(u32, Error)> {

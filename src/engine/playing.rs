@@ -152,6 +152,15 @@ impl Engine {
         }
     }
 
+    /// Fails if `change` would move a voice that has no place of its own.
+    pub(crate) fn check_change(&self, voice: VoiceId, change: &VoiceChange) -> Result<()> {
+        if let Some(voice) = self.voices.get(voice).filter(|_| change.position.is_some() || change.velocity.is_some()) {
+            ensure!(voice.motion.is_some(), "it is a 2D sound; play it with a 'position' to move it");
+            ensure!(voice.actor.is_none(), "it follows its actor, so move the actor");
+        }
+        Ok(())
+    }
+
     /// Changes a voice, with no click.
     pub fn change(&mut self, voice: VoiceId, change: &VoiceChange) {
         if !self.repeats(Setter::Thing(Thing::Loop(voice)), change) {

@@ -69,6 +69,10 @@ macro_rules! bindings {
             returns: concat!($($returns)?),
             run: |$lua, mut _arguments| {
                 $(let $parameter = $crate::script::binding::take::<$type>(stringify!($parameter), &mut _arguments)?;)*
+                if !_arguments.is_empty() {
+                    let names: &[&str] = &[$(stringify!($parameter)),*];
+                    $crate::script::binding::refuse_surplus($lua, &names[usize::from($name.contains(':'))..], &_arguments)?;
+                }
                 let result = $body;
                 Ok(mlua::IntoLuaMulti::into_lua_multi(result, $lua)?)
             },
@@ -82,6 +86,22 @@ pub(crate) use bindings;
 #[inline]
 pub fn take<T: Argument>(parameter: &str, arguments: &mut MultiValue) -> Result<T> {
     T::take(arguments).map_err(|error| if parameter == "options" { error } else { error.about(parameter) })
+}
+
+/// Fails if a user's script passed more than `parameters`. A call that is itself a handler is given its event's values,
+/// and ignores those that it does not take.
+pub fn refuse_surplus(lua: &Lua, parameters: &[&str], surplus: &MultiValue) -> Result<()> {
+    if surplus.iter().all(Value::is_nil) || !diagnose::is_called_by_user(lua) {
+        return Ok(());
+    }
+    Err(too_many_arguments(parameters))
+}
+
+pub fn too_many_arguments(parameters: &[&str]) -> Error {
+    match parameters {
+        [] => Error::new("too many arguments: it takes none"),
+        _ => Error::new(format!("too many arguments: it takes only ({})", parameters.join(", "))),
+    }
 }
 
 impl Binding {

@@ -3,6 +3,7 @@
 
 use super::{Shared, diagnose};
 use crate::base::Error;
+use cpu_time::ThreadTime;
 use mlua::{Lua, VmState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,9 +14,29 @@ const TIME_PER_STEP: Duration = Duration::from_nanos(250);
 const LEAST_TIME: Duration = Duration::from_secs(5);
 const STEPS_BETWEEN_CLOCKS: u64 = 64;
 
+/// Counts only the time in which this thread ran, so that a stopped or starved process blames no script.
+#[derive(Default)]
+struct Stopwatch {
+    started: Option<Instant>,
+    /// Reading the thread's own time takes a system call, so that begins only once a script has run for a while.
+    running: Option<Duration>,
+}
+
+impl Stopwatch {
+    fn has_passed(&mut self, allowed: Duration) -> bool {
+        let elapsed = self.started.get_or_insert_with(Instant::now).elapsed();
+        if elapsed < Duration::from_millis(20) {
+            return false;
+        }
+        let thread_time = || ThreadTime::now().as_duration();
+        let since = *self.running.get_or_insert_with(thread_time);
+        elapsed >= allowed && thread_time().saturating_sub(since) >= allowed
+    }
+}
+
 #[derive(Default)]
 struct Rare {
-    started: Option<Instant>,
+    stopwatch: Stopwatch,
     /// Why the budget ran out.
     tripped: Option<Error>,
     /// The whole chain of tasks is at fault, not just the innermost.
@@ -61,7 +82,7 @@ impl Budget {
         }
         let (mut rare, left) = (self.rare(), left.min(self.left()));
         let allowed = TIME_PER_STEP.mul_f64(self.full.load(Relaxed) as f64).max(LEAST_TIME);
-        if left > 0 && rare.started.get_or_insert_with(Instant::now).elapsed() < allowed {
+        if left > 0 && !rare.stopwatch.has_passed(allowed) {
             return Ok(VmState::Continue);
         }
         self.left.store(0, Relaxed);
@@ -73,7 +94,7 @@ impl Budget {
     /// Stops every task in the running chain.
     pub fn abort(&self, error: Error) {
         self.left.store(0, Relaxed);
-        *self.rare() = Rare { started: None, tripped: Some(error), fatal: true };
+        *self.rare() = Rare { stopwatch: Stopwatch::default(), tripped: Some(error), fatal: true };
     }
 
     /// Lets the caller of a task that was aborted go on with the `had` steps that it had, and gives the error.

@@ -21,6 +21,19 @@ pub fn here(lua: &Lua) -> Option<Place> {
     frames.find_map(|place| place)
 }
 
+/// Whether a user's script made the running call, directly or through `pcall`, and not a library or the host.
+pub fn is_called_by_user(lua: &Lua) -> bool {
+    const WRAPPERS: [&str; 2] = ["hark:prelude", "hark:hark/check"];
+    let mut frames = (0..MAX_FRAMES).map_while(|level| {
+        lua.inspect_stack(level, |frame| {
+            let source = frame.current_line().and(frame.source().source)?;
+            let chunk = source.strip_prefix('=')?;
+            (!WRAPPERS.contains(&chunk)).then(|| !chunk.starts_with(OWN_CHUNK))
+        })
+    });
+    frames.find_map(|is_user| is_user) == Some(true)
+}
+
 /// An error for Lua, which starts with the running line as Lua's own errors do.
 pub fn raise(lua: &Lua, error: Error) -> mlua::Error {
     let place = error.place.is_none().then(|| here(lua)).flatten();

@@ -2,6 +2,10 @@
 
 ---@type fun(text: string), fun(err: userdata): string, function, userdata
 local write, describe, call_bound, PARKED = ...
+local calendar_time, date = os.time, os.date
+
+--- Every run starts at midnight on 1 January 2000, UTC.
+local EPOCH = 946684800
 
 local yield, resume, create = coroutine.yield, coroutine.resume, coroutine.create
 local protected, guarded = pcall, xpcall
@@ -64,6 +68,21 @@ local function bounded(search)
 end
 
 return {
+  os = {
+    clock = function()
+      return now()
+    end,
+    ---@param fields? osdateparam
+    time = function(fields)
+      return fields == nil and EPOCH + math.floor(now()) or calendar_time(fields)
+    end,
+    --- Always in UTC, so that the machine's time zone changes nothing.
+    ---@param format? string
+    ---@param time? integer
+    date = function(format, time)
+      return date("!" .. (format or "%c"):gsub("^!", ""), time or EPOCH + math.floor(now()))
+    end,
+  },
   find = bounded(string.find),
   split = bounded(string.split),
 

@@ -34,6 +34,9 @@ const LUAU: &str = "
 ---@return T
 function table.clone(original) end
 
+---@return any ...
+function debug.info(target, what) end
+
 ---@return integer?
 function table.find(list, value) end
 

@@ -67,6 +67,8 @@ pub fn create(budget: &Arc<Budget>) -> Result<(Lua, Kit)> {
     for name in ["find", "split"] {
         globals.get::<Table>("string")?.raw_set(name, prelude.get::<Function>(name)?)?;
     }
+    let os: Table = globals.get("os")?;
+    prelude.get::<Table>("os")?.for_each(|name: LuaString, function: Function| os.raw_set(name, function))?;
     random::install(&lua, &globals.get("math")?)?;
 
     let name = lua.create_function(|_, value: Value| {

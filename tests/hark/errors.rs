@@ -188,3 +188,48 @@ fn a_library_that_was_not_required_is_named() {
     assert_has(&errors("\ntrackview.sequence('a', {})"), "local trackview = require(\"trackview\")");
     assert!(errors("local items = nil print(items.count)").ends_with("with 'count'"));
 }
+
+#[test]
+fn an_argument_too_many_is_an_error() {
+    let project = Project::new();
+    for (line, cause) in [
+        ("world.wall{ sphere = { center = {0, 5, 0}, radius = 1 } }:open(0.5)", "wall:open: too many arguments"),
+        ("mix.push('s', 0.5)", "mix.push: too many arguments: it takes only (name)"),
+        ("v:stop(1, 2)", "voice:stop: too many arguments: it takes only (fade)"),
+        ("wait(1, 2)", "wait: too many arguments"),
+        ("assert(pcall(now, 1))", "now: too many arguments: it takes none"),
+        ("require('items').of(players.get(), 'gun', 1)", "items.of: too many arguments"),
+        (
+            "require('triggers').volume{ sphere = { center = {0, 0, 0}, radius = 1 } }:enable(false)",
+            "trigger:enable: too many arguments: it takes none",
+        ),
+        ("v:set{ position = {5, 0, 0} }", "it is a 2D sound"),
+    ] {
+        let error = error_of(&project, line);
+        assert!(error.starts_with("scripts/main.lua:2: ") && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_call_that_is_itself_a_handler_ignores_the_values_that_it_does_not_take() {
+    for handled in [
+        "events.on('go', quit) events.emit('go', 1, 2)",
+        "events.on('level_end', quit) level.load('a') level.unload()",
+        "require('triggers').volume{ sphere = { center = {0, 0, 0}, radius = 1 }, enter = quit }",
+        "sound.load('dc.wav', { on_loaded = quit })",
+        "quit(nil)",
+    ] {
+        let mut run = Project::new().file("scripts/levels/a.lua", "").start(handled);
+        assert_eq!(run.wait(0.1).errors(), "");
+        assert!(run.offline.has_quit(), "{handled}");
+    }
+}
+
+#[test]
+fn an_unknown_option_that_is_near_no_other_gets_the_choices() {
+    let project = Project::new();
+    assert_has(&error_of(&project, "sound.play('dc.wav', { gain = 1 })"), "the choices are bus, cone, ");
+    assert_has(&error_of(&project, "sound.define('a', { xyzzy = 1 })"), "the choices are blend, bus, ");
+    let many = "local known = {} for i = 1, 99 do known[i] = 'name' .. i end error(script.suggest('number7', known))";
+    assert_has(&error_of(&project, many), "the nearest are name");
+}

@@ -125,3 +125,32 @@ fn a_game_and_its_scripts_exchange_events() {
     offline.emit("hit", &[Data::Actor(player), 1.0.into()]).unwrap();
     assert_eq!(heard.try_recv().unwrap(), ["local".into(), Data::Table(vec![("n".into(), 2.0.into())])]);
 }
+
+#[test]
+fn the_calendar_and_the_stopwatch_follow_the_virtual_clock() {
+    let script = "wait(1.5)
+        print(os.clock(), os.time(), os.date('%Y-%m-%d %H:%M:%S'), os.date('*t').sec)
+        print(os.date('!%Y', 0), os.time{ year = 1970, month = 1, day = 2, hour = 0 })";
+    assert_eq!(Project::new().prints(1.6, script), "1.5 946684801 2000-01-01 00:00:01 1, 1970 86400");
+}
+
+#[cfg(unix)]
+#[test]
+fn time_in_which_the_process_is_stopped_counts_against_no_script() {
+    use std::process::{Command, Stdio};
+    let script = "print('begun')
+        events.on('tick', function()
+          for _ = 1, 5e6 do end
+        end)";
+    let project = Project::new().file("scripts/main.lua", script);
+    let mut command = project.command(&["render", "-o", "x.wav", "--seconds", "0.3"]);
+    let mut hark = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(hark.stdout.as_mut().unwrap(), &mut [0; 5]).unwrap();
+    for (pause, signal) in [(30, "-STOP"), (5500, "-CONT")] {
+        std::thread::sleep(std::time::Duration::from_millis(pause));
+        assert!(hark.try_wait().unwrap().is_none(), "the run ended before it could be stopped");
+        assert!(Command::new("kill").args([signal, &hark.id().to_string()]).status().unwrap().success());
+    }
+    let output = hark.wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

@@ -84,6 +84,30 @@ function check.call(what, body, ...)
   return result
 end
 
+--- Makes an argument too many an error for each of `functions`, as it is for the native calls.
+---@generic T: table
+---@param prefix string What comes before a function's name in the error.
+---@param functions T
+---@return T
+function check.arguments(prefix, functions)
+  for name, body in pairs(functions) do
+    local count, variadic = 0, true
+    if type(body) == "function" then
+      count, variadic = debug.info(body, "a")
+    end
+    if not variadic then
+      functions[name] = function(...)
+        if select("#", ...) > count and select(count + 1, ...) ~= nil and script.called_by_user() then
+          local own = prefix:find(":") and count - 1 or count
+          script.fail(("%s%s: too many arguments: it takes %s"):format(prefix, name, own > 0 and own or "none"))
+        end
+        return body(...)
+      end
+    end
+  end
+  return functions
+end
+
 --- The metatable of objects with these methods. Scripts can neither see nor change it.
 ---@param noun string
 ---@param methods table<string, function>

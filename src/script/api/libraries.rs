@@ -124,13 +124,18 @@ bindings! {
         Err::<(), _>(Error::new(message).at(diagnose::here(lua)))?
     }
 
+    /// Whether a user's script made the running call. If not, it is a library's own or is itself a handler.
+    fn "script.called_by_user"(lua) -> "boolean" {
+        diagnose::is_called_by_user(lua)
+    }
+
     /// Has a missing sound, or a warning, name this `script.place()` when only libraries are running. It lasts until it is
     /// set again, or the tick ends. Gives what it was.
     fn "script.blame"(lua, place: Option<String>) -> "string?" {
         with(lua, |engine| std::mem::replace(&mut engine.io.trace.blamed, place))
     }
 
-    /// The end of a message about an unknown name: the nearest of `known`, or else all of them if they are few.
+    /// The end of a message about an unknown name: the one of `known` that was meant, or else the choices.
     fn "script.suggest"(_lua, name: BorrowedStr, known: Vec<String>) -> "string" {
         suggest(&name, known.iter().map(String::as_str))
     }

@@ -66,7 +66,9 @@ bindings! {
 
     /// Changes it, with no click.
     fn "Voice:set"(lua, voice: VoiceId, options: VoiceChange) {
-        with(lua, |engine| engine.change(voice, &options))
+        let engine = &mut shared(lua).engine;
+        engine.check_change(voice, &options)?;
+        engine.change(voice, &options)
     }
 
     /// What it is doing.

@@ -12,6 +12,7 @@ mod dsp;
 mod engine;
 pub mod formats;
 mod import;
+mod lifecycle;
 mod loader;
 mod mixer;
 mod music;
@@ -27,15 +28,14 @@ mod world;
 
 pub use base::{ActorId, AssetId, MixId, VoiceId, WallId, ZoneId};
 pub use base::{AssetPath, Distance, Gain, Number, Pitch, Seconds, Section, Slot, Vector, Word};
-pub use base::{CacheState, Error, Event, Group, Place, Reason, Record, Result, Status, console};
+pub use base::{CacheState, Error, ErrorKind, Event, Group, Place, Reason, Record, Result, Status, console};
 pub use base::{DiskModel, Setting, SettingValue, Settings};
 pub use base::{Frame, Layout, LoopRange, RATE, TICK, decibels};
 pub use cache::{Entry, Failure, LoadType, Loaded, Report, Request, RequestStatus, Stats};
 pub use check::{Checked, Finding, LevelBudget, Severity, check};
 pub use device::{DeviceEvent, Speakers};
 pub use dsp::{DenseSettings, EffectKind, EffectOptions};
-pub use engine::{BusOptions, DuckOptions, MixLayer, PauseOptions, SnapshotBus, SnapshotOptions, UnloadOptions};
-pub use engine::{Counts, Engine, Mark, Message, MusicCue, NowPlaying, RayCast, VoiceView};
+pub use engine::{Counts, Engine, Mark, Message, MusicCue, NowPlaying, RayCast, UnloadOptions, VoiceView};
 pub use import::{Imported, import};
 pub use mixer::Mixer;
 pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, SectionChoice, SectionOptions};
@@ -48,12 +48,12 @@ pub use script::{Data, SAVE_VERSION, ScriptCounts, reference};
 pub use voices::{Cone, PlayOptions, Rolloff, RolloffKind, VoiceChange};
 pub use voices::{HdrOptions, HdrPreset, Param, Params, Rumble, Shake};
 pub use world::{ActorFilter, ActorOptions, AmbientChoice, AmbientOptions, BoxOptions, PolygonOptions, ReverbChoice};
-pub use world::{ReverbOptions, SphereOptions, TapOptions, WallOptions, ZoneOptions};
+pub use world::{BusOptions, DuckOptions, PauseOptions, SnapshotBus, SnapshotOptions};
+pub use world::{Openness, ReverbOptions, SphereOptions, TapOptions, WallChange, WallOptions, ZoneOptions};
 
 // The program shares these with the library. They are not for games.
 #[doc(hidden)]
 pub use {
     base::{AtomicFile, byte_size, column_width, lua_string, printable},
     report::loudness_meter,
-    script::EDIT_REFUSED,
 };

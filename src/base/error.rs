@@ -27,9 +27,41 @@ impl fmt::Display for Place {
     }
 }
 
+/// What sort of thing went wrong. Code that must tell errors apart looks at this, and never at the message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A bad argument, a bad file or a script's own error.
+    #[default]
+    Invalid,
+    /// There is no such file or sample.
+    NotFound,
+    /// A table has a key that the call does not take.
+    UnknownOption,
+    /// A value is of a type that the call does not take.
+    WrongType,
+    /// A file changed while it was being read.
+    FileChanged,
+    /// A file does not fit in the cache's budget.
+    NoRoom,
+    /// The disk did not feed a stream in time.
+    Underrun,
+    /// A mod did what only the game may do.
+    Forbidden,
+    /// A script or a mod went over a budget, and was stopped.
+    OverBudget,
+    /// An edited script failed, and its old version runs on.
+    EditRefused,
+    /// Hark was built without the Cargo feature that this needs.
+    MissingFeature,
+}
+
 /// What went wrong, and where. It prints as `file:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Error {
+    /// What sort of error it is.
+    #[serde(skip)]
+    pub kind: ErrorKind,
     /// Where it happened, if that is known.
     #[serde(flatten)]
     pub place: Option<Place>,
@@ -43,13 +75,18 @@ pub struct Error {
 impl Error {
     /// An error with no place.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { place: None, message: message.to_string(), source: None }
+        Self::of(ErrorKind::Invalid, message)
+    }
+
+    /// An error of a particular kind, with no place.
+    pub fn of(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, place: None, message: message.to_string(), source: None }
     }
 
     /// Says where it happened. A place that it had before becomes part of the message.
     pub fn at(self, place: impl Into<Option<Place>>) -> Self {
         match place.into() {
-            Some(place) => Self { place: Some(place), message: self.to_string(), source: None },
+            Some(place) => Self { place: Some(place), ..Self::of(self.kind, &self) },
             None => self,
         }
     }

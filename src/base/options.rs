@@ -38,6 +38,16 @@ macro_rules! options {
             pub $field: Option<$type>,
         )+}
 
+        impl $name {
+            /// Takes each option that `top` gives.
+            #[allow(dead_code)]
+            pub(crate) fn overlay(&mut self, top: &Self) {
+                $(if top.$field.is_some() {
+                    self.$field.clone_from(&top.$field);
+                })+
+            }
+        }
+
         impl<V: $crate::base::OptionTable> $crate::base::FromValue<V> for $name
         where
             $($type: $crate::base::FromValue<V>,)+

@@ -130,9 +130,11 @@ settings! {
     /// The mods that run, in load order, with commas between. `*` stands for all the others, in the order of their
     /// names.
     "mods" mods: String = "*".into(), |text: &str| Ok::<_, Error>(fold(text).into()), as_text;
-    /// Millions of calls and loop turns that each mod may make in one tick.
+    /// Millions of steps that all mods together may take in tick after tick. Each has a fair share.
+    "mod_pace" mod_pace: f64 = 0.4, |text| number(text, 0.001..=1e6), as_number;
+    /// Millions of steps that each mod may take in one tick, or may be ahead of its share of `mod_pace`.
     "mod_budget" mod_budget: f64 = 5.0, |text| number(text, 0.001..=1e6), as_number;
-    /// MiB that each mod's scripts may hold.
+    /// MiB that each mod may hold: in Lua, in the engine and in the cache.
     "mod_memory" mod_memory: f64 = 64.0, |text| number(text, 1.0..=65_536.0), as_number;
     /// How many tasks, timers and handlers each mod may have.
     "mod_tasks" mod_tasks: u32 = 10_000, |text| whole(text, 1..=100_000), as_number;

@@ -226,8 +226,8 @@ pub fn console(record: &Record) {
 }
 
 pub struct Trace {
-    /// The frame at which the current tick starts.
-    pub now: Frame,
+    /// The time that records are stamped with, in seconds.
+    time: f64,
     /// Gets what a person should read, and each problem only once.
     pub messages: Observer,
     /// Gets everything.
@@ -243,11 +243,15 @@ pub struct Trace {
 impl Default for Trace {
     fn default() -> Self {
         let (messages, locate) = (Box::new(console), Box::new(|| None));
-        Self { now: 0, messages, recorder: None, locate, blamed: None, shown: HashSet::default(), errors: 0 }
+        Self { time: 0.0, messages, recorder: None, locate, blamed: None, shown: HashSet::default(), errors: 0 }
     }
 }
 
 impl Trace {
+    pub fn set_time(&mut self, now: Frame) {
+        self.time = to_seconds(now);
+    }
+
     pub fn add_recorder(&mut self, mut observer: Observer) {
         let mut earlier = self.recorder.take();
         self.recorder = Some(Box::new(move |record| {
@@ -261,12 +265,12 @@ impl Trace {
     #[inline]
     pub fn record<'a>(&mut self, event: impl FnOnce() -> Event<'a>) {
         if let Some(recorder) = &mut self.recorder {
-            recorder(&Record { time: to_seconds(self.now), event: event() });
+            recorder(&Record { time: self.time, event: event() });
         }
     }
 
     pub fn say(&mut self, event: Event) {
-        let record = Record { time: to_seconds(self.now), event };
+        let record = Record { time: self.time, event };
         (self.messages)(&record);
         self.record(|| record.event);
     }

@@ -2,7 +2,7 @@
 
 use super::entry::{Form, Header, PartId, Phase};
 use super::{Cache, RequestStatus, SoundId};
-use crate::base::{AssetId, CacheState, Group, Owner, Reason, Result, ensure, words};
+use crate::base::{AssetId, CacheState, Group, Reason, Result, ensure, words};
 use crate::loader::Lane;
 
 words! {
@@ -17,7 +17,6 @@ words! {
 
 #[derive(Clone, Copy)]
 pub struct Asset {
-    pub owner: Owner,
     sound: SoundId,
     part: PartId,
     request: u64,
@@ -32,23 +31,21 @@ impl Asset {
 }
 
 impl Cache {
-    pub fn load_asset(&mut self, owner: Owner, sound: SoundId, kind: LoadType) -> AssetId {
+    pub fn load_asset(&mut self, sound: SoundId, kind: LoadType) -> AssetId {
         let form = if kind == LoadType::Stream { Form::Head } else { Form::Sounds };
         let part = PartId { file: self.sound(sound).file, form };
         let read = kind == LoadType::Stream && matches!(self.file(part.file).header, Header::Read(_));
         let loaded = read || matches!(self.part(part).phase, Phase::Held { .. });
         self.last_request += u64::from(!loaded);
-        let asset = Asset { owner, sound, part, request: if loaded { 0 } else { self.last_request }, primed: false };
+        let asset = Asset { sound, part, request: if loaded { 0 } else { self.last_request }, primed: false };
         self.reference(part, asset.group(), 1, false);
         self.read_header(part.file, Lane::Stream);
-        self.tally.add(owner, 1);
         self.assets.insert(asset)
     }
 
     /// At no references, its voices stop.
     pub fn unload_asset(&mut self, id: AssetId) {
         let Some(asset) = self.assets.remove(id) else { return };
-        self.tally.add(asset.owner, -1);
         self.reference(asset.part, asset.group(), -1, true);
         if asset.part.form == Form::Head && self.part(asset.part).total_refs() == 0 {
             self.unloaded.push((asset.part.file, LoadType::Stream));
@@ -58,9 +55,12 @@ impl Cache {
         }
     }
 
-    pub(super) fn drop_assets(&mut self, doomed: impl Fn(&Asset) -> bool) {
-        let doomed: Vec<_> = self.assets.iter().filter(|(_, asset)| doomed(asset)).map(|(id, _)| id).collect();
-        doomed.into_iter().for_each(|id| self.unload_asset(id));
+    pub fn asset_group(&self, id: AssetId) -> Option<Group> {
+        self.assets.get(id).map(Asset::group)
+    }
+
+    pub(super) fn asset_part(&self, id: AssetId) -> Option<PartId> {
+        self.assets.get(id).map(|asset| asset.part)
     }
 
     /// Tells one load from another. It is 0 if the sound was loaded already.

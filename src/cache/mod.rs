@@ -21,12 +21,10 @@ pub use assets::LoadType;
 pub use entry::{Entry, FileId, Stats};
 pub use preloads::is_same_level;
 pub use report::{Loaded, Report};
-pub use sets::{Failure, Request, RequestStatus};
-pub use supply::{Replacements, SoundId, Supply};
+pub use sets::{Claim, Failure, Request, RequestStatus};
+pub use supply::{SoundId, Supply};
 
-use crate::base::{
-    AssetId, AssetPath, Definitions, Error, Event, Ledger, Map, Owner, Result, Settings, StreamId, Tally, Trace, ensure,
-};
+use crate::base::{AssetId, AssetPath, Error, Event, Ledger, Map, Result, Settings, StreamId, Trace, ensure};
 use crate::formats::preloads::{Item, Preloads};
 use crate::loader::Loader;
 use crate::vfs::Vfs;
@@ -61,16 +59,14 @@ pub struct Cache {
 
     pub preloads: Preloads,
     /// Hints that scripts define, over those of the preload file.
-    pub defined: Definitions<String, Vec<Item>>,
+    pub defined: Map<String, Vec<Item>>,
     sets: Vec<sets::Set>,
     set_ids: Map<sets::Key, Request>,
     /// By the name as it was written.
     hint_ids: Map<Box<str>, Request>,
-    /// For each script and set, how many claims each of the script's owners has.
-    claims: Map<(u32, Request), Vec<(Owner, u32)>>,
+    /// The memory of the names of all files, sounds and sets so far, which is never freed.
+    name_bytes: u64,
     assets: SlotMap<AssetId, assets::Asset>,
-    /// Claims and assets.
-    pub tally: Tally,
     last_request: u64,
 
     streams: SlotMap<StreamId, streams::Open>,
@@ -114,13 +110,12 @@ impl Cache {
             sounds: Vec::new(),
             sound_ids: Map::default(),
             preloads: Preloads::default(),
-            defined: Definitions::default(),
-            tally: Tally::default(),
+            defined: Map::default(),
+            name_bytes: 0,
             renewed: Vec::new(),
             sets: Vec::new(),
             set_ids: Map::default(),
             hint_ids: Map::default(),
-            claims: Map::default(),
             assets: SlotMap::default(),
             last_request: 0,
             streams: SlotMap::default(),
@@ -225,7 +220,17 @@ impl Cache {
             renewal: 0,
         });
         self.file_ids.insert(path.clone(), id);
+        self.name_bytes += (size_of::<Record>() + path.as_str().len()) as u64;
         Ok(id)
+    }
+
+    /// How many files have been asked for.
+    pub fn file_count(&self) -> u64 {
+        self.files.len() as u64
+    }
+
+    pub fn name_bytes(&self) -> u64 {
+        self.name_bytes
     }
 
     fn file(&self, id: FileId) -> &Record {

@@ -3,7 +3,7 @@
 use super::Cache;
 use super::entry::{Form, Header, PartId};
 use super::sets::{Key, Request};
-use crate::base::{AssetPath, Error, Group, Owner, Place, Settings, fold, suggest};
+use crate::base::{AssetPath, Error, Group, Place, Settings, fold, suggest};
 use crate::formats::SOUND_EXTENSIONS;
 use crate::formats::preloads::{Item, ItemKind, Preloads};
 use foldhash::HashSet;
@@ -157,24 +157,18 @@ impl Cache {
         self.level_items(level).next().is_some()
     }
 
-    /// Caches the globals of a stage. They stay until they are cleared, however often this is called.
-    pub fn load_stage(&mut self, stage: u32) -> Option<Request> {
-        let set = self.set_for(Key::Stage(stage));
-        self.claim_once(Owner::RUN, set);
-        self.preloads.stages.contains_key(&stage).then_some(set)
+    pub fn stage_set(&mut self, stage: u32) -> Request {
+        self.set_for(Key::Stage(stage))
     }
 
-    /// Caches a level's files until the level that is loaded ends.
-    pub fn load_level(&mut self, owner: Owner, level: &AssetPath) -> Request {
-        let set = self.set_for(Key::Level(level.clone()));
-        self.claim_once(owner, set)
+    pub fn level_set(&mut self, level: &AssetPath) -> Request {
+        self.set_for(Key::Level(level.clone()))
     }
 
-    /// Drops every level reference. The banks stay until [`Cache::finish_level_change`], in case the next level
-    /// wants them too.
+    /// Until [`Cache::finish_level_change`], level banks that lose their references stay, in case the next level wants
+    /// them too.
     pub fn begin_level_change(&mut self) {
         self.level_changes += 1;
-        self.drop_claims(false, |_, set| set.group() == Group::Level);
     }
 
     pub fn finish_level_change(&mut self) {

@@ -1,9 +1,9 @@
-//! References. A stage, a level, a hint and a single file are all *sets* of parts, which an owner can claim.
+//! References. A stage, a level, a hint and a single file are all *sets* of parts, which can be claimed.
 //! Each claim counts once on each part, so a bank that two hints share is held once and referenced twice.
 
 use super::entry::{FileId, Form, Header, PartId, Phase};
 use super::{Cache, LoadType};
-use crate::base::{AssetPath, CacheState, Group, Owner, Reason, Result, bail};
+use crate::base::{AssetId, AssetPath, CacheState, Group, Map, Reason, Result, bail};
 use serde::Serialize;
 
 /// A request to load a hint, a stage, a level's files or one file.
@@ -13,6 +13,13 @@ pub struct Request(pub(crate) u32);
 impl Request {
     /// The request for a hint that does not exist.
     pub const UNKNOWN: Self = Self(u32::MAX);
+}
+
+/// One reference that keeps files in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Claim {
+    Set(Request),
+    Asset(AssetId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,60 +76,43 @@ impl Cache {
         }
         let (set, parts) = (Request(self.sets.len() as u32), self.resolve(&key));
         self.sets.push(Set { key: key.clone(), parts, refs: 0 });
+        self.name_bytes += 256 + if let Key::Hint(name) = &key { 2 * name.len() as u64 } else { 0 };
         self.set_ids.insert(key, set);
         set
     }
 
-    pub(super) fn claim(&mut self, owner: Owner, set: Request) -> Request {
-        let claims = self.claims.entry((owner.script, set)).or_default();
-        match claims.iter_mut().find(|claim| claim.0 == owner) {
-            Some(claim) => claim.1 += 1,
-            None => claims.push((owner, 1)),
-        }
-        self.count(owner, set, 1, false);
-        set
+    pub fn claim(&mut self, set: Request) {
+        self.count(set, 1, false);
     }
 
-    /// Makes sure that `owner`'s script has a claim.
-    pub(super) fn claim_once(&mut self, owner: Owner, set: Request) -> Request {
-        let lasts = |(holder, _): &(Owner, u32)| holder.covers(owner) || owner.covers(*holder);
-        if self.claims.get(&(owner.script, set)).is_some_and(|claims| claims.iter().any(lasts)) {
-            set
-        } else {
-            self.claim(owner, set)
+    /// With `now`, what is left with no references leaves memory at once. An asset's sound always does.
+    pub fn give_up(&mut self, claim: Claim, now: bool) {
+        match claim {
+            Claim::Set(set) => self.count(set, -1, now),
+            Claim::Asset(asset) => self.unload_asset(asset),
         }
     }
 
-    /// Whether `owner`'s script has a claim.
-    pub fn is_claimed(&self, owner: Owner, set: Request) -> bool {
-        self.claims.get(&(owner.script, set)).is_some_and(|claims| !claims.is_empty())
+    pub fn group_of(&self, claim: Claim) -> Option<Group> {
+        match claim {
+            Claim::Set(set) => self.sets.get(set.0 as usize).map(Set::group),
+            Claim::Asset(asset) => self.asset_group(asset),
+        }
     }
 
-    /// Drops every reference to a hint.
-    pub fn drop_hints(&mut self) {
-        self.drop_claims(false, |_, set| matches!(set.key, Key::Hint(_)));
+    pub fn status_of_claim(&self, claim: Claim) -> RequestStatus {
+        match claim {
+            Claim::Set(set) => self.request_status(set),
+            Claim::Asset(asset) => self.asset_status(asset),
+        }
     }
 
-    /// Gives up one of `owner`'s claims, or else another of its script's. False if the script has none.
-    pub fn unclaim(&mut self, owner: Owner, set: Request, now: bool) -> bool {
-        let Some(claims) = self.claims.get_mut(&(owner.script, set)) else { return false };
-        let Some(claim) = claims.iter_mut().max_by_key(|claim| claim.0 == owner) else { return false };
-        claim.1 -= 1;
-        claims.retain(|claim| claim.1 > 0);
-        self.count(owner, set, -1, now);
-        true
+    /// How many claims a set has.
+    pub fn claims_on(&self, set: Request) -> u32 {
+        self.sets[set.0 as usize].refs
     }
 
-    /// Every claim and how often it is held, in a fixed order.
-    pub(super) fn all_claims(&self) -> Vec<(Owner, Request, u32)> {
-        let claims = self.claims.iter().flat_map(|(&(_, set), claims)| claims.iter().map(move |c| (c.0, set, c.1)));
-        let mut claims: Vec<_> = claims.collect();
-        claims.sort_unstable();
-        claims
-    }
-
-    fn count(&mut self, owner: Owner, set: Request, change: i32, now: bool) {
-        self.tally.add(owner, change);
+    fn count(&mut self, set: Request, change: i32, now: bool) {
         let set = set.0 as usize;
         let group = self.sets[set].group();
         self.sets[set].refs = self.sets[set].refs.saturating_add_signed(change);
@@ -158,87 +148,73 @@ impl Cache {
         }
     }
 
-    /// Drops every claim that `doomed` picks.
-    pub(super) fn drop_claims(&mut self, now: bool, doomed: impl Fn(Owner, &Set) -> bool) {
-        for (owner, set, count) in self.all_claims() {
-            if doomed(owner, &self.sets[set.0 as usize]) {
-                self.claims.entry((owner.script, set)).or_default().retain(|claim| claim.0 != owner);
-                self.count(owner, set, -(count as i32), now);
-            }
-        }
-        self.claims.retain(|_, claims| !claims.is_empty());
+    /// Takes those of a set's files out of memory that nothing holds or plays.
+    pub fn evict_idle(&mut self, set: Request) {
+        self.sets[set.0 as usize].parts.clone().into_iter().for_each(|id| self.remove_if_idle(id));
     }
 
-    /// Caches one file in `group`.
-    pub fn cache_file(&mut self, owner: Owner, path: &AssetPath, group: Group) -> Result<Request> {
+    /// The set of one file in `group`.
+    pub fn file_set(&mut self, path: &AssetPath, group: Group) -> Result<Request> {
         if group == Group::Demand {
             bail!("'demand' is for files that nobody asked to cache; use global, level, hint, partial or music");
         }
         let file = self.file_id(path)?;
-        let set = self.set_for(Key::File(file, group));
-        Ok(self.claim(owner, set))
+        Ok(self.set_for(Key::File(file, group)))
     }
 
-    /// Gives up one of `owner`'s references from [`Cache::cache_file`], or else evicts a file that nobody holds.
-    /// False if others hold it.
-    pub fn remove_file(&mut self, owner: Owner, path: &AssetPath, now: bool) -> bool {
-        let Some(&file) = self.file_ids.get(path) else { return false };
+    /// The sets that there are of one file, the least lasting first.
+    pub fn file_sets(&self, path: &AssetPath) -> Vec<Request> {
+        let Some(&file) = self.file_ids.get(path) else { return Vec::new() };
         let groups = [Group::Music, Group::Partial, Group::Hint, Group::Level, Group::Global];
-        for set in groups.map(|group| self.set_ids.get(&Key::File(file, group)).copied()).into_iter().flatten() {
-            if self.unclaim(owner, set, now) {
-                return true;
-            }
-        }
+        groups.into_iter().filter_map(|group| self.set_ids.get(&Key::File(file, group)).copied()).collect()
+    }
+
+    /// Returns whether the file is known and nothing holds it. If so, `evict` takes it out of memory unless it is playing.
+    pub fn remove_unheld(&mut self, path: &AssetPath, evict: bool) -> bool {
+        let Some(&file) = self.file_ids.get(path) else { return false };
         let parts = PartId::all_of(file);
         let unheld = parts.iter().all(|&id| self.part(id).total_refs() == 0);
-        parts.into_iter().filter(|_| unheld && now).for_each(|id| self.remove_if_idle(id));
+        if unheld && evict {
+            parts.into_iter().for_each(|id| self.remove_if_idle(id));
+        }
         unheld
     }
 
-    /// Drops every reference of `group`, or of all groups, and what that leaves unreferenced.
-    pub fn clear(&mut self, group: Option<Group>) {
-        let chosen = |other: Group| group.is_none_or(|group| group == other);
-        self.drop_claims(true, |_, set| chosen(set.group()));
-        self.drop_assets(|asset| chosen(asset.group()));
+    /// Takes what has no references out of memory, of one group or of all.
+    pub fn clear_unreferenced(&mut self, group: Option<Group>) {
         for id in self.asked_parts().collect::<Vec<_>>() {
-            if self.part(id).total_refs() == 0 && chosen(self.part(id).group(id.form)) {
+            if self.part(id).total_refs() == 0 && group.is_none_or(|group| group == self.part(id).group(id.form)) {
                 self.remove_now(id);
             }
         }
     }
 
-    /// Drops what `owner` holds. Its globals pass to the run, since they are meant to last.
-    pub fn release_owner(&mut self, owner: Owner) {
-        for (holder, set, _) in self.all_claims() {
-            if owner.covers(holder) && self.sets[set.0 as usize].group() == Group::Global {
-                self.claim_once(Owner::RUN, set);
-            }
-        }
-        self.drop_claims(false, |holder, _| owner.covers(holder));
-        self.drop_assets(|asset| owner.covers(asset.owner));
-        self.undefine_hints(owner);
+    /// Claims each bank of a set by itself, so that it stays in memory whatever becomes of the set.
+    pub fn claim_banks_of(&mut self, set: Request) -> Vec<Claim> {
+        let banks = self.sets[set.0 as usize].parts.clone().into_iter().filter(|part| part.form == Form::Sounds);
+        let claim = |part: PartId| {
+            let own = self.set_for(Key::File(part.file, Group::Hint));
+            self.claim(own);
+            Claim::Set(own)
+        };
+        banks.map(claim).collect()
     }
 
-    /// Gives `keeper` a reference to each file that `owner` has one to, and `owner`'s assets.
-    pub fn keep_files(&mut self, owner: Owner, keeper: Owner) {
-        for (_, set, _) in self.all_claims().into_iter().filter(|claim| claim.0 == owner) {
-            for part in self.sets[set.0 as usize].parts.clone().into_iter().filter(|part| part.form == Form::Sounds) {
-                let set = self.set_for(Key::File(part.file, Group::Hint));
-                self.claim_once(keeper, set);
-            }
+    /// The bytes that would be free to go without these claims, each with how often it is held, and these voices' files.
+    pub fn bytes_held_only_by(&self, claims: &Map<Claim, u32>, playing: impl IntoIterator<Item = FileId>) -> u64 {
+        let mut holds = Map::<PartId, (u32, u32)>::default();
+        for (&claim, &count) in claims {
+            let parts = match claim {
+                Claim::Set(set) => self.sets[set.0 as usize].parts.clone(),
+                Claim::Asset(asset) => self.asset_part(asset).into_iter().collect(),
+            };
+            parts.into_iter().for_each(|id| holds.entry(id).or_default().0 += count);
         }
-        for asset in self.assets.values_mut().filter(|asset| asset.owner == owner) {
-            self.tally.add(std::mem::replace(&mut asset.owner, keeper), -1);
-            self.tally.add(keeper, 1);
-        }
-    }
-
-    /// Whether anything that `owner` holds is still loading.
-    pub fn is_loading_for(&self, owner: Owner) -> bool {
-        let sets =
-            self.all_claims().into_iter().filter(|claim| claim.0 == owner).map(|claim| self.request_status(claim.1));
-        let assets = self.assets.iter().filter(|(_, asset)| asset.owner == owner).map(|(id, _)| self.asset_status(id));
-        sets.chain(assets).any(|status| status == RequestStatus::Loading)
+        playing.into_iter().for_each(|file| holds.entry(PartId { file, form: Form::Sounds }).or_default().1 += 1);
+        let is_own = |(id, (refs, pins)): &(PartId, (u32, u32))| {
+            self.part(*id).total_refs() <= *refs && (*refs > 0 || self.file(id.file).pins <= *pins)
+        };
+        holds.into_iter().filter(is_own).map(|(id, _)| self.part(id).bytes()).sum()
     }
 
     pub fn request_status(&self, request: Request) -> RequestStatus {

@@ -4,7 +4,7 @@ use super::budget::Room;
 use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::loading::DEMAND_LIMIT;
 use super::{Cache, LoadType, MAX_NAMES};
-use crate::base::{AssetPath, Definitions, Error, Group, Reason, Result, Sample, ensure, fold};
+use crate::base::{AssetPath, Error, Group, Reason, Result, Sample, ensure, fold};
 use crate::formats::{Catalog, SoundInfo, Stored};
 use crate::loader::Lane;
 use std::sync::Arc;
@@ -12,9 +12,6 @@ use std::sync::Arc;
 /// A file, or one sample of a bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SoundId(u32);
-
-/// What plays in place of a sound.
-pub type Replacements = Definitions<SoundId, SoundId>;
 
 pub struct Sound {
     /// Folded.
@@ -66,6 +63,7 @@ impl Cache {
             self.sounds.push(Sound { name: folded, file, selector: selector.map(Box::from), index: None });
         }
         self.sound_ids.insert(name.into(), id);
+        self.name_bytes += 192 + 4 * name.len() as u64;
         Ok(id)
     }
 

@@ -5,7 +5,7 @@ use super::calls::{Call, Constant, Written};
 use super::{Checked, Severity};
 use crate::base::{Error, Map, Word, fold, suggest, words};
 use crate::dsp::DenseSettings;
-use crate::engine::FIRST_BUSES;
+use crate::world::FIRST_BUSES;
 use foldhash::HashSet;
 
 /// After this many wrong names, the nearest right one is no longer looked for.

@@ -26,9 +26,9 @@ impl Run<'_> {
         }
         let engine = self.offline.engine();
         (seen.hints, seen.patches) =
-            (engine.io.cache.defined.names().cloned().collect(), engine.patch_names().map(String::from).collect());
+            (engine.cache().defined.keys().cloned().collect(), engine.patch_names().map(String::from).collect());
         seen.files.extend(engine.files_of(|_| true));
-        let (cache, mut hints) = (&engine.io.cache, self.content.hints.clone());
+        let (cache, mut hints) = (engine.cache(), self.content.hints.clone());
         for name in &seen.hints {
             let items = cache.defined.get(name.as_str()).into_iter().flatten();
             hints.insert(name.clone(), items.flat_map(|item| cache.paths_of(item)).collect());

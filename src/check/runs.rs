@@ -66,7 +66,7 @@ impl Run<'_> {
     /// Lets the level run by itself until it quits or is idle. Then the player goes to each trigger, and back.
     fn play(&mut self, seconds: f64) -> Result<()> {
         self.offline.mixer.deafen();
-        self.offline.host.shared().endless = true;
+        self.offline.host.state().endless = true;
         let (quit, has_quit) = std::sync::mpsc::channel();
         self.offline.on("quit", move |_| _ = quit.send(()))?;
         self.run(seconds, |offline| {
@@ -77,6 +77,8 @@ impl Run<'_> {
         let (player, scale) = (engine.local_player(), engine.settings().units_per_meter);
         let home = engine.position(player).unwrap_or_default().0;
         let mut ahead: Vec<_> = engine
+            .world
+            .objects
             .volumes
             .iter()
             .filter_map(|(_, volume)| volume.shape.as_ref().map(|shape| shape.bounds().0.midpoint(shape.bounds().1)))

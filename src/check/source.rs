@@ -64,8 +64,7 @@ pub fn read_all(template: &Template, checked: &mut Checked) -> Result<Sources> {
     for (file, plays) in scripts.chain(tests.iter().map(|file| (file, false))) {
         let compiled = file.text().and_then(|text| {
             let explain = |error| {
-                diagnose::explain(&error, &BTreeMap::from([(file.name().into(), String::new())]), None)
-                    .with_line_of(&text)
+                diagnose::explain(&error, &BTreeMap::from([(file.name().into(), "".into())]), None).with_line_of(&text)
             };
             bytecode(file.name(), &text).map_err(explain).map(|_| text.clone())
         });

@@ -81,15 +81,28 @@ fn within(key: &str, value: Option<Number>, default: Option<f64>, low: f64, high
 
 impl Chain {
     pub fn new(effects: &[EffectOptions], layout: Layout) -> Result<Self> {
+        Self::for_channels(effects, layout.mixed().len())
+    }
+
+    /// Checks `effects`, and gives the bytes that they would take, without taking them.
+    pub fn weigh(effects: &[EffectOptions], layout: Layout) -> Result<u64> {
+        let bytes = |effect: &Effect| match effect {
+            Effect::Echo(echo) => echo.bytes_a_channel() * layout.mixed().len(),
+            _ => size_of::<Biquad>(),
+        };
+        Ok(Self::for_channels(effects, 0)?.effects.iter().map(bytes).sum::<usize>() as u64)
+    }
+
+    fn for_channels(effects: &[EffectOptions], channels: usize) -> Result<Self> {
         ensure!(effects.len() <= MAX_EFFECTS, "a bus has {MAX_EFFECTS} effects at most");
         let mut chain = Self::default();
         for (index, options) in effects.iter().enumerate() {
-            chain.add(options, layout).map_err(|error| error.about(format_args!("effect {}", index + 1)))?;
+            chain.add(options, channels).map_err(|error| error.about(format_args!("effect {}", index + 1)))?;
         }
         Ok(chain)
     }
 
-    fn add(&mut self, options: &EffectOptions, layout: Layout) -> Result<()> {
+    fn add(&mut self, options: &EffectOptions, channels: usize) -> Result<()> {
         let mut rest = *options;
         let kind = required(rest.kind.take(), "type")?;
         let mut filter = |response, has_db: bool| -> Result<_> {
@@ -116,7 +129,7 @@ impl Chain {
                     rest.feedback.take().map(|feedback| Gain::nearest(feedback.get() / tap.gain.get().max(1e-9)));
                 let settings = TapSettings::new(&[tap], feedback, None)?;
                 let tail = settings.tail();
-                (Effect::Echo(TapReverb::new(settings, layout.mixed().len())), tail)
+                (Effect::Echo(TapReverb::new(settings, channels)), tail)
             }
             EffectKind::Compressor => {
                 let follow = |time: Option<Seconds>, default: f64| {

@@ -49,6 +49,10 @@ impl TapSettings {
         })
     }
 
+    fn line_length(&self) -> usize {
+        (self.taps.iter().map(|tap| tap.0).max().unwrap_or(0) + 1).next_power_of_two()
+    }
+
     /// How long it can sound after its input ends.
     pub fn tail(&self) -> Frame {
         self.tail
@@ -64,8 +68,12 @@ pub struct TapReverb {
 
 impl TapReverb {
     pub fn new(settings: TapSettings, channels: usize) -> Self {
-        let longest = settings.taps.iter().map(|tap| tap.0).max().unwrap_or(0);
-        Self { settings, lines: vec![(vec![0.0; (longest + 1).next_power_of_two()].into(), 0.0); channels], at: 0 }
+        let lines = (0..channels).map(|_| (vec![0.0; settings.line_length()].into(), 0.0)).collect();
+        Self { settings, lines, at: 0 }
+    }
+
+    pub fn bytes_a_channel(&self) -> usize {
+        self.settings.line_length() * size_of::<f32>()
     }
 
     /// Adds the echoes of `input` to `out`.

@@ -82,38 +82,39 @@ impl Mark {
 impl Engine {
     /// How many of each thing there are now.
     pub fn counts(&self) -> Counts {
-        let (voices, tracks) = (self.voices.live().len(), self.io.link.tracks_in_use());
-        let heard = self.voices.live().iter().filter(|voice| voice.status() == Status::Playing).count();
+        let (voices, tracks) = (self.playback.voices.live().len(), self.link().tracks_in_use());
+        let heard = self.playback.voices.live().iter().filter(|voice| voice.status() == Status::Playing).count();
+        let objects = &self.world.objects;
         Counts {
             voices,
             heard,
             tracks,
-            actors: self.actors.count(),
-            zones: self.zones.iter().count(),
-            walls: self.walls.iter().count(),
-            volumes: self.volumes.count(),
-            mix_layers: self.snapshots.layers.len(),
-            references: self.io.cache.tally.total(),
+            actors: objects.actors.len(),
+            zones: objects.zones.len(),
+            walls: objects.walls.len(),
+            volumes: objects.volumes.len(),
+            mix_layers: objects.mix_layers.count(),
+            references: objects.references.len(),
         }
     }
 
     /// Up to `most` voices: those that are heard first, and the loudest of each kind first.
     pub fn voice_views(&self, most: usize) -> Vec<VoiceView> {
-        let mut voices: Vec<_> = self.voices.live().iter().collect();
+        let mut voices: Vec<_> = self.playback.voices.live().iter().collect();
         voices.sort_unstable_by(|a, b| {
             a.status().cmp(&b.status()).then(b.level.total_cmp(&a.level)).then(a.serial.cmp(&b.serial))
         });
         let view = |voice: &Voice| {
-            let holder = self.actors.get(voice.actor.or(voice.only_for).unwrap_or(self.local));
+            let holder = self.world.objects.actors.get(voice.actor.or(voice.only_for).unwrap_or(self.local));
             let slot =
                 holder.and_then(|holder| holder.slots.iter().position(|&id| id == voice.group.unwrap_or(voice.id)));
             VoiceView {
-                sound: self.io.cache.sound_name(voice.sound).into(),
+                sound: self.cache().sound_name(voice.sound).into(),
                 actor: voice.actor.and(holder).and_then(|actor| actor.name.clone()),
                 slot: slot.map(|slot| Slot::NAMES.get(slot).copied().unwrap_or("7")),
-                bus: self.buses.name(voice.bus).into(),
+                bus: self.world.buses.name(voice.bus).into(),
                 status: voice.status(),
-                reason: self.voices.reason(voice.id),
+                reason: self.playback.voices.reason(voice.id),
                 gain: decibels(voice.level),
             }
         };
@@ -122,57 +123,73 @@ impl Engine {
 
     /// Each bus's name and its peak level since the last call, in dBFS.
     pub fn meters(&self) -> Vec<(String, f32)> {
-        self.buses.ids().map(|id| (self.buses.name(id).into(), decibels(self.io.link.meters.take(id)))).collect()
+        self.bus_names().map(|(id, name)| (name.into(), decibels(self.link().meters.take(id)))).collect()
     }
 
     pub(crate) fn bus_names(&self) -> impl Iterator<Item = (BusId, &str)> {
-        self.buses.ids().map(|id| (id, self.buses.name(id)))
+        self.world.buses.iter().map(|(id, bus)| (id, &*bus.name))
     }
 
     /// The sounds that the disk is feeding, but for music and dialog.
     pub(crate) fn streams(&self) -> Vec<&str> {
-        let spared = [self.buses.find(Some("dialog")).unwrap_or(BusId::MUSIC), BusId::MUSIC];
+        let spared = [self.world.buses.find(Some("dialog")).unwrap_or(BusId::MUSIC), BusId::MUSIC];
         let voices = self
+            .playback
             .voices
             .live()
             .iter()
             .filter(|voice| voice.load_type() == Some(LoadType::Stream) && voice.status() == Status::Playing);
-        let counted = voices.filter(|voice| !spared.iter().any(|&bus| self.buses.feeds(voice.bus, bus)));
-        counted.map(|voice| self.io.cache.sound_name(voice.sound)).collect()
+        let counted = voices.filter(|voice| !spared.iter().any(|&bus| self.world.buses.feeds(voice.bus, bus)));
+        counted.map(|voice| self.cache().sound_name(voice.sound)).collect()
     }
 
     /// The name of the player whose ears are used.
     pub fn heard_player(&self) -> &str {
-        &self.heard.name
+        self.playback.heard.name()
     }
 
     /// Where the ears are and which way they face, on the map.
     pub fn listener(&self) -> ([f64; 2], [f64; 2]) {
-        let motion = self.ears().map(|listener| listener.motion).unwrap_or_default();
+        let motion = self
+            .playback
+            .heard
+            .listener(&self.world.objects.actors)
+            .map(|listener| listener.motion)
+            .unwrap_or_default();
         (motion.position.truncate().into(), motion.forward.truncate().into())
     }
 
     /// Up to `most` of each kind of thing that reaches within `range` of the listener.
     pub fn marks(&self, range: f64, most: usize) -> Vec<Mark> {
+        let objects = &self.world.objects;
         let ears = glam::DVec2::from(self.listener().0);
         let near = |shape: &&Shape| {
             ears.clamp(shape.bounds().0.truncate(), shape.bounds().1.truncate()).distance(ears) <= range
         };
-        let zones = self.zones.iter().filter_map(|(_, zone)| {
-            Some(Mark::of("zone", zone.options.name.as_deref(), Some(&zone.shape).filter(near)?))
-        });
-        let volumes = self.volumes.iter().filter_map(|(_, volume)| {
+        let zones = objects
+            .zones
+            .iter()
+            .filter_map(|zone| Some(Mark::of("zone", zone.name(), Some(&zone.shape).filter(near)?)));
+        let volumes = objects.volumes.iter().filter_map(|(_, volume)| {
             Some(Mark::of("trigger", volume.options.name.as_deref(), volume.shape.as_ref().filter(near)?))
         });
-        let walls =
-            self.walls.iter().filter_map(|(_, wall)| Some(Mark::of("wall", None, Some(&wall.shape).filter(near)?)));
-        let actors = self.actors.iter().filter(|(id, _)| Some(*id) != self.heard.player).filter_map(|(id, actor)| {
-            let (position, reach) = (actor.motion.position, self.ambients.get(id).map_or(0.0, |ambient| ambient.reach));
-            (position.truncate().distance(ears) <= range + reach)
-                .then(|| Mark::at("actor", actor.name.as_deref().unwrap_or(""), position, reach))
+        let walls = objects.walls.iter().filter_map(|wall| {
+            Some(Mark::of("wall", wall.setting.options.name.as_deref(), Some(&wall.shape).filter(near)?))
         });
-        let sounds =
-            self.voices.live().iter().filter(|voice| voice.actor.is_none() && voice.status() == Status::Playing);
+        let actors = objects.actors.iter().filter(|(id, _)| Some(*id) != self.playback.heard.player()).filter_map(
+            |(id, actor)| {
+                let (position, reach) =
+                    (actor.motion.position, objects.actors.ambients().get(id).map_or(0.0, |ambient| ambient.reach));
+                (position.truncate().distance(ears) <= range + reach)
+                    .then(|| Mark::at("actor", actor.name.as_deref().unwrap_or(""), position, reach))
+            },
+        );
+        let sounds = self
+            .playback
+            .voices
+            .live()
+            .iter()
+            .filter(|voice| voice.actor.is_none() && voice.status() == Status::Playing);
         let sounds = sounds.filter_map(|voice| Some(Mark::at("sound", "", voice.motion?.position, 0.0)));
         zones
             .take(most)

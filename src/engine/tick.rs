@@ -1,9 +1,10 @@
-//! The engine's part of a tick, in order.
+//! The engine's part of a tick, in order, and the end of a run.
 
 use super::{Engine, Ray};
-use crate::base::{ActorId, Event, TICK_FRAMES, VoiceId};
-use crate::mixer::Overload;
-use crate::voices::{self, Scene};
+use crate::base::{ActorId, Error, Event, Frame, Reason, Status, VoiceId, Word};
+use crate::music::{AddressedCue, Deck};
+use crate::voices::{self, Scene, TickContext, Voice};
+use crate::world::Crossing;
 
 /// What scripts hear about at the start of a tick.
 pub(crate) enum Notice {
@@ -14,89 +15,123 @@ pub(crate) enum Notice {
 impl Engine {
     /// Takes in finished loads.
     fn pump(&mut self) {
-        self.io.cache.pump(&mut self.io.trace);
-        for file in std::mem::take(&mut self.io.cache.renewed) {
-            self.voices.renew(&mut self.io, file);
-            self.retry_ambients();
+        let (context, voices) = (&mut self.playback.context, &mut self.playback.voices);
+        context.cache.pump(&mut context.trace);
+        for file in std::mem::take(&mut context.cache.renewed) {
+            voices.renew(context, file);
+            self.ambients.retry_failed();
         }
     }
 
-    /// What comes before the scripts in a tick. Gives what they should hear about.
+    /// What comes before the scripts in a tick. Returns what they should hear about.
     pub(crate) fn begin_tick(&mut self) -> Vec<Notice> {
-        self.io.trace.blamed = None;
-        self.io.link.collect(&mut self.io.trace);
-        for overload in self.io.link.meters.take_overloads() {
-            let source = match overload {
-                Overload::Bus(id) => format!("bus '{}'", self.buses.name(id)),
-                Overload::Reverb => "a reverb with taps".into(),
-            };
-            self.io.trace.warn(&voices::overload_warning(&source));
-        }
-        self.voices.retire(&mut self.io);
-        self.io.cache.advance();
+        let context = &mut self.playback.context;
+        context.trace.blamed = None;
+        context.link.collect(&mut context.trace);
+        self.router.report_overloads(&self.world.buses, context);
+        self.playback.voices.retire(context);
+        context.cache.advance();
         self.pump();
-        if self.loops.len() > 2 * self.voices.live().len() {
-            self.loops.retain(|_, voice| self.voices.get(*voice).is_some());
+        let mut notices = self.dialog.take_subtitles();
+        for notice in std::mem::take(&mut self.playback.voices.notices) {
+            if let voices::Notice::Ended(voice, _) = notice {
+                self.expire_loop_of(voice);
+            }
+            notices.push(Notice::Voice(notice));
         }
-        self.notices.extend(self.voices.notices.drain(..).map(Notice::Voice));
-        std::mem::take(&mut self.notices)
+        notices
     }
 
-    /// What comes after the scripts: music, ambients and dialog get their voices.
-    pub(crate) fn gather_voices(&mut self) {
-        let cues = self.music.take_cues();
-        if !self.silenced {
-            self.perform(&cues);
-            if !self.patches.edited.is_empty() {
-                self.replay_edited_patches();
-            }
-            self.tend_ambients();
+    /// Finds who has entered, left or stayed in each volume since the last call.
+    pub(crate) fn sweep_volumes(&mut self) {
+        let objects = &mut self.world.objects;
+        objects.volumes.kind_mut().sweep(&mut objects.actors, &objects.zones);
+        for (volume, actor, crossing) in objects.volumes.unreported().filter(|report| report.2 != Crossing::Stay) {
+            self.playback.context.trace.record(|| Event::Trigger {
+                volume: objects.volumes.get(volume).and_then(|volume| volume.options.name.as_deref()),
+                actor: objects.actors.get(actor).and_then(|actor| actor.name.as_deref()),
+                crossing: crossing.as_str(),
+            });
         }
-        self.cues = cues;
+    }
+
+    /// What comes after the scripts: music, ambients and dialog get their voices. Returns the tick's music cues.
+    pub(crate) fn gather_voices(&mut self) -> Vec<AddressedCue> {
+        let cues = self.world.music.requests.take_cues();
+        if !self.playback.is_silenced() {
+            let edited = self.world.patches.take_edited();
+            if !edited.is_empty() {
+                self.deck.restart_if_playing(&edited, &self.playback.voices, &mut self.playback.context);
+                self.restart_edited_loops(&edited);
+                self.ambients.restart(&mut self.playback, |sound| self.world.patches.reaches_any(sound, &edited));
+            }
+            self.perform_music(&cues);
+            self.ambients.tend(&mut self.world, &mut self.playback, self.network.players());
+        }
         self.pump();
-        self.tend_dialog();
+        self.dialog.tend(&self.world.objects.actors, &mut self.playback);
+        self.world.objects.walls.kind_mut().advance();
+        cues
+    }
+
+    /// The rays that are due in this tick. `scripted` says that a script has a ray cast.
+    pub(crate) fn plan_rays(&mut self, scripted: bool) -> Vec<Ray> {
+        self.paths.plan(&self.world, &mut self.playback, scripted)
     }
 
     /// The voices are worked out, and the mixer is told.
-    pub(crate) fn end_tick(&mut self, rays: &[Ray]) {
-        let (now, cues) = (self.io.trace.now, std::mem::take(&mut self.cues));
-        self.cast_rays(rays);
-        self.tend_snapshots();
-        let listener = self.ears();
+    pub(crate) fn end_tick(&mut self, rays: &[Ray], cues: &[AddressedCue]) {
+        self.router.follow(&mut self.world, &mut self.playback);
+        self.paths.cast(rays, &self.world, &mut self.playback);
         let scene = Scene {
-            listener,
-            motion_of: |id| self.actors.get(id).map(|actor| actor.motion),
-            limit: self.settings.voices as usize,
-            units_per_meter: self.settings.units_per_meter,
-            buses: &self.buses.states,
-            parameters: &self.patches.parameters.amounts,
+            listener: self.playback.heard.listener(&self.world.objects.actors),
+            motion_of: |id| self.world.objects.actors.get(id).map(|actor| actor.motion),
+            limit: self.world.settings.voices as usize,
+            units_per_meter: self.world.settings.units_per_meter,
+            buses: self.router.states(),
+            parameters: self.world.patches.parameters.amounts(),
         };
-        self.voices.choose(&mut self.io, &scene);
+        self.playback.voices.choose(&mut self.playback.context, &scene);
         self.pump();
-        if let Some(failed) = self.deck.start(&mut self.voices, &mut self.io) {
-            let wanting = self.music.wanted.values_mut().filter(|(_, tune)| tune.as_ref() == Some(&failed));
-            wanting.for_each(|(_, tune)| *tune = self.deck.tune().cloned());
+        self.start_music();
+        self.network.relay(&self.world, &self.playback, &self.dialog, cues);
+        self.playback.voices.drive(&mut self.playback.context);
+        self.dialog.announce(&mut self.playback);
+        self.paths.listen(&self.world, &mut self.playback);
+        self.playback.context.end_tick();
+        if !self.is_paused() {
+            self.world.objects.actors.kind_mut().advance();
         }
-        self.relay(&cues);
-        self.voices.drive(&mut self.io);
-        self.announce_dialog();
+    }
 
-        let zone = listener.and_then(|listener| self.zones.at(listener.motion.position));
-        if std::mem::replace(&mut self.zone, zone) != zone {
-            let name =
-                zone.and_then(|zone| self.zones.get(zone)).map(|zone| zone.options.name.as_deref().unwrap_or(""));
-            self.io.trace.record(|| Event::Zone { zone: name });
-        }
-        let reverb = self.zones.reverb(zone).map(|(_, reverb)| reverb);
-        let sounding = self.io.link.tracks_in_use() > 0;
-        self.sounded_at = if sounding { now } else { self.sounded_at };
-        self.rooms.listen(&mut self.io.link, reverb, now, sounding);
+    /// Whether a one-shot is under way, an actor may yet reach a trigger, or a script has yet to hear of something.
+    pub(crate) fn is_busy(&self) -> bool {
+        let ends_by_itself = |voice: &Voice| !voice.looping || voice.is_stopping();
+        let objects = &self.world.objects;
+        self.dialog.has_subtitles()
+            || (objects.volumes.len() > 0 && objects.actors.has_journeys() && !self.is_paused())
+            || self.playback.voices.live().iter().any(|voice| ends_by_itself(voice) && voice.status() != Status::Paused)
+    }
 
-        self.io.link.flush(now);
-        self.io.trace.now += TICK_FRAMES;
-        if self.buses.pause.is_none() {
-            self.world_time += TICK_FRAMES;
-            self.actors.advance(|id, position| self.ambients.moved(id, position));
+    /// The frame at which the reverbs' tails would be over if nothing more sounded.
+    pub(crate) fn tails_end(&self) -> Frame {
+        self.paths.tails_end(self.router.tail(&self.world.buses))
+    }
+
+    /// Fades out everything, for the end of a run.
+    pub(crate) fn silence(&mut self) {
+        self.playback.silence();
+        self.deck = Deck::default();
+        self.playback.end_voices(Reason::Stopped, |_| true);
+    }
+
+    /// Gives the reports that are due at the end of a run.
+    pub(crate) fn finish(&mut self) {
+        self.show_cache_info(true);
+        let TickContext { trace, .. } = &mut self.playback.context;
+        let heard = &self.playback.heard;
+        if !heard.has_ever_joined() && self.world.objects.actors.find_player(heard.name()).is_none() {
+            trace.error(&Error::new(format!("no player called '{}' was ever added", heard.name())));
         }
     }
 }

@@ -36,7 +36,7 @@ pub struct Script {
 impl Script {
     pub fn new(target: Target, file: &str, tones: bool) -> Self {
         let mut actors = Names::default();
-        actors.take(crate::engine::LOCAL_PLAYER);
+        actors.take(crate::world::LOCAL_PLAYER);
         Self {
             target,
             read: Imported::default(),

@@ -71,7 +71,7 @@ impl Target {
     pub fn open(builder: Builder) -> Result<Self> {
         let mut offline = builder.file("scripts/main.lua", b"".as_slice()).template(|_| {})?.builder(&[]).offline()?;
         let (failed, listed) = (listen(&mut offline, "shared_failed")?, listen(&mut offline, "flow_types")?);
-        if offline.host.shared().has_module(SHARED) {
+        if offline.host.state().has_module(SHARED) {
             offline.console(&format!(
                 "local ok, problem = pcall(require, '{SHARED}') if not ok then events.emit('shared_failed', problem) end"
             ))?;
@@ -83,7 +83,7 @@ impl Target {
         }
         let listed =
             listed.try_recv().map_err(|_| Error::new("the project's scripts/lib has a 'flow' that is not Hark's"))?;
-        let content = offline.engine().io.cache.vfs.clone();
+        let content = offline.engine().cache().vfs.clone();
         let units_per_meter = offline.engine().settings().units_per_meter;
         let (types, stems) = (read_types(listed.first()), read_stems(&content));
         Ok(Self { types, units_per_meter, uses_shared: false, offline, content, stems })
@@ -100,13 +100,13 @@ impl Target {
     }
 
     pub fn has_reverb(&mut self, name: &str) -> bool {
-        let defined = self.offline.engine().presets.get(&*fold(name)).is_some();
+        let defined = self.offline.engine().world.reverbs.is_defined(name);
         self.uses_shared |= defined;
         defined || ReverbChoice::Preset(name.into()).resolve().is_ok()
     }
 
     pub fn has_line(&mut self, line: &str) -> bool {
-        self.offline.engine().io.cache.voice_line(line).is_some_and(|path| self.content.get(path.as_str()).is_some())
+        self.offline.engine().cache().voice_line(line).is_some_and(|path| self.content.get(path.as_str()).is_some())
     }
 
     /// The file or the sample that a name such as `Package.Group.Name` or `project:group:event` must mean: one that is

@@ -7,10 +7,10 @@ use crate::dsp::{Block, Chain, Feed, Muffle, OverloadGuard, add};
 use fearless_simd::Level;
 use std::mem::{swap, take};
 
-pub const MAX_BUSES: usize = 256;
+pub const MAX_BUSES: usize = 512;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct BusId(pub u8);
+pub struct BusId(pub u16);
 
 impl BusId {
     pub const MASTER: Self = Self(0);
@@ -25,7 +25,7 @@ impl BusId {
 pub struct Route {
     pub parent: BusId,
     /// How many buses lie above it.
-    pub depth: u8,
+    pub depth: u16,
     pub gain: f32,
     pub muffle: Muffle,
 }
@@ -134,7 +134,7 @@ impl Bus {
 pub struct Buses {
     /// Has room for every bus from the start.
     buses: Vec<Bus>,
-    deepest: u8,
+    deepest: u16,
     out: Bus,
     spare: [Box<Block>; 2],
 }
@@ -233,7 +233,7 @@ impl Buses {
         if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent])
             && bus.pour(level, parent, &mut self.spare, above)
         {
-            meters.note_overload(Overload::Bus(BusId(index as u8)));
+            meters.note_overload(Overload::Bus(BusId(index as u16)));
         }
     }
 

@@ -37,7 +37,7 @@ impl Meters {
     pub fn measure(&self, buses: &Buses) {
         for (index, peak) in self.peaks.iter().enumerate().take(if self.read.load(Relaxed) { MAX_BUSES } else { 0 }) {
             buses
-                .output(BusId(index as u8))
+                .output(BusId(index as u16))
                 .map(|(block, [_, gain])| peak.fetch_max((block.peak() * gain).to_bits(), Relaxed));
         }
     }
@@ -53,7 +53,7 @@ impl Meters {
         let count =
             if self.any_overload.load(Relaxed) && self.any_overload.swap(false, Acquire) { MAX_BUSES + 1 } else { 0 };
         let noted = (0..count).filter(|&index| self.overloads[index].swap(false, Relaxed));
-        noted.map(|index| u8::try_from(index).map_or(Overload::Reverb, |index| Overload::Bus(BusId(index))))
+        noted.map(|index| if index < MAX_BUSES { Overload::Bus(BusId(index as u16)) } else { Overload::Reverb })
     }
 
     /// The peak since the last call.

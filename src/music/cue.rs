@@ -10,8 +10,17 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Cue {
     Change(Box<Change>),
-    Stinger { sound: String, at: At, volume: Option<Gain> },
-    Layer { name: String, volume: Gain, fade: Option<Seconds> },
+    Stinger {
+        sound: String,
+        at: At,
+        volume: Option<Gain>,
+    },
+    /// Its name is folded. With no volume, it has the one that its song defines.
+    Layer {
+        name: String,
+        volume: Option<Gain>,
+        fade: Option<Seconds>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

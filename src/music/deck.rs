@@ -2,12 +2,14 @@
 
 use super::{At, Change, Cue, Transition, Tune};
 use crate::base::{
-    Error, Event, Frame, Gain, Number, Owner, Reason, Seconds, Section, Settings, TICK_FRAMES, VoiceId, Word, fold,
-    to_seconds,
+    Error, Event, Frame, Gain, Number, Reason, Seconds, Section, Settings, TICK_FRAMES, VoiceId, Word, to_seconds,
 };
-use crate::cache::Replacements;
+use crate::cache::SoundId;
+use crate::lifecycle::Owner;
 use crate::mixer::BusId;
-use crate::voices::{self, Io, Launch, PlayOptions, Stop, Voices};
+use crate::patches::Replacements;
+use crate::voices::{self, Launch, PlayOptions, Stop, TickContext, Voices};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, VecDeque};
 
 struct Playing {
@@ -26,6 +28,18 @@ struct Next {
 /// A change is carried out once it is this near, which leaves time to smooth a cut.
 const NOTICE: Frame = 2 * TICK_FRAMES;
 
+/// More changes than this cannot wait for the ends of songs.
+const MAX_QUEUED: usize = 1024;
+
+/// The deck in a save. These names are a stored format.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SavedDeck {
+    /// They put the song back in place, with what was to follow.
+    pub changes: Vec<Change>,
+    left_off: Vec<(String, Section, Seconds)>,
+    layers: BTreeMap<String, Gain>,
+}
+
 #[derive(Default)]
 pub struct Deck {
     queue: VecDeque<Change>,
@@ -37,42 +51,90 @@ pub struct Deck {
     leaving: Vec<VoiceId>,
     stingers: Vec<(VoiceId, At)>,
     /// Seconds into each song and section when it was last left.
-    pub left_off: BTreeMap<(String, Section), Seconds>,
+    left_off: BTreeMap<(String, Section), Seconds>,
     /// Volumes from `music.layer`.
-    pub layers: BTreeMap<String, Gain>,
+    layers: BTreeMap<String, Gain>,
 }
 
 impl Deck {
-    pub fn cue(&mut self, cue: Cue, voices: &mut Voices, io: &mut Io, replaced: &Replacements) {
+    /// A stinger's voice belongs to `owner`.
+    pub fn cue(
+        &mut self,
+        cue: Cue,
+        owner: Owner,
+        voices: &mut Voices,
+        context: &mut TickContext,
+        replaced: &Replacements,
+    ) {
         match cue {
+            Cue::Change(change) if change.at != At::Now && self.queue.len() >= MAX_QUEUED => {
+                context
+                    .trace
+                    .warn(&Error::new(format!("{MAX_QUEUED} changes of music are waiting, so more are dropped")));
+            }
             Cue::Change(change) => {
                 // What is due now makes all that was asked before it pointless.
                 self.queue.retain(|_| change.at != At::Now);
                 self.queue.push_back(*change);
             }
             Cue::Stinger { sound, at, volume } => {
-                let voice =
-                    launch(&sound, &PlayOptions { volume, ..PlayOptions::default() }, None, voices, io, replaced);
+                let options = PlayOptions { volume, ..PlayOptions::default() };
+                let voice = launch(&sound, &options, None, owner, voices, context, replaced);
                 self.stingers.extend(voice.map(|voice| (voice, at)));
             }
             Cue::Layer { name, volume, fade } => {
-                let name = fold(&name);
-                self.layers.insert(name.to_string(), volume);
+                set_layer(&mut self.layers, &name, volume);
                 for playing in self.current.iter().chain(self.next.as_ref().and_then(|next| next.playing.as_ref())) {
-                    playing.set_volume(
-                        playing.tune.layers.iter().position(|layer| layer.0 == name).map(|layer| layer + 1),
-                        volume,
-                        fade,
-                        voices,
-                        io,
-                    );
+                    if let Some(index) = playing.tune.layers.iter().position(|layer| layer.0 == name) {
+                        let volume = volume.unwrap_or(playing.tune.layers[index].2);
+                        playing.set_volume(index + 1, volume, fade, voices, context);
+                    }
                 }
             }
         }
     }
 
+    /// Starts the song again from where it is, if one of its files is among `names`.
+    pub fn restart_if_playing(&mut self, names: &[SoundId], voices: &Voices, context: &mut TickContext) {
+        let files =
+            self.tune().into_iter().flat_map(|tune| tune.layers.iter().map(|layer| &layer.1).chain([&tune.sound]));
+        if files.into_iter().any(|file| context.cache.sound_id(file).is_ok_and(|id| names.contains(&id))) {
+            self.queue = self.plan(voices).into();
+        }
+    }
+
+    /// `pending` are the cues that it has yet to be given.
+    pub fn save(&self, voices: &Voices, pending: impl Iterator<Item = Cue>) -> SavedDeck {
+        let left_off = self.left_off.clone().into_iter().map(|((song, section), at)| (song, section, at)).collect();
+        let mut saved = SavedDeck { changes: self.plan(voices), left_off, layers: self.layers.clone() };
+        for cue in pending {
+            match cue {
+                Cue::Change(change) => saved.changes.push(*change),
+                Cue::Layer { name, volume, .. } => set_layer(&mut saved.layers, &name, volume),
+                Cue::Stinger { .. } => {}
+            }
+        }
+        saved
+    }
+
+    /// A deck that goes on from a save, with those of its changes that are `wanted`.
+    pub fn restored(saved: &SavedDeck, wanted: impl FnMut(&Change) -> bool) -> Self {
+        Self {
+            queue: saved.changes.iter().cloned().filter(wanted).collect(),
+            left_off: saved.left_off.iter().cloned().map(|(song, section, at)| ((song, section), at)).collect(),
+            layers: saved.layers.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Makes the voices for the changes that are waiting.
-    pub fn load(&mut self, voices: &mut Voices, io: &mut Io, settings: &Settings, replaced: &Replacements) {
+    pub fn load(
+        &mut self,
+        voices: &mut Voices,
+        context: &mut TickContext,
+        settings: &Settings,
+        replaced: &Replacements,
+    ) {
         self.current.take_if(|playing| voices.get(playing.voices[0]).is_none());
         self.leaving.retain(|&id| voices.get(id).is_some());
         // A change at the end comes after one that is waiting. One on a beat needs a song to be playing first.
@@ -80,7 +142,7 @@ impl Deck {
             |deck: &Self, at: At| deck.next.is_none() || at == At::Now || (at != At::End && deck.current.is_some());
         while self.queue.front().is_some_and(|change| may_go(self, change.at)) {
             let Some(change) = self.queue.pop_front() else { break };
-            self.prepare(change, voices, io, settings, replaced);
+            self.prepare(change, voices, context, settings, replaced);
         }
     }
 
@@ -88,7 +150,7 @@ impl Deck {
         &mut self,
         change: Change,
         voices: &mut Voices,
-        io: &mut Io,
+        context: &mut TickContext,
         settings: &Settings,
         replaced: &Replacements,
     ) {
@@ -100,22 +162,27 @@ impl Deck {
         let mut waiting = self.next.take().and_then(|next| next.playing);
         let kept = waiting.take_if(|playing| is_same(playing) && Some(&playing.tune) == tune.as_ref());
         if let Some(playing) = waiting {
-            playing.end(voices, io);
+            playing.end(voices, context);
         }
         let song = tune.as_ref().map(|tune| &*tune.song);
         if let (Some(playing), Some(tune)) =
             (self.current.as_mut().filter(|playing| is_same(playing) && playing.tune.looping), &tune)
         {
             if std::mem::replace(&mut playing.tune.volume, tune.volume) != tune.volume {
-                playing.set_volumes(&self.layers, Some(Seconds::nearest(to_seconds(fade_frames(&change)))), voices, io);
+                playing.set_volumes(
+                    &self.layers,
+                    Some(Seconds::nearest(to_seconds(fade_frames(&change)))),
+                    voices,
+                    context,
+                );
             }
             return;
         }
         if song.is_some() || self.current.is_some() {
             let section = tune.as_ref().map(|tune| &tune.section);
-            io.trace.record(|| Event::Music { song, section, transition: change.transition.as_str() });
+            context.trace.record(|| Event::Music { song, section, transition: change.transition.as_str() });
         }
-        match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, io, replaced))) {
+        match tune.map(|tune| kept.or_else(|| self.launch(tune, &change, voices, context, replaced))) {
             // A song that cannot be played leaves the old one playing.
             Some(None) => {}
             playing => self.next = Some(Next { playing: playing.flatten(), change }),
@@ -127,7 +194,7 @@ impl Deck {
         tune: Tune,
         change: &Change,
         voices: &mut Voices,
-        io: &mut Io,
+        context: &mut TickContext,
         replaced: &Replacements,
     ) -> Option<Playing> {
         let left_off = self.left_off.get(&(tune.song.clone(), tune.section.clone())).filter(|_| change.resume);
@@ -138,7 +205,15 @@ impl Deck {
         };
         let mut part = |sound: &str, volume: Gain| {
             let volume = Some(Gain::nearest(volume.get() * tune.volume.get()));
-            launch(sound, &PlayOptions { volume, ..options.clone() }, tune.region, voices, io, replaced)
+            launch(
+                sound,
+                &PlayOptions { volume, ..options.clone() },
+                tune.region,
+                Owner::RUN,
+                voices,
+                context,
+                replaced,
+            )
         };
         let mut ids = vec![part(&tune.sound, Gain::ONE)?];
         for (name, sound, volume) in &tune.layers {
@@ -148,27 +223,27 @@ impl Deck {
     }
 
     /// Carries out whatever is ready and due. Gives a tune that has turned out not to be playable.
-    pub fn start(&mut self, voices: &mut Voices, io: &mut Io) -> Option<Tune> {
-        let now = io.trace.now;
-        let mut ready = |id: &VoiceId| voices.get(*id).is_none_or(|voice| voice.is_ready(&mut io.cache));
+    pub fn start(&mut self, voices: &mut Voices, context: &mut TickContext) -> Option<Tune> {
+        let now = context.now();
+        let mut ready = |id: &VoiceId| voices.get(*id).is_none_or(|voice| voice.is_ready(&mut context.cache));
         let loaded =
             self.next.iter().flat_map(|next| &next.playing).all(|playing| playing.voices.iter().all(&mut ready));
         for (id, at) in self.stingers.extract_if(.., |(id, _)| ready(id)).collect::<Vec<_>>() {
-            let frame = self.boundary(at, voices, io);
+            let frame = self.boundary(at, voices, context);
             voices.each(id, |voice| voice.release(frame, 0));
         }
 
         let Next { mut playing, change } = self.next.take()?;
         if let Some(failed) = playing.take_if(|playing| voices.get(playing.voices[0]).is_none()) {
-            failed.end(voices, io);
+            failed.end(voices, context);
             return change.tune;
         }
-        let (at, fade) = (self.boundary(change.at, voices, io), fade_frames(&change));
+        let (at, fade) = (self.boundary(change.at, voices, context), fade_frames(&change));
         // A fade gives the new song time to load, so it need not wait for that.
         let overlaps = fade == 0 || change.transition == Transition::Crossfade;
         let due = at < now + NOTICE && (loaded || !overlaps);
         if due {
-            self.leave(&change, at, voices, io);
+            self.leave(&change, at, voices, context);
         }
         let from = if overlaps || self.leaving.is_empty() { at } else { self.clear_at.max(now) };
         if !(due && loaded && from < now + NOTICE) {
@@ -185,41 +260,41 @@ impl Deck {
     }
 
     /// Has the current song stop, or start to fade, at frame `at`. No song that is still fading outlasts it.
-    fn leave(&mut self, change: &Change, at: Frame, voices: &mut Voices, io: &mut Io) {
+    fn leave(&mut self, change: &Change, at: Frame, voices: &mut Voices, context: &mut TickContext) {
         let (equal_power, position) = (change.transition == Transition::Crossfade, self.position(voices));
         let stop =
             Stop { joined: change.at == At::End, equal_power, ..Stop::new(Reason::Replaced, at, fade_frames(change)) };
         if let Some(playing) = self.current.take() {
-            let left_at = position.map_or(0.0, Seconds::get) + to_seconds(at - io.trace.now);
+            let left_at = position.map_or(0.0, Seconds::get) + to_seconds(at - context.now());
             self.left_off.insert((playing.tune.song, playing.tune.section), Seconds::nearest(left_at));
             self.leaving.extend(playing.voices);
             self.clear_at = Frame::MAX;
         }
-        self.leaving.iter().for_each(|&id| voices.stop(io, id, stop));
+        self.leaving.iter().for_each(|&id| voices.stop(context, id, stop));
         self.leaving.retain(|&id| voices.get(id).is_some());
         self.clear_at = self.clear_at.min(at + stop.fade);
     }
 
     /// The next frame that is `at` in the current song.
-    fn boundary(&self, at: At, voices: &Voices, io: &mut Io) -> Frame {
-        let now = io.trace.now;
+    fn boundary(&self, at: At, voices: &Voices, context: &mut TickContext) -> Frame {
+        let now = context.now();
         let current = self.current.as_ref().and_then(|playing| Some((&playing.tune, voices.get(playing.voices[0])?)));
         let Some((tune, voice)) = current.filter(|_| at != At::Now) else { return now };
-        let bpm = tune.bpm.map(Number::get).or(io.cache.sound_info(voice.sound).and_then(|info| info.tempo));
+        let bpm = tune.bpm.map(Number::get).or(context.cache.sound_info(voice.sound).and_then(|info| info.tempo));
         match (at, bpm.filter(|&bpm| bpm >= 1.0)) {
             (At::End, _) => voice.next_boundary(now, None),
             (At::Bar, Some(bpm)) => voice.next_boundary(now, Some(f64::from(tune.beats.max(1)) * 60.0 / bpm)),
             (_, Some(bpm)) => voice.next_boundary(now, Some(60.0 / bpm)),
             (_, None) => {
                 let advice = "has no tempo, so the change comes at once; give it a bpm with music.define";
-                io.trace.warn(&Error::new(format!("'{}' {advice}", tune.song)));
+                context.trace.warn(&Error::new(format!("'{}' {advice}", tune.song)));
                 now
             }
         }
     }
 
     /// Seconds into the current song.
-    pub fn position(&self, voices: &Voices) -> Option<Seconds> {
+    fn position(&self, voices: &Voices) -> Option<Seconds> {
         Some(Seconds::nearest(voices.get(self.current.as_ref()?.voices[0])?.position()))
     }
 
@@ -229,7 +304,7 @@ impl Deck {
     }
 
     /// The changes that would bring an idle deck to where this one is.
-    pub fn plan(&self, voices: &Voices) -> Vec<Change> {
+    fn plan(&self, voices: &Voices) -> Vec<Change> {
         let playing = self
             .position(voices)
             .map(|at| Change { start: Some(at), ..Change::to(self.tune().cloned(), Transition::Instant) });
@@ -240,6 +315,17 @@ impl Deck {
             .collect()
     }
 
+    /// Whether `tune` is what it will play once its waiting changes are over.
+    pub fn leads_to(&self, tune: Option<&Tune>) -> bool {
+        let last = self.queue.back().and_then(|change| change.tune.as_ref());
+        match (last, tune) {
+            (Some(last), Some(tune)) => {
+                (&last.song, &last.section) == (&tune.song, &tune.section) || Some(&last.song) == tune.cd_track.as_ref()
+            }
+            (last, tune) => last.is_none() && tune.is_none(),
+        }
+    }
+
     /// Whether nothing is playing or about to.
     pub fn is_idle(&self, voices: &Voices) -> bool {
         self.queue.is_empty() && self.next.is_none() && self.position(voices).is_none()
@@ -248,27 +334,38 @@ impl Deck {
 
 impl Playing {
     /// `part` is a place in `voices`.
-    fn set_volume(&self, part: Option<usize>, volume: Gain, fade: Option<Seconds>, voices: &mut Voices, io: &Io) {
+    fn set_volume(&self, part: usize, volume: Gain, fade: Option<Seconds>, voices: &mut Voices, context: &TickContext) {
         let change = voices::VoiceChange {
             volume: Some(Gain::nearest(volume.get() * self.tune.volume.get())),
             fade,
             ..Default::default()
         };
-        if let Some(part) = part {
-            voices.each(self.voices[part], |voice| voice.change(&change, io.trace.now));
-        }
+        voices.each(self.voices[part], |voice| voice.change(&change, context.now()));
     }
 
-    fn set_volumes(&self, layers: &BTreeMap<String, Gain>, fade: Option<Seconds>, voices: &mut Voices, io: &Io) {
+    fn set_volumes(
+        &self,
+        layers: &BTreeMap<String, Gain>,
+        fade: Option<Seconds>,
+        voices: &mut Voices,
+        context: &TickContext,
+    ) {
         let volumes = [Gain::ONE]
             .into_iter()
             .chain(self.tune.layers.iter().map(|(name, _, volume)| *layers.get(name).unwrap_or(volume)));
-        volumes.enumerate().for_each(|(part, volume)| self.set_volume(Some(part), volume, fade, voices, io));
+        volumes.enumerate().for_each(|(part, volume)| self.set_volume(part, volume, fade, voices, context));
     }
 
-    fn end(self, voices: &mut Voices, io: &mut Io) {
-        self.voices.into_iter().for_each(|id| voices.end(io, id, Reason::Replaced));
+    fn end(self, voices: &mut Voices, context: &mut TickContext) {
+        self.voices.into_iter().for_each(|id| voices.end(context, id, Reason::Replaced));
     }
+}
+
+fn set_layer(layers: &mut BTreeMap<String, Gain>, name: &str, volume: Option<Gain>) {
+    match volume {
+        Some(volume) => layers.insert(name.into(), volume),
+        None => layers.remove(name),
+    };
 }
 
 fn fade_frames(change: &Change) -> Frame {
@@ -280,12 +377,13 @@ fn launch(
     name: &str,
     options: &PlayOptions,
     region: Option<(Seconds, Option<Seconds>)>,
+    owner: Owner,
     voices: &mut Voices,
-    io: &mut Io,
+    context: &mut TickContext,
     replaced: &Replacements,
 ) -> Option<VoiceId> {
-    let sound = io.cache.sound_id(name).map_err(|error| io.trace.error(&error)).ok()?;
+    let sound = context.cache.sound_id(name).map_err(|error| context.trace.error(&error)).ok()?;
     let sound = replaced.get(&sound).copied().unwrap_or(sound);
-    let launch = Launch { music: true, held: true, region, ..Launch::new(Owner::RUN, sound, BusId::MUSIC) };
-    Some(voices.launch(io, launch, options, None)).filter(|&id| voices.get(id).is_some())
+    let launch = Launch { music: true, held: true, region, ..Launch::new(owner, sound, BusId::MUSIC) };
+    Some(voices.launch(context, launch, options, None)).filter(|&id| voices.get(id).is_some())
 }

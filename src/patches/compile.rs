@@ -4,10 +4,12 @@ use super::gate::Gate;
 use super::{Parameters, Patch, PatchChoice, PatchOptions, Spread};
 use crate::base::{Gain, Number, Pitch, Result, Seconds, bail, ensure, fold, required};
 use crate::cache::{Cache, SoundId};
-use crate::mixer::BusId;
+use crate::lifecycle::json_size;
 use crate::voices::{Blend, Control, Feeling, PlayOptions};
 use std::cell::Cell;
+use std::sync::Arc;
 
+#[derive(Clone)]
 pub enum Kind {
     Sound(SoundId),
     Layers(Vec<Node>),
@@ -19,11 +21,11 @@ pub enum Kind {
     Switch(usize, Vec<String>, Vec<Node>),
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub kind: Kind,
     /// The ends of the ranges of its volume, pitch and delay.
     pub spreads: [(f64, f64); 3],
-    pub bus: Option<BusId>,
     /// The options that it gives its sounds, if any.
     pub options: Option<Box<PlayOptions>>,
     pub blend: Option<Blend>,
@@ -44,7 +46,7 @@ impl Node {
 struct Compiler<'a> {
     cache: &'a mut Cache,
     parameters: &'a mut Parameters,
-    find_bus: &'a dyn Fn(&str) -> Result<BusId>,
+    check_bus: &'a dyn Fn(&str) -> Result<()>,
 }
 
 impl Patch {
@@ -52,29 +54,33 @@ impl Patch {
         options: &PatchOptions,
         cache: &mut Cache,
         parameters: &mut Parameters,
-        find_bus: &dyn Fn(&str) -> Result<BusId>,
+        check_bus: &dyn Fn(&str) -> Result<()>,
     ) -> Result<Self> {
         let body = PatchOptions { scope: None, limit: None, cooldown: None, ..options.clone() };
-        let root = Compiler { cache, parameters, find_bus }.node(&body, None)?;
-        Ok(Self { options: options.clone(), gate: Gate::new(options, &root, parameters)?, root })
+        let root = Compiler { cache, parameters, check_bus }.node(&body, None)?;
+        Ok(Self { options: Arc::new(options.clone()), gate: Gate::new(options, &root, parameters)?, root })
+    }
+}
+
+impl Patch {
+    /// The bytes that it takes, as it was defined and as it is compiled.
+    pub fn weigh(&self) -> u64 {
+        let mut nodes = 0;
+        self.root.visit(&mut |_| nodes += 1);
+        let node_bytes = size_of::<PatchOptions>() + size_of::<Node>() + size_of::<PlayOptions>();
+        nodes * node_bytes as u64 + 4 * json_size(&self.options)
     }
 }
 
 impl Compiler<'_> {
     /// `control` is what its parent blends on.
     fn node(&mut self, options: &PatchOptions, control: Option<Control>) -> Result<Node> {
-        let PatchOptions { loudness, radius, min_distance, priority, looping, volume, pitch, delay, .. } = *options;
+        let PatchOptions { looping, volume, pitch, delay, .. } = *options;
         let gated = options.scope.is_some() || options.limit.is_some() || options.cooldown.is_some();
         ensure!(!gated, "'scope', 'limit' and 'cooldown' go at the top of a patch");
-        let given = PlayOptions {
-            loudness,
-            radius,
-            min_distance,
-            priority,
-            looping,
-            rolloff: options.rolloff.clone(),
-            ..Default::default()
-        };
+        let mut given = PlayOptions { looping, ..Default::default() };
+        options.fill(&mut given);
+        given.bus.as_deref().map_or(Ok(()), self.check_bus)?;
         given.check()?;
         fn ends<T: Copy>(spread: Option<Spread<T>>, get: fn(T) -> f64, default: f64) -> (f64, f64) {
             spread.map_or((default, default), |Spread(low, high)| (get(low), get(high)))
@@ -82,7 +88,6 @@ impl Compiler<'_> {
         Ok(Node {
             kind: self.kind(options)?,
             spreads: [ends(volume, Gain::get, 1.0), ends(pitch, Pitch::get, 1.0), ends(delay, Seconds::get, 0.0)],
-            bus: options.bus.as_deref().map(self.find_bus).transpose()?,
             options: (given != PlayOptions::default()).then(|| Box::new(given)),
             blend: blend(options, control)?,
             feelings: options
@@ -101,17 +106,17 @@ impl Compiler<'_> {
             (Some(sound), None, None, None, None) => Kind::Sound(self.cache.sound_id(sound)?),
             (None, Some(layers), None, None, None) => {
                 let control = options.blend.as_deref().map(|name| match &*fold(name) {
-                    "distance" => Ok(Control::Distance),
-                    name => self.parameters.number(name).map(|number| Control::Parameter(number, None)),
+                    "distance" => Control::Distance,
+                    name => Control::Parameter(self.parameters.number(name), None),
                 });
-                Kind::Layers(self.nodes("layers", layers, control.transpose()?)?)
+                Kind::Layers(self.nodes("layers", layers, control)?)
             }
             (None, None, Some(parts), None, None) => Kind::Random(self.nodes("random", parts, None)?, Cell::default()),
             (None, None, None, Some(parts), None) => {
                 Kind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
             }
             (None, None, None, None, Some(cases)) => {
-                let parameter = self.parameters.number(required(options.switch.as_ref(), "switch")?)?;
+                let parameter = self.parameters.number(required(options.switch.as_ref(), "switch")?);
                 let nodes = cases.iter().map(|(key, part)| {
                     self.node(&part.0, None).map_err(|error| error.about(format_args!("cases: {key}")))
                 });

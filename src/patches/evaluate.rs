@@ -1,10 +1,10 @@
 //! One play of a patch: walking its tree to find the files to play.
 
 use super::compile::{Kind, Node};
-use super::{Parameters, Patch, Patches};
-use crate::base::{ActorId, Definitions, Error, Frame, Result, Seconds, VoiceId, ensure};
-use crate::cache::{Replacements, SoundId};
-use crate::mixer::BusId;
+use super::{Parameters, Patch, Patches, Replacements};
+use crate::base::{ActorId, Error, Frame, Result, Seconds, VoiceId, ensure};
+use crate::cache::SoundId;
+use crate::lifecycle::Definitions;
 use crate::voices::{Blend, Control, Feeling, Param, PlayOptions, Trim, Voices};
 use glam::DVec3;
 
@@ -29,7 +29,6 @@ pub struct Play<'a> {
 /// A file to play.
 pub struct Leaf {
     pub sound: SoundId,
-    pub bus: Option<BusId>,
     pub options: PlayOptions,
     pub trim: Trim,
 }
@@ -155,22 +154,19 @@ impl<'a> Walk<'a> {
     fn leaf(&mut self, sound: SoundId) -> Result<()> {
         ensure!(self.outcome.leaves.len() < MAX_LEAVES, "one play of it has over {MAX_LEAVES} sounds");
         let asked = self.play.options;
-        let mut options =
-            PlayOptions { bus: None, params: None, id: asked.id.clone(), rolloff: asked.rolloff.clone(), ..*asked };
+        let mut options = asked.clone();
+        options.params = None;
         let mut trim =
             Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), feelings: std::mem::take(&mut self.feelings) };
-        let (mut bus, mut delay) = (None, asked.delay.map_or(0.0, Seconds::get));
+        let mut delay = asked.delay.map_or(0.0, Seconds::get);
         for (node, [volume, pitch, later]) in self.path.iter().rev() {
-            (trim.volume, trim.pitch, delay, bus) =
-                (trim.volume * volume, trim.pitch * pitch, delay + later, bus.or(node.bus));
+            trim.volume *= volume;
+            trim.pitch *= pitch;
+            delay += later;
             trim.blends.extend(node.blend.clone());
             if let Some(given) = &node.options {
-                options.loudness = options.loudness.or(given.loudness);
-                options.radius = options.radius.or(given.radius);
-                options.min_distance = options.min_distance.or(given.min_distance);
-                options.priority = options.priority.or(given.priority);
+                given.fill(&mut options);
                 options.looping = options.looping.or(given.looping);
-                options.rolloff = options.rolloff.or_else(|| given.rolloff.clone());
             }
         }
         for blend in &mut trim.blends {
@@ -183,7 +179,7 @@ impl<'a> Walk<'a> {
         }
         (options.delay, trim.volume) = (Some(Seconds::nearest(delay)), trim.volume.min(1000.0));
         options.check()?;
-        self.outcome.leaves.push(Leaf { sound, bus: bus.filter(|_| asked.bus.is_none()), options, trim });
+        self.outcome.leaves.push(Leaf { sound, options, trim });
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use std::hash::{Hash, Hasher};
 const MAX_RECENT: usize = 256;
 const DEFAULT_METRES: f64 = 30.0;
 
+#[derive(Clone)]
 struct Scope {
     time: Frame,
     distance: Option<Distance>,
@@ -22,6 +23,7 @@ struct Scope {
     by_own: bool,
 }
 
+#[derive(Clone)]
 struct Recent {
     frame: Frame,
     position: Option<DVec3>,
@@ -30,13 +32,14 @@ struct Recent {
     only_for: Option<ActorId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct History {
     last: Option<Frame>,
     recent: VecDeque<Recent>,
     playing: Vec<VoiceId>,
 }
 
+#[derive(Clone)]
 pub struct Gate {
     scope: Option<Scope>,
     limit: Option<u32>,
@@ -51,7 +54,7 @@ impl Gate {
         ensure!(limit != Some(0), "a limit is 1 or more");
         let mut scope = None;
         if let Some(given) = &options.scope {
-            let mut by = given.by.iter().flatten().map(|name| parameters.number(name)).collect::<Result<Vec<_>>>()?;
+            let mut by = given.by.iter().flatten().map(|name| parameters.number(name)).collect::<Vec<_>>();
             root.visit(&mut |node| {
                 by.extend(if let (Kind::Switch(parameter, ..), None) = (&node.kind, &given.by) {
                     Some(*parameter)

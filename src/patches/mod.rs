@@ -12,31 +12,62 @@ pub use evaluate::{Leaf, Outcome, Play};
 pub use options::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use parameters::Parameters;
 
-use crate::base::{Definitions, Owner};
-use crate::cache::{Replacements, SoundId};
+use crate::cache::SoundId;
+use crate::lifecycle::{Author, Definitions, Owner};
 use compile::{Kind, Node};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+/// What plays in place of a sound.
+pub type Replacements = Definitions<SoundId, SoundId>;
+
+#[derive(Clone)]
 pub struct Patch {
     /// As it was defined.
-    pub options: PatchOptions,
+    options: Arc<PatchOptions>,
     root: Node,
     gate: Option<gate::Gate>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Patches {
-    pub patches: Definitions<SoundId, Patch>,
-    pub replacements: Replacements,
+    patches: Definitions<SoundId, Patch>,
+    replacements: Replacements,
     pub parameters: Parameters,
-    pub random: fastrand::Rng,
-    /// Those that a reload has changed, until their loops have started again.
-    pub edited: Vec<SoundId>,
+    random: fastrand::Rng,
+    /// The names that an edit has given another meaning, until their loops have started again.
+    edited: Vec<SoundId>,
 }
 
 impl Patches {
     pub fn new(seed: u64) -> Self {
         Self { random: fastrand::Rng::with_seed(seed), ..Self::default() }
+    }
+
+    /// With `is_edit`, loops that play an earlier definition go on in this one.
+    pub fn define(&mut self, name: SoundId, author: Author, patch: Patch, is_edit: bool) {
+        let before = self.patches.get(&name).map(|old| old.options.clone());
+        let bytes = patch.weigh();
+        self.patches.put(name, author, patch, bytes);
+        if is_edit && before.as_ref() != self.patches.get(&name).map(|new| &new.options) {
+            self.edited.push(name);
+        }
+    }
+
+    pub fn replace(&mut self, old: SoundId, new: SoundId, author: Author, is_edit: bool) {
+        let before = self.replacements.get(&old).copied();
+        self.replacements.put(old, author, new, 0);
+        if is_edit && before.as_ref() != self.replacements.get(&old) {
+            self.edited.push(old);
+        }
+    }
+
+    pub fn replacements(&self) -> &Replacements {
+        &self.replacements
+    }
+
+    pub fn take_edited(&mut self) -> Vec<SoundId> {
+        std::mem::take(&mut self.edited)
     }
 
     #[inline]
@@ -54,9 +85,23 @@ impl Patches {
         self.patches.names().copied()
     }
 
-    pub fn release(&mut self, owner: Owner) {
-        self.patches.release(owner);
-        self.replacements.release(owner);
+    pub fn bytes_of(&self, account: u32) -> u64 {
+        self.patches.bytes_of(account) + self.replacements.bytes_of(account) + self.parameters.bytes_of(account)
+    }
+
+    /// Loops go on in what a mod's patches and replacements had covered.
+    pub fn release(&mut self, doomed: &dyn Fn(Owner) -> bool) {
+        fn uncovered<T>(layers: &Definitions<SoundId, T>, doomed: &dyn Fn(Owner) -> bool) -> Vec<SoundId> {
+            let goes = |name: &SoundId| {
+                layers.layers(name).next_back().is_some_and(|(owner, _)| owner.is_mod() && doomed(owner))
+            };
+            layers.names().copied().filter(goes).collect()
+        }
+        self.edited.extend(uncovered(&self.patches, doomed));
+        self.edited.extend(uncovered(&self.replacements, doomed));
+        self.patches.release(doomed);
+        self.replacements.release(doomed);
+        self.parameters.release(doomed);
     }
 
     /// Every sound that is no patch and that any of `names` could play.
@@ -64,8 +109,14 @@ impl Patches {
         self.reached(names).into_iter().filter(|&sound| !self.contains(sound)).collect()
     }
 
+    /// Whether a play of `name` could lead to one of `others`.
+    pub fn reaches_any(&self, name: SoundId, others: &[SoundId]) -> bool {
+        let reached = self.reached([name]);
+        others.iter().any(|other| reached.contains(other))
+    }
+
     /// `names`, and every patch and sound that they could play.
-    pub fn reached(&self, names: impl IntoIterator<Item = SoundId>) -> BTreeSet<SoundId> {
+    fn reached(&self, names: impl IntoIterator<Item = SoundId>) -> BTreeSet<SoundId> {
         let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(names));
         while let Some(name) = waiting.pop() {
             let patch = self.patches.get(&name).filter(|_| !seen.contains(&name));

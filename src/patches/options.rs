@@ -1,6 +1,6 @@
-use crate::base::{Distance, Gain, Number, Seconds, options};
+use crate::base::{Distance, Gain, Number, Pitch, Seconds, options};
 
-use crate::voices::{Rolloff, Rumble, Shake};
+use crate::voices::{Rumble, Shake, sound_options};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -27,9 +27,9 @@ options! {
     }
 }
 
-options! {
+sound_options! {
     /// It has exactly one of `sound`, `layers`, `random`, `sequence` and `cases`.
-    PatchOptions {
+    PatchOptions<Spread<Gain>, Spread<Pitch>> {
         /// A file, a bank's sample or another patch.
         sound: String,
         /// Plays all of these.
@@ -48,24 +48,9 @@ options! {
         range: Vec<Number>,
         /// In a blend: `{value, pitch}` points, joined by straight lines.
         pitch_curve: Vec<(Number, Gain)>,
-        /// Multiplies the volume. `{low, high}` picks anew at each play.
-        volume: Spread<Gain>,
-        /// Multiplies the pitch, in the same way.
-        pitch: Spread<crate::base::Pitch>,
-        /// Adds to the delay, in the same way.
+        /// Adds to the play's delay. For this, `volume` and `pitch`, `{low, high}` picks anew at each play, and those two
+        /// multiply. For the options that a play has too, the play's own wins, and then the innermost part's.
         delay: Spread<Seconds>,
-        /// Decibels, for HDR. For this and the next six, a play's own option wins, and then the innermost.
-        loudness: Number,
-        /// The bus that it plays on.
-        bus: String,
-        /// Where it falls silent.
-        radius: Distance,
-        /// As for `sound.play`.
-        min_distance: Distance,
-        /// As for `sound.play`.
-        rolloff: Rolloff,
-        /// As for `sound.play`.
-        priority: Number,
         /// As for `sound.play`.
         looping as "loop": bool,
         /// Emits `shake` when this part starts.

@@ -1,29 +1,30 @@
-use crate::base::{Map, Result, ensure, fold};
+//! The values that patches switch and blend on, for plays that do not give their own.
+
+use crate::base::{Map, Result, fold};
+use crate::lifecycle::{Author, Definitions, Owner, Restoring, SavedLayers, Saving};
 use crate::voices::{Param, Params};
 
-const MAX_PARAMETERS: usize = 1 << 16;
-
-/// The values that patches switch and blend on, for plays that do not give their own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Parameters {
+    /// A name keeps its number for the whole run.
     numbers: Map<String, usize>,
     names: Vec<String>,
-    values: Vec<Option<Param>>,
+    name_bytes: u64,
+    /// A layer of None unsets the parameter.
+    values: Definitions<String, Option<Param>>,
     /// By number: its value, or 0 if that is a word.
-    pub amounts: Vec<f64>,
+    amounts: Vec<f64>,
 }
 
 impl Parameters {
-    pub fn number(&mut self, name: &str) -> Result<usize> {
-        if let Some(number) = self.find(name) {
-            return Ok(number);
-        }
-        ensure!(self.names.len() < MAX_PARAMETERS, "there can be {MAX_PARAMETERS} parameters at most");
-        self.numbers.insert(fold(name).into(), self.names.len());
-        self.names.push(fold(name).into());
-        self.values.push(None);
-        self.amounts.push(0.0);
-        Ok(self.names.len() - 1)
+    pub fn number(&mut self, name: &str) -> usize {
+        self.find(name).unwrap_or_else(|| {
+            self.numbers.insert(fold(name).into(), self.names.len());
+            self.names.push(fold(name).into());
+            self.amounts.push(0.0);
+            self.name_bytes += 128 + 2 * name.len() as u64;
+            self.names.len() - 1
+        })
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -34,29 +35,51 @@ impl Parameters {
         &self.names[number]
     }
 
-    pub fn set(&mut self, name: &str, value: Option<Param>) -> Result<()> {
-        let number = self.number(name)?;
-        self.amounts[number] = value.as_ref().and_then(Param::amount).unwrap_or(0.0);
-        self.values[number] = value;
-        Ok(())
+    pub fn amounts(&self) -> &[f64] {
+        &self.amounts
+    }
+
+    pub fn set(&mut self, name: &str, author: Author, value: Option<Param>) {
+        let word = value.as_ref().map_or(0, Param::word_bytes);
+        self.values.put(fold(name).into(), author, value, (name.len() + word) as u64);
+        self.update_amount(name);
+    }
+
+    fn update_amount(&mut self, name: &str) {
+        let number = self.number(name);
+        self.amounts[number] = self.get(number, None).and_then(Param::amount).unwrap_or(0.0);
     }
 
     /// A play's own value, or else the global one.
     pub fn get<'a>(&'a self, number: usize, own: Option<&'a Params>) -> Option<&'a Param> {
-        self.own(number, own).or(self.values[number].as_ref())
+        self.own(number, own).or_else(|| self.values.get(&self.names[number])?.as_ref())
     }
 
     pub fn own<'a>(&self, number: usize, own: Option<&'a Params>) -> Option<&'a Param> {
         own?.iter().find(|(name, _)| fold(name) == self.names[number]).map(|(_, value)| value)
     }
 
-    pub fn all(&self) -> Params {
-        self.names.iter().zip(&self.values).filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
+    /// The memory of all the names so far, which is never freed.
+    pub fn name_bytes(&self) -> u64 {
+        self.name_bytes
     }
 
-    pub fn replace_all(&mut self, values: &Params) -> Result<()> {
-        self.values.fill(None);
+    pub(super) fn bytes_of(&self, account: u32) -> u64 {
+        self.values.bytes_of(account)
+    }
+
+    pub(super) fn release(&mut self, doomed: &dyn Fn(Owner) -> bool) {
+        self.values.release(doomed).iter().for_each(|name| self.update_amount(name));
+    }
+
+    pub fn save(&self, saving: &Saving) -> SavedLayers<String, Option<Param>> {
+        self.values.save(saving, Clone::clone)
+    }
+
+    pub fn restore(&mut self, saved: &SavedLayers<String, Option<Param>>, restoring: &Restoring) -> Result<()> {
+        self.values.restore(saved, restoring, |value| Ok(value.clone()))?;
         self.amounts.fill(0.0);
-        values.iter().try_for_each(|(name, value)| self.set(name, Some(value.clone())))
+        saved.iter().for_each(|(name, ..)| self.update_amount(name));
+        Ok(())
     }
 }

@@ -6,11 +6,13 @@ use super::watch::Watch;
 use super::{Live, Offline, Runtime};
 use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
 use crate::cache::{Cache, Done};
-use crate::engine::{Engine, LOCAL_PLAYER};
+use crate::engine::Engine;
 use crate::loader::Loader;
 use crate::mixer::{self, Mixer};
-use crate::script::Host;
+use crate::script::{Host, SaveFiles};
 use crate::vfs::{Edit, File, Project, find_child};
+use crate::voices::TickContext;
+use crate::world::LOCAL_PLAYER;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -169,13 +171,14 @@ impl Builder {
         let cache = Cache::new(project.content(&settings.mods), &settings, loader(&settings)?);
         let ((link, mixer), player) =
             (mixer::connect(settings.output), setup.player.as_deref().unwrap_or(LOCAL_PLAYER));
-        let mut engine = Engine::new(root, settings, cache, link, trace, player, setup.seed)?;
-        engine.isolated = isolated;
+        let mut engine = Engine::new(settings, TickContext::new(cache, link, trace), player, setup.seed)?;
+        let saves = SaveFiles::new(&root, !isolated);
+        engine.output_folder = (!isolated).then_some(root);
         let mut runtime =
-            Runtime { host: Host::new(engine, project, setup.level, setup.seed)?, watch, tape: Tape::None };
+            Runtime { host: Host::new(engine, project, saves, setup.level, setup.seed)?, watch, tape: Tape::None };
         // A project with no levels may make its own from the name alone, and an isolated run's maker judges for itself.
-        if let Some(level) = level.filter(|_| !isolated && runtime.host.shared().levels().next().is_some()) {
-            runtime.host.shared().lacks_level(&level).map_or(Ok(()), Err)?;
+        if let Some(level) = level.filter(|_| !isolated && runtime.host.state().levels().next().is_some()) {
+            runtime.host.state().lacks_level(&level).map_or(Ok(()), Err)?;
         }
         if let Some(recording) = replay {
             runtime.start_replay(recording);

@@ -24,7 +24,7 @@ impl Live {
         // A device starts by filling its whole buffer.
         while tick_if_due(&mut runtime, |_| buffer + TICK_FRAMES) {}
         let mut lead = Lead::new(buffer);
-        let mixed = runtime.engine().io.link.clock.clone();
+        let mixed = runtime.engine().link().clock.clone();
         let shared = Arc::new((Mutex::new(runtime), AtomicBool::new(false)));
         let theirs = shared.clone();
         let thread = thread::Builder::new().name("hark-tick".into()).stack_size(STACK).spawn(move || {
@@ -55,8 +55,8 @@ fn lock(runtime: &Mutex<Runtime>) -> MutexGuard<'_, Runtime> {
 /// `lead` gives how many frames past the mixer's clock the ticks should cover.
 fn tick_if_due(runtime: &mut Runtime, lead: impl FnOnce(Frame) -> Frame) -> bool {
     let engine = runtime.engine();
-    let mixed = engine.io.link.mixed();
-    let due = engine.io.trace.now < mixed + lead(mixed) && engine.io.link.has_room();
+    let mixed = engine.link().mixed();
+    let due = engine.frame() < mixed + lead(mixed) && engine.link().has_room();
     drop(engine);
     if due {
         runtime.tick();

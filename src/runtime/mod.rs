@@ -16,7 +16,7 @@ pub use recording::{RECORDING_VERSION, Recording};
 
 use crate::base::{Frame, Place, Result};
 use crate::engine::Engine;
-use crate::script::{Data, Host, ScriptCounts, Shared};
+use crate::script::{Data, Host, HostState, ScriptCounts};
 use crate::vfs::Edit;
 use recording::{Input, Tape};
 use std::ops::{Deref, DerefMut};
@@ -30,7 +30,7 @@ pub struct Runtime {
 }
 
 /// The engine, for as long as this is held. Hold it across many calls.
-pub struct EngineGuard<'a>(mlua::AppDataRefMut<'a, Shared>);
+pub struct EngineGuard<'a>(mlua::AppDataRefMut<'a, HostState>);
 
 impl Deref for EngineGuard<'_> {
     type Target = Engine;
@@ -54,7 +54,7 @@ impl Runtime {
 
     /// The calls that scripts have, acting for the game itself.
     pub fn engine(&mut self) -> EngineGuard<'_> {
-        EngineGuard(self.host.shared())
+        EngineGuard(self.host.state())
     }
 
     /// Runs the scripts' handlers of an event, at once.
@@ -95,7 +95,7 @@ impl Runtime {
 
     fn take_edits(&mut self, edits: Vec<Edit>) {
         edits.iter().for_each(|edit| self.note_edit(edit));
-        self.host.shared().edit(edits);
+        self.host.state().reloads.edit(edits);
     }
 
     /// Runs a line of Lua in the next tick, for the game itself. If it is an expression, its values are printed.
@@ -110,12 +110,12 @@ impl Runtime {
 
     /// How long the scripts took in the last tick.
     pub fn script_time(&self) -> std::time::Duration {
-        self.host.shared().took
+        self.host.script_time()
     }
 
     /// The path of every file of the content.
     pub fn content(&self) -> Vec<String> {
-        self.host.shared().engine.io.cache.vfs.list("").map(ToString::to_string).collect()
+        self.host.state().engine.cache().vfs.list("").map(ToString::to_string).collect()
     }
 
     /// What the scripts hold, for finding leaks. It collects Lua's garbage first.
@@ -142,7 +142,7 @@ impl Runtime {
     fn tick(&mut self) {
         self.replay_inputs();
         while let Some((edits, problems)) = self.watch.as_ref().and_then(|watch| watch.batches.try_recv().ok()) {
-            problems.iter().for_each(|problem| self.host.shared().engine.io.trace.error(problem));
+            problems.iter().for_each(|problem| self.host.state().engine.trace().error(problem));
             self.take_edits(edits);
         }
         self.host.tick();
@@ -150,6 +150,6 @@ impl Runtime {
 
     /// The frame at which the next tick starts.
     fn next_tick(&self) -> Frame {
-        self.host.shared().engine.io.trace.now
+        self.host.state().engine.frame()
     }
 }

@@ -41,8 +41,8 @@ impl Offline {
         if self.mixer.buffered() == 0 {
             // In a replay, a tick that was late is late again.
             let turn = |runtime: &Runtime| {
-                let io = &runtime.host.shared().engine.io;
-                io.link.turn_of(io.trace.now)
+                let engine = &runtime.host.state().engine;
+                engine.link().turn_of(engine.frame())
             };
             while self.runtime.next_tick() < self.end && turn(&self.runtime) <= self.mixer.clock() {
                 self.tick(self.runtime.next_tick());
@@ -60,7 +60,7 @@ impl Offline {
         self.idle_until = match self.idle_until {
             _ if has_tasks || engine.is_busy() => None,
             // A voice that has just been stopped fades over this tick.
-            None => Some(engine.tails_end().max(now + if engine.is_fading() { TICK_FRAMES } else { 0 })),
+            None => Some(engine.tails_end().max(now + if engine.link().is_fading() { TICK_FRAMES } else { 0 })),
             known => known,
         };
     }

@@ -1,7 +1,7 @@
 //! A live run's inputs: all that a replay needs besides the project. These names are a stored format.
 
 use super::Runtime;
-use crate::base::{Error, Frame, Result, Sealed, Settings, ensure};
+use crate::base::{Error, Frame, Result, Settings, StoredFormat, ensure};
 use crate::loader::Delays;
 use crate::mixer::{Pace, Timing};
 use crate::vfs::{Edit, File};
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 /// The version of the recording format that is written.
 pub const RECORDING_VERSION: u32 = 1;
-const FORMAT: Sealed = Sealed { kind: "recording", version: RECORDING_VERSION };
+const FORMAT: StoredFormat = StoredFormat { kind: "recording", version: RECORDING_VERSION };
 
 /// How a run was started.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -62,13 +62,13 @@ fn edit(path: &str, version: &Version) -> Result<Edit> {
 impl Recording {
     /// Reads a file that holds [`Recording::to_bytes`].
     pub fn open(path: &Path) -> Result<Self> {
-        Self::from_bytes(&File::at(path).bytes(Sealed::MAX_BYTES as u64)?)
+        Self::from_bytes(&File::at(path).bytes(StoredFormat::MAX_BYTES as u64)?)
             .map_err(|error| error.in_file(path.display()))
     }
 
     /// Reads and checks what [`Recording::to_bytes`] gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let recording: Self = FORMAT.read(bytes)?;
+        let recording: Self = FORMAT.read(bytes, |_, json| serde_json::from_str(json))?;
         let in_order = recording
             .timing
             .late
@@ -107,29 +107,34 @@ pub enum Tape {
 
 impl Runtime {
     pub(super) fn start_recording(&mut self, setup: Setup) {
-        let mut host = self.host.shared();
-        (host.engine.io.link.pace, host.loaded) = (Pace::Recording(Timing::default()), Some(BTreeMap::new()));
+        let mut host = self.host.state();
+        (host.engine.playback.context.link.pace, host.saves.loaded) =
+            (Pace::Recording(Timing::default()), Some(BTreeMap::new()));
         self.tape = Tape::Recording(Box::new(Recording { setup, ..Recording::default() }));
     }
 
     pub(super) fn start_replay(&mut self, Recording { inputs, saves, timing, .. }: Recording) {
-        let mut host = self.host.shared();
-        host.saved = saves.into_iter().map(|(name, text)| (name, text.into_bytes())).collect();
-        (host.engine.io.link.pace, self.tape) = (Pace::Replaying(timing), Tape::Replaying(inputs));
+        let mut host = self.host.state();
+        host.saves.in_memory = saves.into_iter().map(|(name, text)| (name, text.into_bytes())).collect();
+        (host.engine.playback.context.link.pace, self.tape) = (Pace::Replaying(timing), Tape::Replaying(inputs));
     }
 
     /// The run so far, if it is being recorded.
     pub fn recording(&mut self) -> Option<Recording> {
-        let (Tape::Recording(recording), host) = (&self.tape, self.host.shared()) else { return None };
-        let Pace::Recording(timing) = &host.engine.io.link.pace else { return None };
-        let saves =
-            host.loaded.iter().flatten().map(|(name, bytes)| (name.clone(), encoding_rs::UTF_8.decode(bytes).0.into()));
+        let (Tape::Recording(recording), host) = (&self.tape, self.host.state()) else { return None };
+        let Pace::Recording(timing) = &host.engine.playback.context.link.pace else { return None };
+        let saves = host
+            .saves
+            .loaded
+            .iter()
+            .flatten()
+            .map(|(name, bytes)| (name.clone(), encoding_rs::UTF_8.decode(bytes).0.into()));
         let quit_at = recording.inputs.iter().find(|input| matches!(input.1, Input::Quit)).map(|input| input.0);
         Some(Recording {
             saves: saves.collect(),
-            delays: host.engine.io.cache.loader.delays(),
+            delays: host.engine.cache().loader.delays(),
             timing: timing.clone(),
-            frames: quit_at.unwrap_or(host.engine.io.trace.now),
+            frames: quit_at.unwrap_or(host.engine.frame()),
             ..(**recording).clone()
         })
     }
@@ -146,7 +151,7 @@ impl Runtime {
         if edit.inside("scripts/").is_none() {
             return self.note(Input::Content(path));
         }
-        recording.originals.entry(path.clone()).or_insert_with(|| version(self.host.shared().project().get(&path)));
+        recording.originals.entry(path.clone()).or_insert_with(|| version(self.host.state().project().get(&path)));
         self.note(Input::Script(path, version(edit.file.as_ref())));
     }
 
@@ -157,15 +162,17 @@ impl Runtime {
             && let Some((_, input)) = inputs.pop_front_if(|input| input.0 <= now)
         {
             let result = match input {
-                Input::Script(path, version) => edit(&path, &version).map(|edit| self.host.shared().edit([edit])),
+                Input::Script(path, version) => {
+                    edit(&path, &version).map(|edit| self.host.state().reloads.edit([edit]))
+                }
                 Input::Content(path) => {
                     Err(Error::new("it changed during the recording, and the replay has only today's").in_file(path))
                 }
                 Input::Console(line) => self.host.console(&line),
-                Input::Quit if self.host.shared().endless => Ok(()),
+                Input::Quit if self.host.state().endless => Ok(()),
                 Input::Quit => return self.quit(),
             };
-            result.unwrap_or_else(|problem| self.engine().io.trace.warn(&problem));
+            result.unwrap_or_else(|problem| self.engine().trace().warn(&problem));
         }
     }
 }

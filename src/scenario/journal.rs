@@ -56,8 +56,8 @@ impl Journal {
             let is_new = |name: &str| !records.lines.iter().any(|line| line.contains(&Value::from(name).to_string()));
             match wanted {
                 Wanted::Sound(sound) if is_new(&sound.name) => sound.lack(engine)?.map_or(Ok(()), Err)?,
-                Wanted::Name(hint) if *key == "hint" && is_new(hint) && !engine.io.cache.has_hint(hint) => {
-                    return Err(Error::new(engine.io.cache.unknown_hint(hint)));
+                Wanted::Name(hint) if *key == "hint" && is_new(hint) && !engine.cache().has_hint(hint) => {
+                    return Err(Error::new(engine.cache().unknown_hint(hint)));
                 }
                 _ => {}
             }

@@ -13,7 +13,7 @@ use crate::mixer::Mixer;
 use crate::report::History;
 use crate::script::api::plain;
 use crate::script::binding::bindings;
-use crate::script::{Host, diagnose, shared};
+use crate::script::{Host, diagnose, host_state};
 use crate::vfs::{Edit, File};
 use mlua::{AppDataRefMut, BorrowedStr, Lua, LuaSerdeExt, LuaString, Value};
 use std::collections::{BTreeMap, BTreeSet};
@@ -160,7 +160,7 @@ pub fn probe(lua: &Lua) -> AppDataRefMut<'_, Probe> {
 }
 
 fn clip(lua: &Lua, span: &Span) -> Result<Clip> {
-    let now = shared(lua).engine.now();
+    let now = host_state(lua).engine.now();
     probe(lua).clip(span, now)
 }
 
@@ -168,7 +168,7 @@ fn clip(lua: &Lua, span: &Span) -> Result<Clip> {
 pub fn start(host: &Host, probe: Probe, file: &File) -> Result<()> {
     let (lua, index, environment) = (host.lua(), probe.scenario.index, host.guest_environment()?);
     lua.set_app_data(probe);
-    host.shared().endless = true;
+    host.state().endless = true;
     let calls = lua.create_table()?;
     for binding in BINDINGS {
         calls.raw_set(
@@ -203,7 +203,7 @@ bindings! {
 
     /// The voices of a sound, a bank or a patch, or all voices.
     fn "voices"(lua, name: Option<BorrowedStr>) {
-        let name = name.map(|name| SoundName::new(&mut shared(lua).engine, &name)).transpose()?;
+        let name = name.map(|name| SoundName::new(&mut host_state(lua).engine, &name)).transpose()?;
         let is_named = |own: &str| name.as_ref().is_none_or(|name| name.covers(own));
         let history = probe(lua).history.clone();
         let journal = probe(lua).journal.clone();
@@ -216,12 +216,12 @@ bindings! {
 
     /// A sound's name as the trace spells it.
     fn "spelling"(lua, name: BorrowedStr) {
-        SoundName::new(&mut shared(lua).engine, &name)?.name
+        SoundName::new(&mut host_state(lua).engine, &name)?.name
     }
 
     /// Why the project has no file, sample or patch of this name, if it has none.
     fn "lacks"(lua, name: BorrowedStr) {
-        let engine = &mut shared(lua).engine;
+        let engine = &mut host_state(lua).engine;
         SoundName::new(engine, &name)?.lack(engine)?.map(|error| error.message)
     }
 
@@ -229,7 +229,7 @@ bindings! {
     fn "occurrences"(lua, name: BorrowedStr, fields: Value) {
         let fields = lua.from_value::<Option<_>>(fields)?;
         let journal = probe(lua).journal.clone();
-        let found = journal.find(&mut shared(lua).engine, &name, &fields.unwrap_or_default())?;
+        let found = journal.find(&mut host_state(lua).engine, &name, &fields.unwrap_or_default())?;
         plain(lua, &found)?
     }
 
@@ -268,10 +268,10 @@ bindings! {
 
     /// The most bytes that the cache has held, and the references to each hint that is held.
     fn "cache"(lua) {
-        let host = shared(lua);
+        let host = host_state(lua);
         let mut held = BTreeMap::<_, u32>::new();
-        host.engine.io.cache.hint_claims().into_iter().for_each(|(_, hint, count)| *held.entry(hint).or_default() += count);
-        let peak = host.engine.io.cache.peak();
+        host.engine.held_hints().for_each(|hint| *held.entry(hint.to_string()).or_default() += 1);
+        let peak = host.engine.cache().peak();
         drop(host);
         (peak, held)
     }
@@ -304,18 +304,18 @@ bindings! {
 
     /// A file of the project, as the run has it.
     fn "read"(lua, path: AssetPath) {
-        let file = shared(lua).project().get(path.as_str()).cloned().ok_or_else(|| Error::new(format!("there is no {path}")))?;
+        let file = host_state(lua).project().get(path.as_str()).cloned().ok_or_else(|| Error::new(format!("there is no {path}")))?;
         lua.create_string(if ["lua", "xml", "txt"].contains(&path.extension()) { file.text().map(String::into_bytes) } else { file.typed_bytes() }?)?
     }
 
     /// Edits a file in memory. With no text, it is taken away.
     fn "edit"(lua, path: String, text: Value) {
         let bytes = text.as_string().map(|text: &LuaString| text.as_bytes().to_vec().into());
-        shared(lua).edit([Edit::new(&path, bytes)?])
+        host_state(lua).reloads.edit([Edit::new(&path, bytes)?])
     }
 
     /// Whether an edit has yet to take effect or fail.
     fn "reloading"(lua) {
-        shared(lua).is_reloading()
+        host_state(lua).reloads.is_busy()
     }
 }

@@ -116,7 +116,7 @@ impl Trial {
         let (builder, journal) = Journal::attach(builder);
         let mut offline = builder.offline()?;
         if let Some(level) = &scenario.options.level {
-            offline.host.shared().lacks_level(&AssetPath::new(level)?).map_or(Ok(()), Err)?;
+            offline.host.state().lacks_level(&AssetPath::new(level)?).map_or(Ok(()), Err)?;
         }
         if depth >= Depth::Buses && offline.layout().channels() > 2 {
             // The first reading switches the meters on.
@@ -142,7 +142,7 @@ impl Trial {
 
     fn step(&mut self, buffer: &mut Vec<f32>) -> Result<()> {
         let samples = self.offline.step(buffer);
-        let (host, mut probe) = (self.offline.host.shared(), probe::probe(self.offline.host.lua()));
+        let (host, mut probe) = (self.offline.host.state(), probe::probe(self.offline.host.lua()));
         probe.listen(&host.engine, &self.offline.mixer, samples);
         drop((host, probe));
         self.reporter.iter_mut().try_for_each(|reporter| reporter.add(&mut self.offline, samples))

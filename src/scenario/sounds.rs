@@ -16,7 +16,7 @@ pub struct SoundName {
 
 impl SoundName {
     pub fn new(engine: &mut Engine, name: &str) -> Result<Self> {
-        let cache = &mut engine.io.cache;
+        let cache = engine.cache_mut();
         let line = cache
             .voice_line(name)
             .filter(|line| cache.vfs.get(line.as_str()).is_some() && cache.vfs.get(&fold(name)).is_none());

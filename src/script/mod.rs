@@ -1,81 +1,50 @@
-//! The Lua host: the sandbox, tasks, events, levels, mods, reloads and saves. Imports `engine` and what lies below it.
+//! The Lua host. Imports `engine` and what lies below it.
 //!
 //! Everything runs as a *task*, a coroutine that acts for one owner. The bindings in `api` only convert arguments.
 
-mod accounts;
 pub mod api;
-mod arguments;
 pub mod binding;
 mod budget;
-mod compile;
-mod data;
-pub mod diagnose;
-mod guest;
-mod handle;
-mod intercept;
-mod levels;
-mod memory;
-mod mods;
-mod modules;
-mod random;
-pub mod reference;
+mod hooks;
 mod reload;
-mod restore;
 mod sandbox;
-mod save_format;
 mod saves;
-mod scheduler;
 mod scripts;
-mod staging;
 mod tasks;
 mod tick;
-mod timers;
 
-pub use compile::bytecode;
-pub use data::Data;
-pub use levels::{DEFAULT_MODE, PRECACHE_LISTS};
-pub use mods::missing_mod;
-pub use modules::LIBRARIES;
-pub use save_format::SAVE_VERSION;
-pub use staging::EDIT_REFUSED;
+pub use binding::{Data, reference};
+pub use sandbox::{bytecode, diagnose};
+pub use saves::SAVE_VERSION;
+pub use scripts::{DEFAULT_MODE, LIBRARIES, PRECACHE_LISTS, missing_mod};
 
-use crate::base::{Definitions, Error, Map, Owner, Result, VolumeId};
+use crate::base::{Error, ErrorKind, Result};
 use crate::engine::Engine;
-use crate::vfs::{Edit, Project};
-use mlua::{AppDataRefMut, Function, Lua, Table, Value};
-use std::collections::BTreeMap;
+use crate::lifecycle::Owner;
+use crate::vfs::Project;
+use mlua::{AppDataRefMut, Lua};
 use std::sync::Arc;
 use std::time::Duration;
 
 /// What the host keeps beside the Lua state. It must not be borrowed while Lua runs.
-pub struct Shared {
+pub struct HostState {
     pub engine: Engine,
+    pub saves: saves::SaveFiles,
+    pub reloads: reload::Reloads,
+    project: Project,
     scripts: scripts::Scripts,
-    tasks: scheduler::Scheduler,
-    budget: Arc<budget::Budget>,
-    accounts: accounts::Accounts,
-    kit: sandbox::Kit,
-    level: Option<levels::Level>,
-    mods: mods::Mods,
-    reloads: reload::Reloads,
+    mods: scripts::Mods,
+    guests: scripts::Guests,
+    tasks: tasks::Scheduler,
+    accounts: budget::Accounts,
+    hooks: hooks::Hooks,
+    sandbox: sandbox::Sandbox,
     /// While new versions of scripts are being tried.
-    staged: Option<Box<staging::Staged>>,
-    saves: saves::Saves,
-    ray_cast: Option<(Owner, Function)>,
-    /// An interceptor is running.
-    intercepting: bool,
-    /// What `script.define` was given, by the mod's prefix and the name.
-    defined: Definitions<String, Value>,
-    volume_states: Map<VolumeId, Table>,
-    guests: guest::Guests,
-    /// The saves that an isolated run has made, or a recording holds, by the file's name.
-    pub saved: BTreeMap<String, Vec<u8>>,
-    /// While recording: each save as it was on the disk when it was first loaded.
-    pub loaded: Option<BTreeMap<String, Vec<u8>>>,
+    trial: Option<reload::ScriptTrial>,
+    /// While the bodies run for a load.
+    load: Option<saves::Load>,
     /// `quit()` only emits the event `quit`.
     pub endless: bool,
-    /// How long the scripts took in the last tick.
-    pub took: Duration,
     quit: bool,
 }
 
@@ -90,99 +59,112 @@ pub struct ScriptCounts {
     pub bytes: usize,
 }
 
-pub fn shared(lua: &Lua) -> AppDataRefMut<'_, Shared> {
+pub fn host_state(lua: &Lua) -> AppDataRefMut<'_, HostState> {
     lua.app_data_mut().expect("the host sets its data before any script runs")
+}
+
+impl HostState {
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// The owner that the running code acts for.
+    fn acting(&self) -> Owner {
+        self.engine.caller.owner()
+    }
+
+    /// Reports a script's error with its source line. It fails a reload that is being tried.
+    fn report(&mut self, error: Error) {
+        let error = self.scripts.with_source(error);
+        match &mut self.trial {
+            Some(trial) => trial.fail(error),
+            None => self.engine.trace().script_error(&error),
+        }
+    }
 }
 
 pub struct Host {
     lua: Lua,
     /// The level to load first. It is taken by the first tick.
-    opening: Option<Option<String>>,
-}
-
-impl Shared {
-    /// They take effect together, at the start of the next tick.
-    pub fn edit(&mut self, edits: impl IntoIterator<Item = Edit>) {
-        self.reloads.edits.extend(edits);
-    }
-
-    pub fn is_reloading(&self) -> bool {
-        self.reloads.is_busy()
-    }
-
-    pub fn project(&self) -> &Project {
-        &self.scripts.project
-    }
+    first_level: Option<Option<String>>,
+    /// How long the scripts took in the last tick.
+    script_time: Duration,
 }
 
 impl Host {
-    pub fn new(mut engine: Engine, project: Project, level: Option<String>, seed: u64) -> Result<Self> {
-        let budget = Arc::new(budget::Budget::default());
-        let (lua, kit) = sandbox::create(&budget)?;
+    pub fn new(
+        mut engine: Engine,
+        project: Project,
+        saves: saves::SaveFiles,
+        level: Option<String>,
+        seed: u64,
+    ) -> Result<Self> {
+        let steps = Arc::new(budget::StepBudget::default());
+        let (lua, sandbox) = sandbox::Sandbox::create(&steps)?;
         let weak = lua.weak();
-        engine.io.trace.locate = Box::new(move || diagnose::here(&weak.try_upgrade()?));
-        let (mods, scripts) = (mods::Mods::new(&project, &mut engine), scripts::Scripts::new(project, seed));
-        lua.set_app_data(Shared {
+        let locate = move || diagnose::here(&weak.try_upgrade()?);
+        engine.trace().locate = Box::new(locate.clone());
+        engine.caller.set_locator(locate);
+        lua.set_app_data(HostState {
+            mods: scripts::Mods::new(&project, &mut engine),
             engine,
-            scripts,
-            tasks: Default::default(),
-            budget,
-            accounts: Default::default(),
-            kit,
-            level: None,
-            mods,
+            saves,
             reloads: Default::default(),
-            staged: None,
-            saves: Default::default(),
-            ray_cast: None,
-            intercepting: false,
-            defined: Definitions::default(),
-            volume_states: Map::default(),
+            project,
+            scripts: scripts::Scripts::new(seed),
             guests: Default::default(),
-            saved: BTreeMap::new(),
-            loaded: None,
+            tasks: Default::default(),
+            accounts: budget::Accounts::new(steps),
+            hooks: hooks::Hooks::new(&lua)?,
+            sandbox,
+            trial: None,
+            load: None,
             endless: false,
-            took: Duration::ZERO,
             quit: false,
         });
-        Ok(Self { lua, opening: Some(level) })
+        Ok(Self { lua, first_level: Some(level), script_time: Duration::ZERO })
     }
 
-    pub fn shared(&self) -> AppDataRefMut<'_, Shared> {
-        shared(&self.lua)
+    pub fn state(&self) -> AppDataRefMut<'_, HostState> {
+        host_state(&self.lua)
     }
 
     pub fn has_quit(&self) -> bool {
-        self.shared().quit
+        self.state().quit
     }
 
     pub fn quit(&self) {
-        self.shared().quit = true;
+        self.state().quit = true;
     }
 
     /// Whether any task or timer is waiting, or a reload is.
     pub fn has_tasks(&self) -> bool {
-        let host = self.shared();
-        self.opening.is_some() || host.tasks.has_work() || host.reloads.is_busy()
+        let host = self.state();
+        self.first_level.is_some() || host.tasks.has_work() || host.reloads.is_busy()
     }
 
     pub fn level(&self) -> Option<String> {
-        self.shared().level.as_ref().map(|level| level.name.to_string())
+        self.state().scripts.level.as_ref().map(|level| level.name.to_string())
+    }
+
+    pub fn script_time(&self) -> Duration {
+        self.script_time
     }
 
     pub fn counts(&self) -> Result<ScriptCounts> {
         self.lua.gc_collect()?;
-        let host = self.shared();
-        Ok(ScriptCounts {
-            scripts: host.scripts.running.len(),
-            tasks: host.tasks.tally.total(),
-            bytes: memory::total(&host.kit.thread),
-        })
+        let host = self.state();
+        let (scripts, tasks) = (host.scripts.iter().count(), host.tasks.len());
+        Ok(ScriptCounts { scripts, tasks, bytes: budget::total_memory(&host.sandbox.main_thread) })
     }
 }
 
+pub use saves::SaveFiles;
+
 impl From<mlua::Error> for Error {
     fn from(error: mlua::Error) -> Self {
-        Self::new(diagnose::text(&error).0)
+        let kind =
+            if matches!(error, mlua::Error::MemoryError(_)) { ErrorKind::OverBudget } else { ErrorKind::Invalid };
+        Self::of(kind, diagnose::text(&error).0)
     }
 }

@@ -1,7 +1,7 @@
 //! How loud each voice is this tick, and which of them get the mixer.
 
 use super::voice::Feed;
-use super::{BusState, Io, Motion, Scene, Voice, Voices};
+use super::{BusState, Motion, Scene, TickContext, Voice, Voices};
 use crate::base::{ActorId, Error, Frame, Reason, Step, TICK_FRAMES};
 use crate::dsp::{Gains, OVERLOAD, pan};
 use crate::mixer::Aim;
@@ -27,29 +27,29 @@ pub struct Contender {
 }
 
 impl Voices {
-    pub fn choose(&mut self, io: &mut Io, scene: &Scene<impl Fn(ActorId) -> Option<Motion>>) {
-        let now = io.trace.now;
+    pub fn choose(&mut self, context: &mut TickContext, scene: &Scene<impl Fn(ActorId) -> Option<Motion>>) {
+        let now = context.now();
         let mut doomed = Vec::new();
         let (mut streams, mut loud, mut amplified) = (false, false, false);
         for voice in &mut self.live {
-            if let Err(reason) = voice.weigh(io, scene, now) {
+            if let Err(reason) = voice.weigh(context, scene, now) {
                 doomed.push((voice.id, reason));
             }
             streams |= matches!(voice.feed, Feed::Stream(..));
             loud |= voice.loudness > 0.0;
             amplified |= voice.level > 1.0;
         }
-        doomed.drain(..).for_each(|(id, reason)| self.end(io, id, reason));
-        self.apply_hdr(io, loud);
+        doomed.drain(..).for_each(|(id, reason)| self.end(context, id, reason));
+        self.apply_hdr(context, loud);
         if amplified {
-            self.live.iter_mut().for_each(|voice| voice.contain_overload(io, scene.buses));
+            self.live.iter_mut().for_each(|voice| voice.contain_overload(context, scene.buses));
         }
         if self.live.len() > scene.limit {
             self.cull(scene.limit, scene.buses, now);
         }
         if streams {
-            doomed.extend(self.live.iter_mut().filter_map(|voice| Some((voice.id, voice.tend_stream(io).err()?))));
-            doomed.into_iter().for_each(|(id, reason)| self.end(io, id, reason));
+            doomed.extend(self.live.iter_mut().filter_map(|voice| Some((voice.id, voice.tend_stream(context).err()?))));
+            doomed.into_iter().for_each(|(id, reason)| self.end(context, id, reason));
         }
     }
 
@@ -82,7 +82,7 @@ impl Voice {
     #[inline]
     fn weigh(
         &mut self,
-        io: &mut Io,
+        context: &mut TickContext,
         scene: &Scene<impl Fn(ActorId) -> Option<Motion>>,
         now: Frame,
     ) -> Result<(), Reason> {
@@ -105,7 +105,7 @@ impl Voice {
             }
         }
         if matches!(self.feed, Feed::None) {
-            self.fetch(io)?;
+            self.fetch(context)?;
         }
         let Some(shape) = &self.shape else { return Ok(()) };
 
@@ -120,7 +120,7 @@ impl Voice {
             (Some(listener), Some(motion)) => {
                 let heard = self.falloff.hear(motion, volume.into(), listener, scene.units_per_meter);
                 (gain, distance, pitch) = (heard.gain, heard.distance, pitch * heard.doppler);
-                (heard.beyond, pan(io.link.layout(), heard.right, heard.ahead))
+                (heard.beyond, pan(context.link.layout(), heard.right, heard.ahead))
             }
         };
         self.nearness = if volume > 0.0 { gain / volume } else { 1.0 };
@@ -143,22 +143,22 @@ impl Voice {
     }
 
     /// Holds a voice at full scale if its gains would take it past [`OVERLOAD`].
-    fn contain_overload(&mut self, io: &mut Io, buses: &[BusState]) {
+    fn contain_overload(&mut self, context: &mut TickContext, buses: &[BusState]) {
         let onward = buses[self.bus.index()].volume.clamp(1e-5, 1.0);
         // A stream that has yet to open is taken to reach full scale.
-        let peak = self.peaks(io).map(|(_, loudest)| loudest);
+        let peak = self.peaks(context).map(|(_, loudest)| loudest);
         let heard_peak = peak.unwrap_or(1.0) * self.level * onward;
         if self.level > 1.0 && self.unheard.is_none() && heard_peak > OVERLOAD {
             self.aim.gains = self.aim.gains.map(|gain| gain / heard_peak);
             self.level /= heard_peak;
             if peak.is_some() && !std::mem::replace(&mut self.extra_mut().overloaded, true) {
-                io.trace.warn(&overload_warning(&format!("'{}'", io.cache.sound_name(self.sound))));
+                context.trace.warn(&overload_warning(&format!("'{}'", context.cache.sound_name(self.sound))));
             }
         }
     }
 
     /// Opens its stream when it is about to be heard, and closes it when it has not been for a while.
-    fn tend_stream(&mut self, io: &mut Io) -> Result<(), Reason> {
+    fn tend_stream(&mut self, context: &mut TickContext) -> Result<(), Reason> {
         let (Feed::Stream(_, stream), Some(shape)) = (&mut self.feed, &self.shape) else { return Ok(()) };
         // A one-shot waits for its stream even out of range, so that its timing does not depend on the listener.
         let wanted = self.unheard.is_none() || !(self.running || self.looping);
@@ -166,16 +166,16 @@ impl Voice {
         match *stream {
             None if wanted => {
                 let pitch = self.pitch.to.into();
-                match io.cache.open_stream(self.sound, shape.timeline, self.cursor.frame, pitch, self.music) {
+                match context.cache.open_stream(self.sound, shape.timeline, self.cursor.frame, pitch, self.music) {
                     // Music and loops keep asking.
                     Err(Reason::NoRoom) if self.looping || self.music => self.unheard = Some(Reason::NoRoom),
                     opened => *stream = opened?,
                 }
             }
             Some(_) if !wanted && (self.barred.is_some() || self.unheard_ticks > STREAM_GRACE) => {
-                self.close_stream(&mut io.cache)
+                self.close_stream(&mut context.cache)
             }
-            Some(id) => io.cache.feed_stream(id, self.cursor.frame),
+            Some(id) => context.cache.feed_stream(id, self.cursor.frame),
             None => {}
         }
         Ok(())

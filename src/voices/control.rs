@@ -1,7 +1,7 @@
 //! Changing a voice that is under way.
 
 use super::voice::{Feed, Shape};
-use super::{Control, Io, Params, PlayOptions, Voice, Voices};
+use super::{Control, Params, PlayOptions, TickContext, Voice, Voices};
 use crate::base::{Cursor, Frame, Gain, Number, Pitch, Reason, Seconds, Step, TICK, Vector, VoiceId};
 use crate::base::{decibels, options, to_seconds};
 use crate::cache::Cache;
@@ -25,6 +25,16 @@ options! {
 }
 
 impl PlayOptions {
+    /// Takes what `change` gives.
+    pub(crate) fn apply(&mut self, change: &VoiceChange) {
+        self.volume = change.volume.or(self.volume);
+        self.pitch = change.pitch.or(self.pitch);
+        self.position = self.position.map(|position| change.position.unwrap_or(position));
+        if let Some(params) = &change.params {
+            self.params.get_or_insert_default().extend(params.clone());
+        }
+    }
+
     /// The change that gives a voice these options' volume, pitch, position and parameters.
     pub(crate) fn as_change(&self) -> VoiceChange {
         let (volume, pitch) = (self.volume.or(Some(Gain::ONE)), self.pitch.or(Some(Pitch::ONE)));
@@ -56,27 +66,27 @@ impl Stop {
 
 impl Voices {
     /// Of two stops, the one that is over sooner counts.
-    pub fn stop(&mut self, io: &mut Io, id: VoiceId, stop: Stop) {
-        self.members(id).for_each(|id| self.stop_one(io, id, stop));
+    pub fn stop(&mut self, context: &mut TickContext, id: VoiceId, stop: Stop) {
+        self.members(id).for_each(|id| self.stop_one(context, id, stop));
     }
 
-    fn stop_one(&mut self, io: &mut Io, id: VoiceId, stop: Stop) {
+    fn stop_one(&mut self, context: &mut TickContext, id: VoiceId, stop: Stop) {
         let Some(voice) = self.get_mut(id) else { return };
-        if voice.frozen || voice.paused || (stop.at <= io.trace.now && (stop.fade == 0 || !voice.started)) {
-            self.end(io, id, stop.reason);
+        if voice.frozen || voice.paused || (stop.at <= context.now() && (stop.fade == 0 || !voice.started)) {
+            self.end(context, id, stop.reason);
         } else if voice.stop.is_none_or(|earlier| stop.end() < earlier.end()) {
             if voice.stop.is_some() {
-                voice.envelope = super::ramp::Ramp::steady(voice.fade(io.trace.now));
+                voice.envelope = super::ramp::Ramp::steady(voice.fade(context.now()));
             }
             voice.stop = Some(stop);
         }
     }
 
     /// Makes every voice let go of its sound, as the cache is about to.
-    pub fn let_go(&mut self, io: &mut Io) {
+    pub fn let_go(&mut self, context: &mut TickContext) {
         for voice in &mut self.live {
-            voice.detach(&mut io.link);
-            voice.let_go(&mut io.cache);
+            voice.detach(&mut context.link);
+            voice.let_go(&mut context.cache);
         }
     }
 }
@@ -125,10 +135,12 @@ impl Voice {
         !self.held && self.start_at < now + TICK as Frame
     }
 
-    /// Takes the volume, pitch, position and reach of `options`.
+    /// Takes the volume, pitch, position, reach, priority and loudness of `options`.
     pub fn retune(&mut self, options: &PlayOptions) {
         self.change(&options.as_change(), 0);
         self.falloff = super::Falloff::new(options);
+        self.priority = options.priority.map_or(0.0, Number::get) as f32;
+        self.loudness = options.loudness.map_or(0.0, |db| crate::base::gain_of(db.get() as f32));
     }
 
     pub fn change(&mut self, change: &VoiceChange, now: Frame) {
@@ -147,20 +159,20 @@ impl Voice {
     }
 
     /// The old place fades out as the new one fades in. A stream stands still until the new place is decoded.
-    pub fn seek(&mut self, io: &mut Io, seconds: Seconds) {
+    pub fn seek(&mut self, context: &mut TickContext, seconds: Seconds) {
         let Some(shape) = self.shape else { return self.extra_mut().seek = Some(seconds) };
         self.cursor = Cursor { frame: (seconds.get() * f64::from(shape.rate)).round() as u64, fraction: 0 };
-        self.detach(&mut io.link);
-        self.close_stream(&mut io.cache);
+        self.detach(&mut context.link);
+        self.close_stream(&mut context.cache);
         self.seeks += u32::from(self.started);
         self.running = false;
     }
 
     /// Its file has changed. A loop or a stream goes on in the new one from where it is, and the rest finish as they were.
-    pub fn renew(&mut self, io: &mut Io) {
+    pub fn renew(&mut self, context: &mut TickContext) {
         if self.shape.is_some() && (self.looping || !self.started || !matches!(self.feed, Feed::Sample(_))) {
             let position = Seconds::nearest(self.position());
-            self.seek(io, position);
+            self.seek(context, position);
             let extra = self.extra_mut();
             (extra.seek, extra.since) = (Some(position), None);
             (self.shape, self.feed) = (None, Feed::None);
@@ -220,7 +232,7 @@ impl Voice {
     /// Options that would play it again from where it is.
     pub fn options(&self, now: Frame) -> PlayOptions {
         let shaped = self.falloff.shaped.as_deref().cloned().unwrap_or_default();
-        let facing = self.motion.map(|motion| Vector(motion.forward)).filter(|_| self.name().is_none());
+        let facing = self.motion.map(|motion| Vector(motion.forward));
         let waiting = self.start_at.saturating_sub(now);
         PlayOptions {
             volume: Some(Gain::nearest(self.volume.to.into())),
@@ -230,7 +242,6 @@ impl Voice {
             delay: (waiting > 0).then(|| Seconds::nearest(to_seconds(waiting))),
             position: self.motion.filter(|_| self.actor.is_none()).map(|motion| Vector(motion.position)),
             priority: Some(Number::nearest(self.priority.into())),
-            id: self.name().map(String::from),
             loudness: (self.loudness > 0.0).then(|| Number::nearest(decibels(self.loudness).clamp(0.0, 250.0).into())),
             start: Some(Seconds::nearest(self.position())),
             rolloff: shaped.0,
@@ -258,10 +269,6 @@ impl Voice {
     pub fn reaches(&self, position: glam::DVec3, units_per_meter: f64) -> bool {
         let reach = self.falloff.reach(self.volume.to.into(), units_per_meter);
         self.motion.is_none_or(|motion| motion.position.distance(position) < reach)
-    }
-
-    pub fn is_paused(&self) -> bool {
-        self.paused
     }
 
     /// It started out of the listener's range, or is meant for another player.

@@ -2,7 +2,7 @@
 
 use super::ramp::Ramp;
 use super::voice::{Feed, Shape};
-use super::{Feeling, Io, Notice, Voice, Voices};
+use super::{Feeling, Notice, TickContext, Voice, Voices};
 use crate::base::{Error, Event, Frame, Reason, TICK, TICK_FRAMES};
 use crate::dsp::Gains;
 use crate::mixer::{Aim, Cut, Source, Start};
@@ -13,12 +13,12 @@ const SMOOTHING: u16 = 48;
 const MAX_MARKERS: usize = 64;
 
 impl Voices {
-    pub fn drive(&mut self, io: &mut Io) {
-        let now = io.trace.now;
+    pub fn drive(&mut self, context: &mut TickContext) {
+        let now = context.now();
         for voice in &mut self.live {
-            if let Some((reason, frame)) = voice.drive(io, now, &mut self.notices) {
+            if let Some((reason, frame)) = voice.drive(context, now, &mut self.notices) {
                 if let Some((track, _)) = voice.track.take() {
-                    io.link.release(track);
+                    context.link.release(track);
                 }
                 self.finishing.push((voice.id, reason, frame));
             }
@@ -29,19 +29,19 @@ impl Voices {
 impl Voice {
     /// Gives why and when it ends, if that is inside this tick.
     #[inline]
-    fn drive(&mut self, io: &mut Io, now: Frame, notices: &mut Vec<Notice>) -> Option<(Reason, Frame)> {
+    fn drive(&mut self, context: &mut TickContext, now: Frame, notices: &mut Vec<Notice>) -> Option<(Reason, Frame)> {
         if self.frozen {
-            self.stand_still(io, now);
+            self.stand_still(context, now);
             return None;
         }
         let stopped =
             self.stop.filter(|stop| stop.end() <= now + TICK_FRAMES).map(|stop| (stop.reason, stop.end().max(now)));
-        let ready = (self.running && self.barred.is_some()) || self.is_ready(&mut io.cache);
+        let ready = (self.running && self.barred.is_some()) || self.is_ready(&mut context.cache);
         if let Feed::Stream(_, Some(id)) = self.feed
             && !ready
-            && io.cache.stream(id).is_none_or(|(_, failed)| failed)
+            && context.cache.stream(id).is_none_or(|(_, failed)| failed)
         {
-            self.detach(&mut io.link);
+            self.detach(&mut context.link);
             return Some((Reason::Failed, now));
         }
         let mut offset = 0;
@@ -55,7 +55,7 @@ impl Voice {
             }
             offset = self.start_at.saturating_sub(now) as usize;
             self.begin(now + offset as Frame);
-            self.announce_feelings(io, now + offset as Frame, notices);
+            self.announce_feelings(context, now + offset as Frame, notices);
         }
         let shape = self.shape?;
 
@@ -63,32 +63,32 @@ impl Voice {
             self.barred = self.unheard.filter(|_| !self.music);
         }
         if self.unheard.is_none() && !ready {
-            self.starve(io);
+            self.starve(context);
         } else if self.unheard.is_some() {
-            self.detach(&mut io.link);
+            self.detach(&mut context.link);
         } else {
-            self.sound(io, &shape, now, offset, beginning);
+            self.sound(context, &shape, now, offset, beginning);
         }
         if self.unheard != self.traced {
             self.traced = self.unheard;
-            let (voice, sound) = (self.serial, io.cache.sound_name(self.sound));
+            let (voice, sound) = (self.serial, context.cache.sound_name(self.sound));
             if let Some(reason) = self.unheard {
-                io.trace.record(|| Event::VoiceVirtual { voice, sound, reason });
+                context.trace.record(|| Event::VoiceVirtual { voice, sound, reason });
             }
         }
 
         let (from, end) = (self.cursor, shape.timeline.end());
         self.cursor = from.after(self.aim.step, TICK - offset);
         if shape.has_markers {
-            self.pass_markers(io, &shape, from.frame, notices);
+            self.pass_markers(context, &shape, from.frame, notices);
         }
         let finished = (self.cursor.frame >= end)
             .then(|| (Reason::Finished, now + (offset + from.frames_before(end, self.aim.step, TICK)) as Frame));
         finished.filter(|finish| stopped.is_none_or(|stop| finish.1 <= stop.1)).or(stopped)
     }
 
-    fn stand_still(&mut self, io: &mut Io, now: Frame) {
-        self.detach(&mut io.link);
+    fn stand_still(&mut self, context: &mut TickContext, now: Frame) {
+        self.detach(&mut context.link);
         for ramp in [&mut self.volume, &mut self.pitch, &mut self.envelope] {
             ramp.hold(now, TICK_FRAMES);
         }
@@ -108,11 +108,11 @@ impl Voice {
     }
 
     /// A shake is felt even if the sound is culled, but not from out of range.
-    fn announce_feelings(&mut self, io: &mut Io, frame: Frame, notices: &mut Vec<Notice>) {
+    fn announce_feelings(&mut self, context: &mut TickContext, frame: Frame, notices: &mut Vec<Notice>) {
         let feelings = self.trim.as_mut().map(|trim| std::mem::take(&mut trim.feelings));
         for feeling in feelings.into_iter().flatten().filter(|_| !self.beyond) {
             let voice = self.serial;
-            io.trace.record(|| {
+            context.trace.record(|| {
                 if let Feeling::Shake(_) = feeling {
                     Event::Shake { voice, frame }
                 } else {
@@ -124,20 +124,22 @@ impl Voice {
     }
 
     /// Its stream is behind. It keeps time, and is heard again when the disk catches up.
-    fn starve(&mut self, io: &mut Io) {
+    fn starve(&mut self, context: &mut TickContext) {
         if self.track.is_some() {
-            io.trace.record(|| Event::Underrun { voice: self.serial, sound: io.cache.sound_name(self.sound) });
-            io.trace.warn(&Error::new(format!(
+            context
+                .trace
+                .record(|| Event::Underrun { voice: self.serial, sound: context.cache.sound_name(self.sound) });
+            context.trace.warn(&Error::new(format!(
                 "'{}' has gaps: the disk cannot keep up with the streams",
-                io.cache.sound_name(self.sound)
+                context.cache.sound_name(self.sound)
             )));
         }
         self.unheard = self.traced.or(Some(Reason::TooLate));
-        self.detach(&mut io.link);
+        self.detach(&mut context.link);
     }
 
     #[inline]
-    fn sound(&mut self, io: &mut Io, shape: &Shape, now: Frame, offset: usize, beginning: bool) {
+    fn sound(&mut self, context: &mut TickContext, shape: &Shape, now: Frame, offset: usize, beginning: bool) {
         let scaled = |gain: f32| self.aim.gains.map(|part| part * gain);
         let cut = self.stop.filter(|stop| stop.fade == 0 && stop.at < now + TICK_FRAMES + Frame::from(SMOOTHING));
         let cut = cut
@@ -145,17 +147,17 @@ impl Voice {
         let aim = Aim { gains: scaled(self.fade(now + TICK_FRAMES)), cut, ..self.aim };
         let mut pieces = None;
         if let Feed::Stream(_, Some(id)) = self.feed
-            && let Some((stream, _)) = io.cache.stream(id)
+            && let Some((stream, _)) = context.cache.stream(id)
             && (std::mem::take(&mut stream.fresh) || self.track.is_none())
         {
             pieces = Some(Source::Pieces(stream.pieces()));
         }
         if let Some((track, sent)) = &mut self.track {
             if let Some(pieces) = pieces {
-                io.link.feed(*track, pieces);
+                context.link.feed(*track, pieces);
             }
             if std::mem::replace(sent, aim) != aim {
-                io.link.aim(*track, aim);
+                context.link.aim(*track, aim);
             }
             return;
         }
@@ -175,14 +177,18 @@ impl Voice {
         };
         let (timeline, channels, point) = (shape.timeline, shape.channels, self.motion.is_some());
         let start = Start { source, timeline, cursor: self.cursor, offset, from, aim, bus: self.bus, channels, point };
-        self.track = Some((io.link.start(start), aim));
+        self.track = Some((context.link.start(start), aim));
         self.heard = true;
-        io.trace.record(|| Event::VoiceStart { voice: self.serial, sound: io.cache.sound_name(self.sound), frame });
+        context.trace.record(|| Event::VoiceStart {
+            voice: self.serial,
+            sound: context.cache.sound_name(self.sound),
+            frame,
+        });
     }
 
     /// Reports the markers between unrolled frame `from` and the cursor.
-    fn pass_markers(&self, io: &Io, shape: &Shape, mut from: u64, notices: &mut Vec<Notice>) {
-        let markers = io.cache.sound_info(self.sound).map_or(&[][..], |info| &info.markers);
+    fn pass_markers(&self, context: &TickContext, shape: &Shape, mut from: u64, notices: &mut Vec<Notice>) {
+        let markers = context.cache.sound_info(self.sound).map_or(&[][..], |info| &info.markers);
         let room = notices.len() + MAX_MARKERS;
         while let Some((frame, run)) = shape.timeline.locate(from).filter(|_| from < self.cursor.frame) {
             let run = run.min(self.cursor.frame - from);

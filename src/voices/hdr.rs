@@ -1,9 +1,9 @@
 //! High dynamic range: a window that follows the loudest voice, and hides what falls under it.
 
 use super::voice::Feed;
-use super::{Io, Voice, Voices};
+use super::{TickContext, Voice, Voices};
 use crate::base::{
-    Number, Reason, Result, Sample, Seconds, TICK_FRAMES, decibels, ensure, gain_of, options, to_seconds, words,
+    Number, Reason, Result, Sample, Seconds, TICK_FRAMES, check_range, decibels, gain_of, options, to_seconds, words,
 };
 
 /// A sound counts as at its loudest until it is this many decibels under its peak, so that noise does not shake the top.
@@ -45,28 +45,39 @@ pub struct Hdr {
     top: f32,
 }
 
+impl HdrOptions {
+    /// What the window starts with.
+    pub(crate) fn initial() -> Self {
+        let [window, min_top] = [40.0, 80.0].map(|db| Some(Number::nearest(db)));
+        Self { preset: None, window, min_top, attack: Some(Seconds::ZERO), release: Some(Seconds::nearest(0.5)) }
+    }
+
+    /// Checks the ranges, and puts a preset's width in its place.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        let preset = self.preset.map(|preset| Number::nearest(if preset == HdrPreset::Tv { 40.0 } else { 70.0 }));
+        check_range("window", self.window, 1.0, 200.0)?;
+        check_range("min_top", self.min_top, 0.0, 250.0)?;
+        Ok(Self { preset: None, window: self.window.or(preset), ..*self })
+    }
+}
+
 impl Default for Hdr {
     fn default() -> Self {
-        Self { window: 40.0, min_top: 80.0, attack: Seconds::ZERO, release: Seconds::nearest(0.5), top: 80.0 }
+        let mut hdr = Self { window: 0.0, min_top: 0.0, attack: Seconds::ZERO, release: Seconds::ZERO, top: 0.0 };
+        hdr.set(&HdrOptions::initial());
+        hdr
     }
 }
 
 impl Hdr {
-    pub fn set(&mut self, options: &HdrOptions) -> Result<()> {
-        let preset = options.preset.map(|preset| if preset == HdrPreset::Tv { 40.0 } else { 70.0 });
-        let window = options.window.map(Number::get).or(preset).unwrap_or(self.window.into());
-        let min_top = options.min_top.map_or(self.min_top.into(), Number::get);
-        ensure!((1.0..=200.0).contains(&window), "window is from 1 to 200 dB, not {window}");
-        ensure!((0.0..=250.0).contains(&min_top), "min_top is from 0 to 250 dB, not {min_top}");
-        let top = if self.top == self.min_top { min_top as f32 } else { self.top.max(min_top as f32) };
-        let (attack, release) = (options.attack.unwrap_or(self.attack), options.release.unwrap_or(self.release));
-        *self = Self { window: window as f32, min_top: min_top as f32, attack, release, top };
-        Ok(())
-    }
-
-    pub fn options(&self) -> HdrOptions {
-        let [window, min_top] = [self.window, self.min_top].map(|db| Some(Number::nearest(db.into())));
-        HdrOptions { preset: None, window, min_top, attack: Some(self.attack), release: Some(self.release) }
+    /// `options` have been checked.
+    pub fn set(&mut self, options: &HdrOptions) {
+        let min_top = options.min_top.map_or(self.min_top, |db| db.get() as f32);
+        self.top = if self.top == self.min_top { min_top } else { self.top.max(min_top) };
+        self.min_top = min_top;
+        self.window = options.window.map_or(self.window, |db| db.get() as f32);
+        self.attack = options.attack.unwrap_or(self.attack);
+        self.release = options.release.unwrap_or(self.release);
     }
 
     /// The top and the bottom, in decibels.
@@ -82,15 +93,15 @@ impl Hdr {
 
 impl Voices {
     /// Moves the window, and scales each voice that has a loudness to its place in it.
-    pub(super) fn apply_hdr(&mut self, io: &mut Io, any: bool) {
+    pub(super) fn apply_hdr(&mut self, context: &mut TickContext, any: bool) {
         if !any {
             return self.hdr.follow(f32::NEG_INFINITY);
         }
-        let now = io.trace.now;
+        let now = context.now();
         let counts =
             |voice: &&mut Voice| voice.loudness > 0.0 && voice.unheard.is_none() && !voice.frozen && voice.is_due(now);
         let levels = self.live.iter_mut().filter(counts).map(|voice| {
-            let envelope = voice.envelope_now(io).map_or(0.0, |share| (share * gain_of(PLATEAU)).min(1.0));
+            let envelope = voice.envelope_now(context).map_or(0.0, |share| (share * gain_of(PLATEAU)).min(1.0));
             voice.loudness
                 * voice.level
                 * envelope
@@ -114,14 +125,14 @@ impl Voices {
 
 impl Voice {
     /// Its sound's peak level about now, where full scale is 1, and that of its loudest moment so far.
-    pub(super) fn peaks(&self, io: &mut Io) -> Option<(f32, f32)> {
+    pub(super) fn peaks(&self, context: &mut TickContext) -> Option<(f32, f32)> {
         let of = |sample: &Sample, frame: u64| {
             (sample.envelope.at(frame as usize) * sample.scale, sample.envelope.peak() * sample.scale)
         };
         match &self.feed {
             Feed::Sample(sample) => Some(of(sample, self.shape?.timeline.locate(self.cursor.frame)?.0)),
             Feed::Stream(_, id) => {
-                let piece = io.cache.stream((*id)?)?.0.piece_at(self.cursor.frame)?;
+                let piece = context.cache.stream((*id)?)?.0.piece_at(self.cursor.frame)?;
                 Some(of(&piece.sample, self.cursor.frame - piece.start))
             }
             Feed::None => None,
@@ -129,15 +140,15 @@ impl Voice {
     }
 
     /// Its sound's level now, as a share of its loudest.
-    fn envelope_now(&mut self, io: &mut Io) -> Option<f32> {
-        let (now, loudest) = self.peaks(io)?;
+    fn envelope_now(&mut self, context: &mut TickContext) -> Option<f32> {
+        let (now, loudest) = self.peaks(context)?;
         self.loudest = self.loudest.max(loudest);
         // A sound that is silent throughout has no shape to follow.
         Some(if self.loudest == 0.0 { 1.0 } else { now / self.loudest })
     }
 
     /// The peak level that it is being mixed at, before its buses.
-    pub fn sounding_level(&self, io: &mut Io) -> f32 {
-        self.track.and_then(|_| self.peaks(io)).map_or(0.0, |(now, _)| now * self.level)
+    pub fn sounding_level(&self, context: &mut TickContext) -> f32 {
+        self.track.and_then(|_| self.peaks(context)).map_or(0.0, |(now, _)| now * self.level)
     }
 }

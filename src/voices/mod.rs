@@ -5,6 +5,7 @@
 
 mod blend;
 mod choose;
+mod context;
 mod control;
 mod drive;
 mod groups;
@@ -17,16 +18,18 @@ mod voice;
 
 pub use blend::{Blend, Control, Feeling, Rumble, Shake, Trim};
 pub use choose::overload_warning;
+pub use context::TickContext;
 pub use control::{Stop, VoiceChange};
 pub use hdr::{HdrOptions, HdrPreset};
 pub use occlusion::Occlusion;
+pub(crate) use options::sound_options;
 pub use options::{Cone, Param, Params, PlayOptions, Rolloff, RolloffKind};
 pub use spatial::{Falloff, Listener, Motion};
 pub use voice::{Launch, Voice};
 
-use crate::base::{ActorId, Event, Frame, Owner, Place, Reason, Status, Tally, Trace, VoiceId};
+use crate::base::{ActorId, Event, Frame, Place, Reason, Status, VoiceId};
 use crate::cache::{Cache, FileId};
-use crate::mixer::Link;
+use crate::lifecycle::{Owner, Tally};
 use slotmap::SlotMap;
 use std::collections::VecDeque;
 
@@ -35,18 +38,13 @@ const MAX_LIVE: usize = 1 << 18;
 /// This many ended voices can still say why they ended.
 const MAX_REMEMBERED: usize = 1 << 16;
 
-/// What voices work with.
-pub struct Io {
-    pub cache: Cache,
-    pub link: Link,
-    pub trace: Trace,
-}
-
 enum Record {
     /// Its place among the live.
     Live(usize),
     /// The voices of one play of a patch.
-    Group(Box<groups::Group>),
+    Group(Vec<VoiceId>),
+    /// A handle for a loop that a load has yet to start.
+    Reserved,
     Ended {
         reason: Reason,
         duration: Option<f64>,
@@ -103,52 +101,62 @@ pub struct BusState {
 
 impl Voices {
     /// Makes a voice. It may have ended already, if its sound cannot be had.
-    pub fn launch(&mut self, io: &mut Io, launch: Launch, options: &PlayOptions, refusal: Option<Reason>) -> VoiceId {
+    pub fn launch(
+        &mut self,
+        context: &mut TickContext,
+        launch: Launch,
+        options: &PlayOptions,
+        refusal: Option<Reason>,
+    ) -> VoiceId {
         self.plays += 1;
         let id = self.records.insert(Record::Live(self.live.len()));
         let asked = launch.asked;
-        let mut voice = Voice::new(id, self.plays, launch, options, io.trace.now);
-        let place = io.trace.recorder.as_ref().and_then(|_| (io.trace.locate)());
-        io.trace.record(|| Event::Play {
+        let mut voice = Voice::new(id, self.plays, launch, options, context.now());
+        let place = context.trace.recorder.as_ref().and_then(|_| (context.trace.locate)());
+        context.trace.record(|| Event::Play {
             voice: voice.serial,
-            sound: io.cache.sound_name(voice.sound),
-            asked: asked.map(|asked| io.cache.sound_name(asked)),
+            sound: context.cache.sound_name(voice.sound),
+            asked: asked.map(|asked| context.cache.sound_name(asked)),
             position: voice.motion.map(|motion| motion.position.into()),
             place,
         });
-        io.cache.pin(voice.sound);
+        context.cache.pin(voice.sound);
         let refusal = refusal.or((self.live.len() >= MAX_LIVE).then_some(Reason::VoiceLimit));
-        let refusal = refusal.or_else(|| voice.fetch(io).err());
+        let refusal = refusal.or_else(|| voice.fetch(context).err());
         if refusal.is_none() && voice.shape.is_none() {
             // If its sample turns out not to exist, the error should still name the line that asked for it.
-            voice.extra_mut().place = io.trace.culprit().map(Box::<Place>::new);
+            voice.extra_mut().place = context.trace.culprit().map(Box::<Place>::new);
         }
         self.tally.add(voice.owner, 1);
         self.live.push(voice);
         if let Some(reason) = refusal {
-            self.end(io, id, reason);
+            self.end(context, id, reason);
         }
         id
     }
 
     /// Ends the voices that finished in the last tick.
-    pub fn retire(&mut self, io: &mut Io) {
+    pub fn retire(&mut self, context: &mut TickContext) {
         let mut finishing = std::mem::take(&mut self.finishing);
-        finishing.drain(..).for_each(|(id, reason, frame)| self.remove(io, id, reason, frame));
+        finishing.drain(..).for_each(|(id, reason, frame)| self.remove(context, id, reason, frame));
         self.finishing = finishing;
     }
 
     /// Ends a voice now. If it is sounding, the mixer fades it over the coming tick.
-    pub fn end(&mut self, io: &mut Io, id: VoiceId, reason: Reason) {
-        self.members(id).for_each(|id| self.remove(io, id, reason, io.trace.now));
+    pub fn end(&mut self, context: &mut TickContext, id: VoiceId, reason: Reason) {
+        self.members(id).for_each(|id| self.remove(context, id, reason, context.now()));
     }
 
-    pub fn end_all(&mut self, io: &mut Io, reason: Reason, doomed: impl Fn(&Voice, &Cache) -> bool) {
-        let doomed: Vec<_> = self.live.iter().filter(|voice| doomed(voice, &io.cache)).map(|voice| voice.id).collect();
-        doomed.into_iter().for_each(|id| self.end(io, id, reason));
+    pub fn end_all(&mut self, context: &mut TickContext, reason: Reason, doomed: impl Fn(&Voice, &Cache) -> bool) {
+        let doomed: Vec<_> =
+            self.live.iter().filter(|voice| doomed(voice, &context.cache)).map(|voice| voice.id).collect();
+        doomed.into_iter().for_each(|id| self.end(context, id, reason));
     }
 
-    fn remove(&mut self, io: &mut Io, id: VoiceId, reason: Reason, frame: Frame) {
+    fn remove(&mut self, context: &mut TickContext, id: VoiceId, reason: Reason, frame: Frame) {
+        if let Some(Record::Reserved) = self.records.get(id) {
+            return self.remember(id, reason, None, 0.0);
+        }
         let Some(&Record::Live(index)) = self.records.get(id) else { return };
         let mut voice = self.live.swap_remove(index);
         if let Some(moved) = self.live.get(index) {
@@ -156,32 +164,50 @@ impl Voices {
         }
         let group = voice.group.filter(|&group| self.leave_group(group, id));
         for id in [id].into_iter().chain(group) {
-            self.records[id] = Record::Ended { reason, duration: voice.duration(), position: voice.position() };
-            self.notices.push(Notice::Ended(id, reason));
-            self.remembered.push_back(id);
-            if self.remembered.len() > MAX_REMEMBERED {
-                self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
-            }
+            self.remember(id, reason, voice.duration(), voice.position());
         }
-        self.tally.add(voice.owner, -1);
-        voice.detach(&mut io.link);
-        voice.let_go(&mut io.cache);
-        io.cache.unpin(voice.sound);
-        let (sound, heard) = (io.cache.sound_name(voice.sound), voice.heard);
-        io.trace.record(|| Event::VoiceEnd { voice: voice.serial, sound, reason, frame, heard });
+        self.tally.subtract(voice.owner, 1);
+        voice.detach(&mut context.link);
+        voice.let_go(&mut context.cache);
+        context.cache.unpin(voice.sound);
+        let (sound, heard) = (context.cache.sound_name(voice.sound), voice.heard);
+        context.trace.record(|| Event::VoiceEnd { voice: voice.serial, sound, reason, frame, heard });
+    }
+
+    fn remember(&mut self, id: VoiceId, reason: Reason, duration: Option<f64>, position: f64) {
+        self.records[id] = Record::Ended { reason, duration, position };
+        self.notices.push(Notice::Ended(id, reason));
+        self.remembered.push_back(id);
+        if self.remembered.len() > MAX_REMEMBERED {
+            self.remembered.pop_front().map(|oldest| self.records.remove(oldest));
+        }
+    }
+
+    /// A handle that is `pending` until [`Voices::supersede`] gives it a voice.
+    pub fn reserve(&mut self) -> VoiceId {
+        self.records.insert(Record::Reserved)
+    }
+
+    pub fn is_reserved(&self, id: VoiceId) -> bool {
+        matches!(self.records.get(id), Some(Record::Reserved))
+    }
+
+    /// How many voices there have been. It is the last one's serial number.
+    pub fn plays(&self) -> u64 {
+        self.plays
     }
 
     /// None once it has ended. For a patch it is the one of its voices that is doing the most.
     pub fn get(&self, id: VoiceId) -> Option<&Voice> {
         match self.records.get(id)? {
             Record::Live(index) => self.live.get(*index),
-            Record::Group(group) => {
+            Record::Group(members) => {
                 let order = [Status::Playing, Status::Pending, Status::Virtual];
                 let rank =
                     |voice: &&Voice| order.iter().position(|&status| status == voice.status()).unwrap_or(order.len());
-                group.members.iter().filter_map(|&member| self.get(member)).min_by_key(rank)
+                members.iter().filter_map(|&member| self.get(member)).min_by_key(rank)
             }
-            Record::Ended { .. } => None,
+            Record::Ended { .. } | Record::Reserved => None,
         }
     }
 
@@ -193,25 +219,25 @@ impl Voices {
         &self.live
     }
 
-    /// Gives `heir` the one-shots that `owner` has started.
-    pub fn bequeath(&mut self, owner: Owner, heir: Owner) {
-        for voice in self.live.iter_mut().filter(|voice| owner.covers(voice.owner) && !voice.looping && voice.started) {
-            self.tally.add(std::mem::replace(&mut voice.owner, heir), -1);
+    /// Gives `heir` the one-shots of the `doomed` owners that have started, so that they finish.
+    pub fn pass_on_one_shots(&mut self, doomed: impl Fn(Owner) -> bool, heir: Owner) {
+        for voice in self.live.iter_mut().filter(|voice| doomed(voice.owner) && !voice.looping && voice.started) {
+            self.tally.subtract(std::mem::replace(&mut voice.owner, heir), 1);
             self.tally.add(heir, 1);
         }
     }
 
     /// Moves the voices of a file that has changed to its new content.
-    pub fn renew(&mut self, io: &mut Io, file: FileId) {
+    pub fn renew(&mut self, context: &mut TickContext, file: FileId) {
         for voice in &mut self.live {
-            if io.cache.file_of(voice.sound) == file {
-                voice.renew(io);
+            if context.cache.file_of(voice.sound) == file {
+                voice.renew(context);
             }
         }
     }
 
     pub fn status(&self, id: VoiceId) -> Status {
-        self.get(id).map_or(Status::Ended, Voice::status)
+        self.get(id).map_or(if self.is_reserved(id) { Status::Pending } else { Status::Ended }, Voice::status)
     }
 
     pub fn reason(&self, id: VoiceId) -> Option<Reason> {

@@ -4,10 +4,11 @@ use super::control::Stop;
 use super::occlusion::Path;
 use super::ramp::Ramp;
 use super::spatial::{Falloff, Motion};
-use super::{Io, PlayOptions, Trim};
-use crate::base::{ActorId, Cursor, Error, Frame, LoopRange, Number, Owner, Place, Reason, Sample, Seconds, Status};
+use super::{PlayOptions, TickContext, Trim};
+use crate::base::{ActorId, Cursor, Error, Frame, LoopRange, Number, Place, Reason, Sample, Seconds, Status};
 use crate::base::{StreamId, Timeline, VoiceId, gain_of, to_seconds};
 use crate::cache::{Cache, LoadType, SoundId, Supply};
+use crate::lifecycle::Owner;
 use crate::mixer::{Aim, BusId, Link, TrackId};
 use std::sync::Arc;
 
@@ -80,7 +81,6 @@ pub enum Feed {
 #[derive(Default)]
 pub struct Extra {
     pub place: Option<Box<Place>>,
-    pub id: Option<String>,
     pub since: Option<Frame>,
     pub region: Option<(Seconds, Option<Seconds>)>,
     /// Seconds to go to once the sound's rate is known.
@@ -158,9 +158,8 @@ impl Voice {
     pub(super) fn new(id: VoiceId, serial: u64, launch: Launch, options: &PlayOptions, now: Frame) -> Self {
         let Launch { owner, sound, bus, actor, motion, only_for, music, held, patience, since, region, trim, .. } =
             launch;
-        let rare = options.id.is_some() || options.start.is_some() || since.is_some() || region.is_some();
-        let extra =
-            rare.then(|| Extra { id: options.id.clone(), since, region, seek: options.start, ..Extra::default() });
+        let rare = options.start.is_some() || since.is_some() || region.is_some();
+        let extra = rare.then(|| Extra { since, region, seek: options.start, ..Extra::default() });
         Self {
             id,
             serial,
@@ -215,8 +214,8 @@ impl Voice {
     }
 
     /// Asks the cache for its sound. An error is the reason that the voice must end.
-    pub(super) fn fetch(&mut self, io: &mut Io) -> Result<(), Reason> {
-        self.feed = match io.cache.supply(self.sound, self.music) {
+    pub(super) fn fetch(&mut self, context: &mut TickContext) -> Result<(), Reason> {
+        self.feed = match context.cache.supply(self.sound, self.music) {
             Supply::Wait => return Ok(()),
             Supply::Sample(sample) => Feed::Sample(sample),
             Supply::Stream(kind) => Feed::Stream(kind, None),
@@ -224,18 +223,19 @@ impl Voice {
             Supply::Refused(reason) => return Err(reason),
             Supply::Missing(error) => {
                 let asked_at = self.extra.as_mut().and_then(|extra| extra.place.take()).map(|place| *place);
-                io.trace.error(&error.at(asked_at.or_else(|| io.trace.culprit())));
+                context.trace.error(&error.at(asked_at.or_else(|| context.trace.culprit())));
                 return Err(Reason::NotFound);
             }
         };
-        if let Some(info) = io.cache.sound_info(self.sound).filter(|_| self.shape.is_none()) {
+        if let Some(info) = context.cache.sound_info(self.sound).filter(|_| self.shape.is_none()) {
             let mut timeline = info.timeline(self.looping);
             if let Some((start, end)) = self.extra.as_ref().and_then(|extra| extra.region) {
                 let frame = |seconds: Seconds| (seconds.get() * f64::from(info.rate)).round() as u64;
                 let region = LoopRange::within(frame(start), end.map_or(info.frames, frame), info.frames);
                 let Some(region) = region else {
-                    let (name, length) = (io.cache.sound_name(self.sound), info.frames as f64 / f64::from(info.rate));
-                    io.trace.error(&Error::new(format!(
+                    let (name, length) =
+                        (context.cache.sound_name(self.sound), info.frames as f64 / f64::from(info.rate));
+                    context.trace.error(&Error::new(format!(
                         "'{name}' lasts {length:.2} s, and has nothing in its section at {} s",
                         start.get()
                     )));
@@ -248,10 +248,10 @@ impl Voice {
             let has_markers = !info.markers.is_empty();
             self.shape = Some(Shape { timeline, rate, channels: info.channels, frames: info.frames, has_markers });
             if let Some(seconds) = self.extra.as_mut().and_then(|extra| extra.seek.take()) {
-                self.seek(io, seconds);
+                self.seek(context, seconds);
             }
             if let Some(since) = self.extra.as_ref().and_then(|extra| extra.since) {
-                let seconds = to_seconds(io.trace.now - since) * f64::from(self.pitch.to);
+                let seconds = to_seconds(context.now() - since) * f64::from(self.pitch.to);
                 self.cursor.frame += (seconds * f64::from(rate)).round() as u64;
             }
         }
@@ -299,11 +299,6 @@ impl Voice {
             Feed::Sample(_) => Some(LoadType::Resident),
             Feed::Stream(kind, _) => Some(kind),
         }
-    }
-
-    /// The `id` that it was played with.
-    pub fn name(&self) -> Option<&str> {
-        self.extra.as_ref()?.id.as_deref()
     }
 
     pub fn duration(&self) -> Option<f64> {

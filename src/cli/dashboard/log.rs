@@ -75,8 +75,9 @@ impl Log {
         match (&record.event, record.problem()) {
             _ if self.lock().plain => hark::console(record),
             (Event::Warning(_), Some(problem)) => self.warn(&problem),
-            (_, Some(problem)) => {
-                self.lock().refused_edit |= problem.contains(hark::EDIT_REFUSED);
+            (event, Some(problem)) => {
+                self.lock().refused_edit |=
+                    matches!(event, Event::ScriptError(error) if error.kind == hark::ErrorKind::EditRefused);
                 self.add(Color::Red, &problem);
             }
             (Event::Reload { file }, _) => {

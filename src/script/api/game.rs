@@ -1,9 +1,9 @@
 use super::{plain, with};
 use crate::base::{SettingValue, options, to_seconds};
-use crate::engine::PauseOptions;
 
 use crate::script::binding::bindings;
-use crate::script::{levels, restore, shared, staging, tasks};
+use crate::script::{host_state, saves, scripts};
+use crate::world::PauseOptions;
 use mlua::BorrowedStr;
 
 options! {
@@ -16,73 +16,62 @@ options! {
 bindings! {
     /// Ends the level that is loaded, caches the new one's files, and runs `scripts/levels/NAME.lua`.
     fn "level.load"(lua, name: BorrowedStr, options: Option<LevelOptions>) {
-        levels::load(lua, &name, options.and_then(|options| options.mode))?
+        scripts::load_level(lua, &name, options.and_then(|options| options.mode))?
     }
 
     /// Ends the level, and removes all that its script made.
     fn "level.unload"(lua) {
-        levels::unload(lua)?
+        scripts::unload_level(lua)?
     }
 
     /// The level that is loaded, in lower case.
-    fn "level.name"(lua) -> "string?" {
-        restore::open_level(lua)?;
-shared(lua).level.as_ref().map(|level| level.name.to_string())
+    pub fn "level.name"(lua) -> "string?" {
+        saves::open_saved_level(lua)?;
+host_state(lua).scripts.level.as_ref().map(|level| level.name.to_string())
     }
 
     /// Writes `saves/NAME.save`. Gives the `file:line` of each waiting handler that a load would lose.
     fn "game.save"(lua, name: BorrowedStr) -> "string[]" {
-        shared(lua).refuse_mods()?;
-        tasks::emit_if_heard(lua, "game_saving");
-        if shared(lua).staged.is_some() {
-            let name = name.to_string();
-            staging::later(lua, move |lua| shared(lua).save_as(&name).map(drop)).map(|()| Vec::new())?
-        } else {
-            shared(lua).save_as(&name)?
-        }
+        saves::save_named(lua, &name)?
     }
 
     /// Goes back to a save once this tick's scripts have run. A damaged save is an error, and changes nothing.
     fn "game.load"(lua, name: BorrowedStr) {
-        shared(lua).refuse_mods()?;
-        restore::load_named(lua, &name)?
+        saves::load_named(lua, &name)?
     }
 
     /// Holds every voice and moving actor. Scripts and timers go on.
     fn "game.pause"(lua, options: Option<PauseOptions>) {
-        shared(lua).refuse_mods()?;
         with(lua, |engine| engine.pause_game(&options.unwrap_or_default()))?
     }
 
     /// Lets go what `game.pause` holds.
     fn "game.resume"(lua) {
-        shared(lua).refuse_mods()?;
         with(lua, |engine| engine.resume_game())
     }
 
     /// Whether `game.pause` is in force.
-    fn "game.paused"(lua) -> "boolean" {
+    pub fn "game.paused"(lua) -> "boolean" {
         with(lua, |engine| engine.is_paused())
     }
 
     /// As `now()`, but a load puts it back to what it was at the save. Use it for times that are kept in `state`.
-    fn "game.time"(lua) -> "number" {
-        to_seconds(shared(lua).game_time())
+    pub fn "game.time"(lua) -> "number" {
+        to_seconds(host_state(lua).engine.game_time())
     }
 
     /// The names of the mods that are on, in load order.
-    fn "game.mods"(lua) -> "string[]" {
-        shared(lua).mods.names().map(String::from).collect::<Vec<_>>()
+    pub fn "game.mods"(lua) -> "string[]" {
+        host_state(lua).mods.names().map(String::from).collect::<Vec<_>>()
     }
 
     /// A setting's value. A switch is 0 or 1.
-    fn "settings.get"(lua, name: BorrowedStr) -> "any" {
+    pub fn "settings.get"(lua, name: BorrowedStr) -> "any" {
         plain(lua, &with(lua, |engine| engine.settings().get(&name))?)?
     }
 
     /// Changes a setting, with immediate effect.
     fn "settings.set"(lua, name: BorrowedStr, value: SettingValue) {
-        shared(lua).refuse_mods()?;
         with(lua, |engine| engine.set(&name, &value.to_string()))?
     }
 }

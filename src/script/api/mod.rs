@@ -13,7 +13,7 @@ mod world;
 pub use libraries::call_bound;
 
 use super::binding::Binding;
-use super::shared;
+use super::host_state;
 use crate::base::{Result, Vector};
 use crate::engine::Engine;
 use mlua::serde::SerializeOptions;
@@ -38,7 +38,7 @@ pub fn all() -> impl Iterator<Item = &'static Binding> {
 
 #[inline]
 fn with<T>(lua: &Lua, call: impl FnOnce(&mut Engine) -> T) -> T {
-    call(&mut shared(lua).engine)
+    call(&mut host_state(lua).engine)
 }
 
 /// A Rust value as plain Lua tables, with nil for None.
@@ -50,6 +50,6 @@ pub fn plain(lua: &Lua, value: &impl Serialize) -> Result<Value> {
 pub fn vector(lua: &Lua, vector: Option<Vector>) -> Result<Option<Table>> {
     let Some(vector) = vector else { return Ok(None) };
     let table = lua.create_sequence_from(<[f64; 3]>::from(vector))?;
-    table.set_metatable(Some(shared(lua).kit.vector.clone()))?;
+    table.set_metatable(Some(host_state(lua).sandbox.vector.clone()))?;
     Ok(Some(table))
 }

@@ -8,6 +8,8 @@ mod formats;
 mod instruments;
 #[path = "../examples/demo_module/it.rs"]
 mod it;
+#[path = "modules/levels.rs"]
+mod levels;
 #[path = "modules/packages.rs"]
 mod packages;
 #[path = "modules/reference.rs"]

@@ -88,6 +88,15 @@ pub fn xm() -> Vec<u8> {
     laid_out(166, &parts).into_iter().chain(changes).collect()
 }
 
+/// An IT or an XM with OpenMPT's properties of the song after it. Each has its code and its value.
+pub fn extended(mut module: Vec<u8>, properties: &[(&str, u32)]) -> Vec<u8> {
+    module.extend(b"STPM");
+    for (code, value) in properties {
+        module.extend(code.bytes().rev().chain([4, 0]).chain(value.to_le_bytes()));
+    }
+    module
+}
+
 /// An Unreal package with `module` as its one object, of the class `class`.
 pub fn umx(version: u8, class: &str, module: &[u8]) -> Vec<u8> {
     package(version, &[(class, "Cave", module)])

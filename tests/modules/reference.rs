@@ -8,8 +8,9 @@ use std::process::Command;
 const WINDOW: usize = 2048;
 
 fn corpus(keep: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus/module");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
+    let entries = ["module", "tracker"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| keep(name(path)));
     paths.sort();
     assert!(!paths.is_empty());
@@ -20,7 +21,7 @@ fn songs() -> Vec<PathBuf> {
     corpus(|name| !name.starts_with("case_") && !name.starts_with("stub_"))
 }
 
-fn name(path: &Path) -> &str {
+pub fn name(path: &Path) -> &str {
     path.file_name().unwrap().to_str().unwrap()
 }
 
@@ -32,7 +33,7 @@ fn subsong(path: &Path, number: usize) -> Vec<f32> {
     openmpt(path, &["--subsong", &number.to_string()])
 }
 
-fn openmpt(path: &Path, options: &[&str]) -> Vec<f32> {
+pub fn openmpt(path: &Path, options: &[&str]) -> Vec<f32> {
     let output = Command::new("openmpt123")
         .args(["--quiet", "--batch", "--stdout", "--float", "--samplerate", "48000", "--channels", "2"])
         .args(options)
@@ -82,7 +83,7 @@ fn compare(label: String, ours: &[f32], theirs: &[f32]) -> Option<String> {
     let level = 20.0 * (super::rms(ours) / super::rms(theirs)).log10();
     let seconds = ours.len() as f64 / 96_000.0;
     println!("| {label} | {seconds:.2} | {:+.2}% | {likeness:.3} | {level:+.1} |", 100.0 * length);
-    (!(length.abs() <= 0.01 && likeness >= 0.9)).then_some(label)
+    (!(length.abs() <= 0.01 && likeness >= 0.9 && level.abs() <= 1.0)).then_some(label)
 }
 
 fn misses_from_the_start(paths: Vec<PathBuf>) -> Vec<String> {

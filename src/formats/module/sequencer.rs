@@ -1,8 +1,11 @@
 //! Steps through a song's rows and ticks. It obeys the commands that act on the whole song, and makes no sound.
 
 use super::command::{Command, Effect, slide, stm_tempo};
-use super::song::{Format, MAX_CHANNELS, Order, Pattern, Song};
+use super::song::{Format, MAX_CHANNELS, Order, Pattern, Song, TempoMode};
 use crate::base::RATE;
+
+/// A millisecond. The work of playing and seeking grows with the number of ticks.
+const MIN_TICK_FRAMES: u64 = 48;
 
 /// Two that are equal play the same rows at the same times from then on.
 #[derive(Clone, PartialEq)]
@@ -13,6 +16,7 @@ pub struct Sequencer {
     pub tick: u32,
     pub speed: u8,
     tempo: f32,
+    tempo_mode: TempoMode,
     /// Out of 128.
     pub global_volume: u8,
     /// The order that an end marker leads back to.
@@ -51,6 +55,7 @@ impl Sequencer {
             tick: 0,
             speed: song.speed,
             tempo: song.tempo,
+            tempo_mode: song.tempo_mode,
             global_volume: song.global_volume,
             home: order,
             loop_counts: [0; MAX_CHANNELS],
@@ -208,8 +213,17 @@ impl Sequencer {
         self.row_ticks() * (1 + u32::from(self.plan.repeats.unwrap_or(0)))
     }
 
-    /// Trackers round a tick down to whole frames.
+    /// Trackers round a tick down to whole frames. In beats a minute OpenMPT carries the fraction on, so there the
+    /// nearest length is best.
     fn tick_frames(&self) -> u64 {
-        (2.5 * f64::from(RATE) / f64::from(self.tempo)) as u64
+        let (rate, tempo) = (f64::from(RATE), f64::from(self.tempo));
+        let frames = match self.tempo_mode {
+            TempoMode::Classic => 2.5 * rate / tempo,
+            TempoMode::TicksPerSecond => rate / tempo,
+            TempoMode::BeatsPerMinute { rows_per_beat } => {
+                (60.0 * rate / (tempo * f64::from(self.speed) * f64::from(rows_per_beat))).round()
+            }
+        };
+        (frames as u64).max(MIN_TICK_FRAMES)
     }
 }

@@ -35,7 +35,7 @@ pub struct Song {
     pub format: Format,
     pub channels: Vec<Setup>,
     pub orders: Vec<Order>,
-    /// Where a MOD or an XM goes after its last order.
+    /// Where it goes after its last order, if it says.
     pub restart: Option<usize>,
     pub patterns: Vec<Pattern>,
     /// Empty where cells name samples directly.
@@ -43,8 +43,8 @@ pub struct Song {
     pub samples: Vec<Sample>,
     /// Ticks a row.
     pub speed: u8,
-    /// A tick lasts 2.5 seconds divided by this.
     pub tempo: f32,
+    pub tempo_mode: TempoMode,
     /// Out of 128.
     pub global_volume: u8,
     /// The level of a full-scale sample at full volume, panned to one side.
@@ -68,8 +68,30 @@ pub struct Rules {
     pub old_effects: bool,
     /// Tone portamento remembers the same value as the other pitch slides.
     pub linked_slides: bool,
-    /// Panning keeps the power of the two sides the same, as in FastTracker, rather than their sum.
-    pub equal_power: bool,
+    pub pan_law: PanLaw,
+}
+
+/// What a tempo counts. Only OpenMPT has a choice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TempoMode {
+    /// Ticks in 2.5 seconds.
+    Classic,
+    TicksPerSecond,
+    BeatsPerMinute {
+        rows_per_beat: u16,
+    },
+}
+
+/// How a voice's level is shared between the two sides.
+#[derive(Clone, Copy, Default)]
+pub enum PanLaw {
+    /// Their sum stays the same.
+    #[default]
+    Linear,
+    /// Their power stays the same, as in FastTracker.
+    EqualPower,
+    /// The nearer side is at full level, and the other fades.
+    Balance,
 }
 
 /// How a channel starts. Pan runs from 0 at the left to 1 at the right.
@@ -273,6 +295,7 @@ impl Song {
             samples: Vec::new(),
             speed: 6,
             tempo: 125.0,
+            tempo_mode: TempoMode::Classic,
             global_volume: 128,
             gain: 0.0,
             rules: Rules::default(),

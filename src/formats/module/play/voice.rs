@@ -2,7 +2,7 @@
 
 use super::{envelope::Progress, filter::Filter, head::Head, head::RUN, pitch::wave};
 use crate::base::RATE;
-use crate::formats::module::song::{Action, Format, Instrument, Song};
+use crate::formats::module::song::{Action, Format, Instrument, PanLaw, Song};
 
 pub const MAX_BACKGROUND: usize = 128;
 /// The frames that a note takes to reach its level, and that any later change takes. Steps would click.
@@ -166,11 +166,15 @@ impl Voice {
         self.step = (f64::from(ratio) * 4_294_967_296.0) as u64;
 
         level *= gain * self.fade * (1.0 - f32::from(sample.attenuation) / 64.0) / 32_768.0;
-        let sides = match (self.controls.surround, song.rules.equal_power) {
-            (true, _) => [0.5, -0.5],
-            (_, true) => [(1.0 - pan).sqrt(), pan.sqrt()],
-            _ => [1.0 - pan, pan],
-        };
+        let pan = if self.controls.surround { 0.5 } else { pan };
+        let mut sides = [1.0 - pan, pan].map(|share| match song.rules.pan_law {
+            PanLaw::Linear => share,
+            PanLaw::EqualPower => share.sqrt(),
+            PanLaw::Balance => (2.0 * share).min(1.0),
+        });
+        if self.controls.surround {
+            sides[1] = -sides[1];
+        }
         self.ramp_frames = if self.goal.is_some() { RAMP } else { ATTACK };
         self.goal = Some(sides.map(|side| side * level));
     }

@@ -2,6 +2,7 @@
 
 use super::{
     at, count, it_packing, marked_orders,
+    openmpt::{self, MixLevels, Mixing},
     pcm::{Pcm, adpcm},
     tail,
 };
@@ -21,7 +22,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     let (samples, patterns) = (count("samples", fields.u16()?)?, count("patterns", fields.u16()?)?);
     let (tracker, version, flags) = (fields.u16()?, fields.u16()?, fields.u16()?);
     song.global_volume = fields.skip(2)?.u8()?.min(128);
-    song.gain = f32::from(fields.u8()?.min(128)) / 128.0;
+    let pre_amp = fields.u8()?.min(128).into();
     song.speed = fields.u8()?.max(1);
     song.tempo = fields.u8()?.max(31).into();
     song.rules.linear = flags & 8 != 0;
@@ -42,25 +43,36 @@ pub fn read(file: &[u8]) -> Result<Song> {
             song.add_instrument(if version < 0x200 { old_instrument(header) } else { instrument(header) })?;
         }
     }
+    // Extensions come after every sample and pattern.
+    let mut last_part = 0;
     for _ in 0..samples {
-        song.add_sample(sample(file, fields.u32()? as usize)?)?;
+        let offset = fields.u32()? as usize;
+        song.add_sample(sample(file, offset)?)?;
+        if song.samples.last().is_some_and(|sample| sample.frames() > 0) {
+            last_part = last_part.max(at(file, offset + 72).u32()? as usize);
+        }
     }
     for _ in 0..patterns {
         let offset = fields.u32()? as usize;
         song.add_pattern(if offset == 0 { Pattern::empty() } else { pattern(file, offset)? })?;
+        last_part = last_part.max(offset);
     }
-    if matches!((tracker, version), (0x217, 0x200) | (0x214, 0x202)) && tail(file, 60).starts_with(&[0; 4]) {
-        song.gain *= modplug_gain(&song);
-    }
+
+    let cells = song.patterns.iter().flat_map(|pattern| (0..pattern.rows()).flat_map(|row| pattern.cells(row)));
+    let channels = cells.map(|cell| usize::from(cell.channel) + 1).max().unwrap_or(0);
+    let mut mixing = Mixing { levels: mix_levels(tracker, version, &file[60..64]), pre_amp, channels };
+    openmpt::read_properties(tail(file, last_part), &mut song, &mut mixing);
+    mixing.apply(&mut song);
     Ok(song)
 }
 
-/// ModPlug Tracker, which signs its files with versions of its own, mixes more quietly the more channels are used.
-fn modplug_gain(song: &Song) -> f32 {
-    const DIVISORS: [u8; 16] = [96, 96, 96, 112, 128, 136, 144, 152, 160, 164, 168, 172, 176, 180, 184, 188];
-    let cells = song.patterns.iter().flat_map(|pattern| (0..pattern.rows()).flat_map(|row| pattern.cells(row)));
-    let channels = cells.map(|cell| usize::from(cell.channel) + 1).max().unwrap_or(0);
-    64.0 / f32::from(DIVISORS[channels.min(31) / 2])
+/// ModPlug Tracker and OpenMPT sign their files with versions of their own, and in a field that is `reserved`.
+fn mix_levels(tracker: u16, version: u16, reserved: &[u8]) -> MixLevels {
+    match (tracker, version, reserved) {
+        (0x5000..0x6000, _, b"OMPT") | (0x888, _, _) | (_, 0x888, _) => MixLevels::ModPlug,
+        (0x217, 0x200, [0, 0, 0, 0]) | (0x214, 0x202, [0, 0, 0, 0]) => MixLevels::ModPlug,
+        _ => MixLevels::Compatible,
+    }
 }
 
 /// The top bit is a switch of some kind.

@@ -2,6 +2,7 @@
 
 mod it;
 mod it_packing;
+mod openmpt;
 mod pcm;
 mod protracker;
 mod s3m;

@@ -9,27 +9,40 @@ use crate::base::Result;
 use crate::formats::module::command::{Command, Effect, lettered};
 use crate::formats::module::song::{Cell, Format, Loop, Note, Pattern, Sample, Setup, Song};
 
+const USUAL_MASTER_VOLUME: u8 = 48;
+
 pub fn read(file: &[u8]) -> Result<Song> {
     let mut song = Song::new(Format::S3m, file.len());
     let mut fields = at(file, 32);
     let (orders, samples, patterns) = (fields.u16()?, count("samples", fields.u16()?)?, fields.u16()?);
     let (flags, tracker, unsigned) = (fields.u16()?, fields.u16()?, fields.u16()? != 1);
     let (volume, speed, tempo, master) = (fields.skip(4)?.u8()?, fields.u8()?, fields.u8()?, fields.u8()?);
-    let has_pans = fields.skip(1)?.u8()? == 252;
-    let kinds = fields.skip(10)?.bytes(32)?;
+    let (click_channels, has_pans) = (fields.u8()?, fields.u8()? == 252);
+    let (special, kinds) = (fields.skip(8)?.u16()?, fields.bytes(32)?);
     song.orders = marked_orders(fields.bytes(orders.into())?);
     song.speed = if matches!(speed, 0 | 255) { 6 } else { speed };
     song.tempo = if tempo < 33 { 125.0 } else { tempo.into() };
     song.global_volume = if volume == 0 && tracker < 0x1320 { 128 } else { 2 * volume.min(64) };
     song.rules.amiga_limits = flags & 16 != 0;
     song.rules.fast_slides = flags & 64 != 0 || tracker == 0x1300;
-    let stereo = master & 128 != 0;
-    let level = if master & 127 == 0 { 48 } else { (master & 127).max(16) };
-    song.gain = f32::from(level) / 128.0 * if stereo { 1.0 } else { 8.0 / 11.0 };
 
+    let mut has_ultrasound_addresses = false;
     for _ in 0..samples {
-        song.add_sample(sample(file, 16 * usize::from(fields.u16()?), unsigned)?)?;
+        let offset = 16 * usize::from(fields.u16()?);
+        song.add_sample(sample(file, offset, unsigned)?)?;
+        // Scream Tracker saves where each sample lay in the sound card's memory, which is 1 on a Sound Blaster.
+        has_ultrasound_addresses |= offset > 0 && at(file, offset + 40).u16().is_ok_and(|address| address > 1);
     }
+    // Other trackers sign as Scream Tracker 3.20, and leave its own fields empty.
+    let is_imitation = tracker == 0x1320 && special == 0 && click_channels == 0;
+    let is_modplug = tracker >> 12 == 5 || (is_imitation && orders.is_multiple_of(16) && flags & !0x50 == 0);
+    let stereo = master & 128 != 0 || is_modplug;
+    song.gain = if has_ultrasound_addresses && tracker >> 12 == 1 && !is_imitation {
+        // The master volume does nothing on a Gravis Ultrasound.
+        f32::from(USUAL_MASTER_VOLUME) / 128.0
+    } else {
+        f32::from(master_volume(master, !unsigned)) / 128.0 * if stereo { 1.0 } else { 8.0 / 11.0 }
+    };
     for _ in 0..count("patterns", patterns)? {
         let offset = 16 * usize::from(fields.u16()?);
         song.add_pattern(if offset == 0 { Pattern::empty() } else { pattern(tail(file, offset + 2), kinds)? })?;
@@ -41,6 +54,17 @@ pub fn read(file: &[u8]) -> Result<Song> {
         song.channels.push(Setup { muted: kind >= 128, ..Setup::panned(if stereo { pan } else { 0.5 }) });
     }
     Ok(song)
+}
+
+/// Out of 128. The first version of the format counted it from 0 to 7.
+fn master_volume(byte: u8, is_first_version: bool) -> u8 {
+    match byte {
+        ..8 if is_first_version => 16 * (byte + 1),
+        // Scream Tracker takes these as that version's in any file.
+        2 | 18 => 32,
+        0 | 128 => USUAL_MASTER_VOLUME,
+        _ => (byte & 127).max(16),
+    }
 }
 
 fn sample(file: &[u8], offset: usize, unsigned: bool) -> Result<Sample> {

@@ -2,6 +2,7 @@
 
 use super::{
     at, count,
+    openmpt::{self, MixLevels, Mixing},
     pcm::{Pcm, adpcm},
     tail,
 };
@@ -16,6 +17,7 @@ use crate::formats::module::song::{
 /// An instrument's header with every field. Many files leave off its end, which then counts as zeros.
 const INSTRUMENT_BYTES: usize = 241;
 const MAX_INSTRUMENT_SAMPLES: usize = 32;
+const TRACKER_NAME: std::ops::Range<usize> = 38..58;
 
 pub fn read(file: &[u8]) -> Result<Song> {
     let mut song = Song::new(Format::Xm, file.len());
@@ -26,17 +28,12 @@ pub fn read(file: &[u8]) -> Result<Song> {
     ensure!((1..=MAX_CHANNELS).contains(&channels), "it has {channels} channels, outside 1 to {MAX_CHANNELS}");
     let (patterns, instruments) = (count("patterns", fields.u16()?)?, count("instruments", fields.u16()?)?);
     song.rules.linear = fields.u16()? & 1 != 0;
-    let tracker = tail(file, 38);
-    song.rules.equal_power = tracker.starts_with(b"FastTracker v2")
-        || tracker.starts_with(b"MilkyTracker")
-        || tracker.strip_prefix(b"OpenMPT ").is_some_and(|version| version >= &b"1.22"[..]);
     song.speed = fields.u16()?.clamp(1, 255) as u8;
     song.tempo = fields.u16()?.clamp(32, 1000).into();
     let table = fields.bytes(orders)?;
     song.orders = table.iter().copied().map(Order::Pattern).collect();
     song.restart = Some(if restart < orders { restart } else { 0 });
     song.channels = vec![Setup::panned(0.5); channels];
-    song.gain = 48.0 / 128.0;
 
     for _ in 0..patterns {
         let mut fields = at(file, offset);
@@ -48,10 +45,60 @@ pub fn read(file: &[u8]) -> Result<Song> {
     while table.iter().any(|&index| usize::from(index) >= song.patterns.len()) {
         song.add_pattern(Pattern::empty())?;
     }
+    let mut habits = WriterHabits::default();
     for _ in 0..instruments {
-        offset += instrument(&mut song, tail(file, offset))?;
+        offset += instrument(&mut song, tail(file, offset), &mut habits)?;
     }
+    let trailer = tail(file, offset);
+    let mut mixing = Mixing { levels: mix_levels(file, trailer, &habits), pre_amp: 48, channels };
+    openmpt::read_properties(trailer, &mut song, &mut mixing);
+    // For a while, OpenMPT's compatible levels had FastTracker's panning.
+    let had_fast_tracker_panning = &b"OpenMPT 1.22.07.19"[..]..&b"OpenMPT 1.23.01.04"[..];
+    if mixing.levels == MixLevels::Compatible && had_fast_tracker_panning.contains(&&file[TRACKER_NAME]) {
+        mixing.levels = MixLevels::FastTracker;
+    }
+    mixing.apply(&mut song);
     Ok(song)
+}
+
+/// Many trackers sign their files as FastTracker, and differ from it only in how they fill unused fields.
+#[derive(Default)]
+struct WriterHabits {
+    /// FastTracker puts the length of a sample's name in its header, where ModPlug Tracker leaves a zero.
+    name_lengths: bool,
+    /// The header of an instrument with no samples is as long as ModPlug Tracker makes it.
+    modplug_empty_instrument: bool,
+    /// Such a header is as long as neither makes it.
+    foreign_empty_instrument: bool,
+}
+
+/// The levels of the tracker that wrote `file`, in which `trailer` follows the samples.
+fn mix_levels(file: &[u8], trailer: &[u8], habits: &WriterHabits) -> MixLevels {
+    let (title, tracker) = (&file[17..37], &file[TRACKER_NAME]);
+    let has_modplug_chunk =
+        [&b"text"[..], b"MIDI", b"PNAM", b"CNAM", b"FX", b"CHFX"].iter().any(|id| trailer.starts_with(id));
+    let has_usual_header = file[60..64] == 276u32.to_le_bytes();
+    let has_modplug_filter_flag = file[75] & 0x10 != 0;
+    match tracker {
+        b"FastTracker v 2.00  " => MixLevels::ModPlug,
+        b"FastTracker v2.00   " if has_usual_header && !habits.foreign_empty_instrument => {
+            let is_modplug = has_modplug_filter_flag || has_modplug_chunk || habits.modplug_empty_instrument;
+            // FastTracker pads a title with spaces.
+            if !title.contains(&0) && !has_modplug_filter_flag {
+                MixLevels::FastTracker
+            } else if is_modplug || !habits.name_lengths {
+                MixLevels::ModPlug
+            } else {
+                MixLevels::Compatible
+            }
+        }
+        b"Fasttracker II clone" => MixLevels::FastTracker,
+        // MilkyTracker took up FastTracker's panning when it began to give its version.
+        b"MilkyTracker        " => MixLevels::Compatible,
+        _ if tracker.starts_with(b"MilkyTracker ") => MixLevels::FastTracker,
+        _ if tracker.starts_with(b"OpenMPT ") && tracker >= &b"OpenMPT 1.22.07.19"[..] => MixLevels::FastTracker,
+        _ => MixLevels::Compatible,
+    }
 }
 
 fn pattern(data: &[u8], rows: u16, channels: u8) -> Result<Pattern> {
@@ -93,13 +140,18 @@ fn volume_column(byte: u8) -> Command {
 }
 
 /// Adds the instrument at the start of `data` and its samples. Gives their length.
-fn instrument(song: &mut Song, data: &[u8]) -> Result<usize> {
+fn instrument(song: &mut Song, data: &[u8], habits: &mut WriterHabits) -> Result<usize> {
     let size = data.first_chunk().map_or(0, |&size| u32::from_le_bytes(size) as usize);
     let (mut header, stored) = ([0; INSTRUMENT_BYTES], size.min(data.len()).min(INSTRUMENT_BYTES));
     header[..stored].copy_from_slice(&data[..stored]);
     let mut fields = at(&header, 27);
     let samples = usize::from(fields.u16()?);
     ensure!(samples <= MAX_INSTRUMENT_SAMPLES, "an instrument has {samples} samples, over {MAX_INSTRUMENT_SAMPLES}");
+    match (samples, size, &header[29..33]) {
+        (1.., _, _) | (_, 0 | 33, _) => {}
+        (_, 263, [0, 0, 0, 0]) => habits.modplug_empty_instrument = true,
+        _ => habits.foreign_empty_instrument = true,
+    }
     let mut keys = vec![None; NOTES];
     for (key, &sample) in (12..).zip(fields.skip(4)?.bytes(96)?) {
         let index = song.samples.len() as u16 + u16::from(sample);
@@ -120,7 +172,9 @@ fn instrument(song: &mut Song, data: &[u8]) -> Result<usize> {
         let mut fields = at(data, size + 40 * index);
         let (bytes, start, length) = (fields.u32()? as usize, fields.u32()? as usize, fields.u32()? as usize);
         let (volume, finetune, flags, pan) = (fields.u8()?, fields.u8()? as i8, fields.u8()?, fields.u8()?);
-        let (transpose, packed) = (fields.u8()? as i8, fields.u8()? == 0xAD && flags & 48 == 0);
+        let (transpose, reserved) = (fields.u8()? as i8, fields.u8()?);
+        let packed = reserved == 0xAD && flags & 48 == 0;
+        habits.name_lengths |= reserved != 0 && !packed;
         let pcm = Pcm { wide: flags & 16 != 0, stereo: flags & 32 != 0, unsigned: false, delta: true };
         let frames = |bytes: usize| bytes >> (u8::from(pcm.wide) + u8::from(pcm.stereo));
         let looped = Loop { start: frames(start), end: frames(start + length), ping_pong: flags & 2 != 0 };

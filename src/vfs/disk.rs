@@ -1,6 +1,6 @@
 //! Listing a project's folders on the disk.
 
-use super::{File, pak};
+use super::{File, FolderWalk, pak};
 use crate::base::{AssetPath, Error};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ pub(super) fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error))
     let allowed = [project, own].map(|folder| dunce::canonicalize(folder).unwrap_or_default());
     let (mut files, mut links) = (BTreeMap::new(), 0);
     let mut loose = BTreeMap::<AssetPath, File>::new();
-    let mut walk = walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let mut walk = FolderWalk::new(walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name());
     while let Some(entry) = walk.next() {
         let entry = match entry {
             Ok(entry) => entry,
@@ -30,7 +30,7 @@ pub(super) fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error))
         if (entry.path_is_symlink() || entry.depth() == 0) && !dunce::canonicalize(entry.path()).is_ok_and(inside) {
             report(Error::new("skipped, because it links to a place outside the project").in_file(&shown));
             if entry.file_type().is_dir() {
-                walk.skip_current_dir();
+                walk.skip_folder();
             }
             continue;
         }
@@ -49,9 +49,11 @@ pub(super) fn mount(project: &Path, root: &Path, report: &mut impl FnMut(Error))
         loose.insert(path, file);
     }
     for (path, file) in loose.iter().filter(|(path, _)| path.extension() == "pak") {
-        match pak::list(path, file) {
-            Ok(packed) => files.extend(packed),
-            Err(error) => report(error.in_file(file.name())),
+        let folder = path.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
+        let mounted = |(inner, file)| Some((AssetPath::new(&format!("{folder}/{inner}")).ok()?, file));
+        match pak::list(file, report) {
+            Ok(packed) => files.extend(packed.into_iter().filter_map(mounted)),
+            Err(error) => report(error),
         }
     }
     files.append(&mut loose);

@@ -1,6 +1,6 @@
 //! One file, wherever it is kept.
 
-use super::pak::Member;
+use super::member::Member;
 use crate::base::{Error, Result, bail, byte_size, decode_text, ensure};
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};

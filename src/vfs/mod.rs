@@ -2,15 +2,18 @@
 
 mod disk;
 mod file;
-mod pak;
+mod member;
+pub(crate) mod pak;
 mod placeholders;
 mod project;
+mod side_files;
 
 pub use disk::find_child;
 pub(crate) use file::Stamp;
 pub use file::{File, Reader};
 pub use project::Project;
 pub(crate) use project::{Edit, mod_prefix};
+pub use side_files::{FolderWalk, is_side_file, is_side_path};
 
 use crate::base::{AssetPath, Error, did_you_mean, nearest};
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! Every file of a project and of its mods, by its path from the project's folder.
 
 use super::disk::{find_child, mount};
-use super::{File, Vfs, under};
+use super::{File, Vfs, is_side_file, under};
 use crate::base::{AssetPath, Error, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -49,7 +49,7 @@ impl Project {
     pub fn scan(root: &Path, part: &str, mut report: impl FnMut(Error)) -> Self {
         let mods = find_child(root, "mods").and_then(|folder| folder.read_dir().ok());
         let mut folders: Vec<_> = mods.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        folders.retain(|folder| !folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
+        folders.retain(|folder| !folder.file_name().is_some_and(|name| is_side_file(name, true)));
         folders.sort();
         let folders =
             folders.iter().map(|folder| &**folder).chain([root]).filter_map(|folder| find_child(folder, part));

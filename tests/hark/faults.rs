@@ -1,5 +1,8 @@
 //! Things that go wrong during a run. Each is reported, the rest plays on, and no earlier file is damaged.
 
+mod paks;
+mod side_files;
+
 use crate::measure::*;
 use crate::project::*;
 use crate::seeds;

@@ -38,6 +38,7 @@ pub struct Scene<'a> {
     ids: Map<String, usize>,
     /// Each graph, and the entity that holds it.
     pub graphs: Vec<(&'a Element, Option<usize>)>,
+    /// The sequences that are yet to be declared.
     pub sequences: Vec<&'a Element>,
     /// The folded names of the sequences that have been declared.
     pub declared: foldhash::HashSet<String>,
@@ -94,6 +95,13 @@ impl<'a> Scene<'a> {
             }
         }
         Ok(scene)
+    }
+
+    /// The sequences in a file that has no entities of its own.
+    pub fn sequences_in(root: &'a Element, script: &Script) -> Result<Vec<&'a Element>> {
+        let mut scene = Self::default();
+        scene.gather(root, None, &mut Vec::new(), script)?;
+        Ok(scene.sequences)
     }
 
     /// `holder` is the entity that `element` lies in. `groups` gets that for each entity.

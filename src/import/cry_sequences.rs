@@ -15,7 +15,7 @@ const LOOP: u32 = 4;
 const SOUND_TRACK: &str = "7";
 
 pub fn import(scene: &mut Scene, script: &mut Script) -> Result<()> {
-    for sequence in scene.sequences.clone() {
+    for sequence in std::mem::take(&mut scene.sequences) {
         let name = clip(sequence.attribute("Name").unwrap_or("unnamed"));
         let start = script.number(Some(sequence), "StartTime", 0.0)?;
         let flags = script.number(Some(sequence), "Flags", 0.0)? as u32;
@@ -53,8 +53,14 @@ fn keys(sequence: &Element, start: f64, length: f64, scene: &mut Scene, script: 
         for given in track.all("Key") {
             let time = script.number(Some(given), "time", 0.0)? - start;
             let key = Lua::table().with("time", time);
-            let key = if is_sound { with_sound(key, given, holder, scene, script)? } else { with_event(key, given) };
-            match key.filter(|_| (0.0..=length).contains(&time)) {
+            let key = if !(0.0..=length).contains(&time) {
+                None
+            } else if is_sound {
+                with_sound(key, given, holder, scene, script)?
+            } else {
+                with_event(key, given)
+            };
+            match key {
                 Some(key) => keys.push((time, key)),
                 None => script.note(given.line, "the key names nothing, or lies outside its sequence, and is left out"),
             }

@@ -2,6 +2,7 @@
 
 mod cry_entities;
 mod cry_graphs;
+mod cry_level;
 mod cry_mixing;
 mod cry_scene;
 mod cry_sequences;
@@ -12,9 +13,10 @@ mod script;
 mod target;
 mod unreal;
 mod unreal_logic;
+mod unreal_packages;
 
 use crate::base::Result;
-use crate::formats::{t3d, xml::Element};
+use crate::formats::t3d;
 use crate::runtime::Builder;
 use crate::vfs::File;
 use script::Script;
@@ -53,19 +55,14 @@ pub struct Imported {
     pub empty: bool,
 }
 
-/// Imports a T3D file, or any of CryEngine's XML files, for the project that `builder` opens. Each sound that the
-/// project lacks is silent, or with `tones`, a tone of its own.
+/// Imports a T3D file, or CryEngine's `.cry`, `level.pak` or XML, for the project that `builder` opens. Each sound
+/// that the project lacks is silent, or with `tones`, a tone of its own.
 pub fn import(builder: Builder, file: &File, tones: bool) -> Result<Imported> {
-    let mut script = Script::new(target::Target::open(builder)?, file.name(), tones);
+    let mut script = Script::new(target::Target::open(builder, names::stem(file.name()))?, file.name(), tones);
     if file.name().to_lowercase().ends_with(".t3d") {
         unreal::import(&t3d::read(file)?, &mut script)?;
     } else {
-        let root = Element::read_leniently(file)?;
-        cry_mixing::import(&root, &mut script)?;
-        let mut scene = cry_scene::Scene::read(&root, &mut script)?;
-        cry_sequences::import(&mut scene, &mut script)?;
-        let entities = cry_entities::import(&mut scene, &mut script)?;
-        cry_graphs::import(&mut scene, entities, &mut script)?;
+        cry_level::import(file, &mut script)?;
     }
     Ok(script.finish())
 }

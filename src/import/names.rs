@@ -14,6 +14,12 @@ pub fn nonblank(name: &str) -> Option<String> {
     Some(clip(name)).filter(|name| !name.is_empty())
 }
 
+/// A file's name without its folder or its ending.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
 /// Makes names unique, in any letter case. With each folded name is the last number that a twin of it got.
 #[derive(Default)]
 pub struct Names(Map<String, u32>);

@@ -6,6 +6,7 @@ use super::names::{Names, clip, nonblank};
 use super::target::{SHARED, Target};
 use crate::base::{AssetPath, Error, Place, Result, fold, lua_string};
 use crate::formats::xml::Element;
+use crate::vfs::File;
 use glam::DVec3;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,6 +23,8 @@ pub struct Script {
     pub target: Target,
     pub read: Imported,
     file: String,
+    /// The file that lines are counted in: `file`, or a file inside it if it is an archive.
+    reading: String,
     tones: bool,
     parts: [Vec<String>; 4],
     /// By folded name: the name, and what the project has for it.
@@ -41,6 +44,7 @@ impl Script {
             target,
             read: Imported::default(),
             file: file.into(),
+            reading: file.into(),
             tones,
             parts: Default::default(),
             sounds: BTreeMap::new(),
@@ -59,8 +63,15 @@ impl Script {
         *self.read.unsupported.entry(class.into()).or_default() += 1;
     }
 
+    /// Says which file later notes and errors are about.
+    pub fn now_reading(&mut self, file: &File) {
+        self.reading = file.name().into();
+    }
+
     pub fn note(&mut self, line: u32, text: &str) {
-        self.read.notes.push(format!("line {line}: {text}"));
+        let member = self.reading.strip_prefix(&self.file).and_then(|rest| rest.strip_prefix('/'));
+        let member = member.map(|member| format!("{member}, ")).unwrap_or_default();
+        self.read.notes.push(format!("{member}line {line}: {text}"));
     }
 
     /// Declares an actor, and gives its name.
@@ -127,7 +138,7 @@ impl Script {
     }
 
     pub fn error(&self, element: &Element, cause: String) -> Error {
-        Error::new(cause).at(Place::new(&*self.file, element.line))
+        Error::new(cause).at(Place::new(&*self.reading, element.line))
     }
 
     pub fn number(&self, element: Option<&Element>, key: &str, default: f64) -> Result<f64> {

@@ -1,5 +1,7 @@
 //! The project that a level is imported for: which of the level's names it has, and the types of node that there are.
 
+use super::names::stem;
+use super::unreal_packages::UnrealPackages;
 use crate::base::{AssetPath, Error, Map, Result, fold};
 use crate::formats::{SOUND_EXTENSIONS, SoundFile, is_sound};
 use crate::runtime::{Builder, Offline};
@@ -10,6 +12,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 /// The module of definitions that levels share. The main script cannot hold them, since `--level` runs before it.
 pub const SHARED: &str = "sounds";
+const BANK_EXTENSIONS: [&str; 2] = ["fsb", "bank"];
 
 /// A type's ports, by their names in lower case. Each has its spelling, and an input may have a default.
 #[derive(Default)]
@@ -28,6 +31,7 @@ pub struct Target {
     content: Vfs,
     /// The sound files, by their names without folder or ending.
     stems: Map<String, Vec<AssetPath>>,
+    packages: UnrealPackages,
 }
 
 fn entries(table: Option<&Data>) -> impl Iterator<Item = (&str, &Data)> {
@@ -60,15 +64,15 @@ fn read_types(listed: Option<&Data>) -> Map<String, (String, Ports)> {
 fn read_stems(content: &Vfs) -> Map<String, Vec<AssetPath>> {
     let mut stems = Map::<_, Vec<_>>::default();
     for path in content.list("").filter(|path| is_sound(path.extension())) {
-        let stem = path.as_str().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |name| name.0);
-        stems.entry(stem.to_string()).or_default().push(path.clone());
+        stems.entry(stem(path.as_str()).to_string()).or_default().push(path.clone());
     }
     stems
 }
 
 impl Target {
-    /// The project's [`SHARED`] module runs, to define its patches and reverbs.
-    pub fn open(builder: Builder) -> Result<Self> {
+    /// The project's [`SHARED`] module runs, to define its patches and reverbs. `level` is the name of the level's
+    /// file, without folder or ending.
+    pub fn open(builder: Builder, level: &str) -> Result<Self> {
         let mut offline = builder.file("scripts/main.lua", b"".as_slice()).template(|_| {})?.builder(&[]).offline()?;
         let (failed, listed) = (listen(&mut offline, "shared_failed")?, listen(&mut offline, "flow_types")?);
         if offline.host.shared().has_module(SHARED) {
@@ -86,7 +90,8 @@ impl Target {
         let content = offline.engine().io.cache.vfs.clone();
         let units_per_meter = offline.engine().settings().units_per_meter;
         let (types, stems) = (read_types(listed.first()), read_stems(&content));
-        Ok(Self { types, units_per_meter, uses_shared: false, offline, content, stems })
+        let packages = UnrealPackages::new(&content, level);
+        Ok(Self { types, units_per_meter, uses_shared: false, offline, content, stems, packages })
     }
 
     /// Whether a name plays as it is.
@@ -109,16 +114,21 @@ impl Target {
         self.offline.engine().io.cache.voice_line(line).is_some_and(|path| self.content.get(path.as_str()).is_some())
     }
 
-    /// The file or the sample that a name such as `Package.Group.Name` or `project:group:event` must mean: one that is
-    /// called as its last part is, under the most of its other parts, or in a bank that is called as one of those.
-    pub fn find(&self, name: &str) -> Option<String> {
+    /// The file or the sample that a name such as `Package.Group.Name` or `project:group:event` must mean: that object
+    /// of an Unreal package, or else a file that is called as its last part is, under the most of its other parts, or
+    /// such a sample in a bank that is called as one of those.
+    pub fn find(&mut self, name: &str) -> Option<String> {
         let name = fold(name);
+        if let Some(found) = self.packages.find(&self.content, &name) {
+            return Some(found);
+        }
         let mut parts: Vec<_> = name.split(['/', ':', '.']).collect();
         parts.pop_if(|last| SOUND_EXTENSIONS.contains(last));
         let (last, others) = parts.split_last()?;
         let shared =
             |path: &AssetPath| others.iter().filter(|part| path.as_str().split('/').any(|own| own == **part)).count();
-        let single = |path: &&AssetPath| path.extension() != "fsb" || self.has_sample(path, None);
+        let is_container = |path: &AssetPath| [BANK_EXTENSIONS, ["uax", "umx"]].concat().contains(&path.extension());
+        let single = |path: &&AssetPath| !is_container(path) || self.has_sample(path, None);
         let files: Vec<_> = self.stems.get(*last).into_iter().flatten().filter(single).collect();
         let most = files.iter().map(|path| shared(path)).max();
         if let [only] = files.iter().filter(|path| Some(shared(path)) == most).collect::<Vec<_>>()[..] {
@@ -126,7 +136,7 @@ impl Target {
         }
         let mut banks = others.iter().rev().flat_map(|part| self.stems.get(*part)).flatten();
         banks
-            .find(|path| path.extension() == "fsb" && self.has_sample(path, Some(last)))
+            .find(|path| BANK_EXTENSIONS.contains(&path.extension()) && self.has_sample(path, Some(last)))
             .map(|path| format!("{path}#{last}"))
     }
 

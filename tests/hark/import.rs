@@ -1,5 +1,7 @@
 //! `hark import`, on small levels.
 
+mod containers;
+
 use crate::measure::*;
 use crate::project::*;
 use hark::vfs::File;

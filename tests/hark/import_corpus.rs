@@ -163,3 +163,32 @@ fn each_of_deck16s_ambients_is_heard_in_its_place_and_on_its_side() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn an_editors_level_imports_from_its_archive_and_renders() {
+    let (project, level) = (Project::empty().file("scripts/main.lua", ""), path("cry/demo.cry"));
+    let (status, out, errors) =
+        project.hark(&["import", level.to_str().unwrap(), "-o", "scripts/levels/a.lua", "--json"]);
+    assert_eq!((status, &*errors), (0, ""));
+    let summary: serde_json::Value = serde_json::from_str(&out).unwrap();
+    assert_eq!(summary["actors"].to_string(), facts("cry/demo.cry")["actors"]);
+    // The level has no sounds, and places the player. A sound to the right of that place is then heard on the right.
+    let beside = "wait() sound.play('hark/tone/440.wav', { position = { 984, 952, 108 }, radius = 10 })";
+    let project = project.file("scripts/main.lua", beside);
+    let (status, _, errors) = project.hark(&["render", "--level", "a", "--seconds", "1", "-o", "a.wav"]);
+    assert_eq!(status, 0, "{errors}");
+    let heard = Sound::read(&project.path("a.wav"));
+    let [left, right] = [0, 1].map(|ear| rms(&heard.part(ear, 0.2..0.8)));
+    assert!(right > 0.1 && left < 0.1 * right, "{left} and {right}");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_games_binary_xml_has_the_expected_elements() {
+    let file = "cry/binary_material.xml";
+    let (root, facts) = (Element::read(&File::at(&path(file))).unwrap(), facts(file));
+    assert_eq!((&root.name, &descendants(&root).len().to_string()), (&facts["root"], &facts["elements"]));
+    assert_eq!(Project::empty().inspect(path(file))["root"], facts["root"]);
+    assert!(import(file).empty);
+}

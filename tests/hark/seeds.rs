@@ -4,8 +4,10 @@
 #[path = "../../examples/demo_module/it.rs"]
 mod it;
 #[path = "../modules/files.rs"]
-mod modules;
+pub mod modules;
 
+use hark::formats::xml::Element;
+use hark::vfs::File;
 use std::io::{Cursor, Write};
 
 pub type Files = Vec<Vec<u8>>;
@@ -116,7 +118,17 @@ pub fn modules() -> Files {
     let effects =
         [(0, 1, 0, "H44"), (0, 2, 0, "SB0"), (0, 3, 0, "SB2"), (0, 4, 0, "Q12"), (0, 5, 0, "Z20"), (1, 6, 1, "B00")];
     let it = modules::it(&[0, 254, 1], &effects);
-    vec![modules::protracker(b"M.K."), modules::protracker(b""), modules::stm(), modules::s3m(), modules::xm(), it]
+    let properties = [("PMM.", 3), ("SPA.", 40), ("C...", 9), ("DT..", 300), ("TM..", 2), ("RPB.", 4), ("RP..", 2)];
+    let extended = modules::extended(it.clone(), &properties);
+    vec![
+        modules::protracker(b"M.K."),
+        modules::protracker(b""),
+        modules::stm(),
+        modules::s3m(),
+        modules::xm(),
+        it,
+        extended,
+    ]
 }
 
 /// Modules with a random effect on each row, and a note on most.
@@ -163,11 +175,67 @@ pub fn pak(files: &[(&str, &[u8])]) -> Vec<u8> {
     pak.finish().unwrap().into_inner()
 }
 
+fn ordered_words(words: &[u32], big_endian: bool) -> Vec<u8> {
+    words.iter().flat_map(|word| if big_endian { word.to_be_bytes() } else { word.to_le_bytes() }).collect()
+}
+
+/// CryEngine's binary XML, from its tables of elements, attributes, children and strings.
+pub fn binary_tables(tables: [Vec<u8>; 4], big_endian: bool) -> Vec<u8> {
+    let (mut header, mut end) = (vec![0], 44);
+    for (table, entry_bytes) in tables.iter().zip([28, 8, 4, 1]) {
+        header.extend([end, table.len() as u32 / entry_bytes]);
+        end += table.len() as u32;
+    }
+    header[0] = end;
+    [b"CryXmlB\0".into(), ordered_words(&header, big_endian), tables.concat()].concat()
+}
+
+/// `text` as CryEngine's binary XML.
+pub fn binary_xml(text: &str, big_endian: bool) -> Vec<u8> {
+    let root = Element::read(&File::memory("a.xml", text.as_bytes().into())).unwrap();
+    let (mut elements, mut attributes, mut children, mut strings) = (Vec::new(), Vec::new(), Vec::new(), vec![0]);
+    let mut string = |text: &str| {
+        strings.extend(text.bytes().chain([0]));
+        (strings.len() - text.len() - 1) as u32
+    };
+    // Each element, and the index of its parent.
+    let (mut queue, mut index) = (vec![(&root, u32::MAX)], 0);
+    while let Some(&(element, parent)) = queue.get(index as usize) {
+        let [first, second] = [element.attributes.len() as u32, element.children.len() as u32];
+        let counts = if big_endian { first << 16 | second } else { second << 16 | first };
+        elements.extend([
+            string(&element.name),
+            0,
+            counts,
+            parent,
+            attributes.len() as u32 / 2,
+            children.len() as u32,
+            0,
+        ]);
+        attributes.extend(element.attributes.iter().flat_map(|(key, value)| [string(key), string(value)]));
+        for child in &element.children {
+            children.push(queue.len() as u32);
+            queue.push((child, index));
+        }
+        index += 1;
+    }
+    let [elements, attributes, children] =
+        [elements, attributes, children].map(|table| ordered_words(&table, big_endian));
+    binary_tables([elements, attributes, children, strings], big_endian)
+}
+
 pub fn cry_files() -> Files {
     let moods =
         "<SoundMoods><Mood Name='a' Priority='1'><Category Name='b' Volume='0.5' Pitch='-1'/></Mood></SoundMoods>";
     let reverbs = "<ReverbPresetDB><a><fDecayTime value='2'/><nRoom value='-9'/></a><b><fPreDelay value='20'/></b></ReverbPresetDB>";
-    [MISSION, moods, reverbs].map(Vec::from).into()
+    let movies = b"<MovieData><Mission><Sequence Name='a' EndTime='1'/></Mission></MovieData>";
+    let packed = [
+        binary_xml(MISSION, false),
+        binary_xml(moods, true),
+        pak(&[("level.editor_xml", MISSION.as_bytes())]),
+        pak(&[("moviedata.xml", movies), ("mission_a.xml", &binary_xml(MISSION, false))]),
+    ];
+    [MISSION, moods, reverbs].map(Vec::from).into_iter().chain(packed).collect()
 }
 
 pub fn recordings() -> Files {

@@ -32,7 +32,7 @@ pub use base::{DiskModel, Setting, SettingValue, Settings};
 pub use base::{Frame, Layout, LoopRange, RATE, TICK, decibels};
 pub use cache::{Entry, Failure, LoadType, Loaded, Report, Request, RequestStatus, Stats};
 pub use check::{Checked, Finding, LevelBudget, Severity, check};
-pub use device::{DeviceEvent, Speakers};
+pub use device::{DeviceEvent, OutputDevice, Speakers};
 pub use dsp::{DenseSettings, EffectKind, EffectOptions};
 pub use engine::{BusOptions, DuckOptions, MixLayer, PauseOptions, SnapshotBus, SnapshotOptions, UnloadOptions};
 pub use engine::{Counts, Engine, Mark, Message, MusicCue, NowPlaying, RayCast, VoiceView};
@@ -42,7 +42,7 @@ pub use music::{At, LayerChoice, LayerOptions, LevelMusic, MusicEvent, SectionCh
 pub use music::{SongOptions, StingerOptions, Transition};
 pub use patches::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use report::Reporter;
-pub use runtime::{Builder, EngineGuard, Live, Offline, RECORDING_VERSION, Recording, Runtime};
+pub use runtime::{Builder, EngineGuard, Live, LiveConsole, Offline, RECORDING_VERSION, Recording, Runtime};
 pub use scenario::{Outcome, Scenarios, junit};
 pub use script::{Data, SAVE_VERSION, ScriptCounts, reference};
 pub use voices::{Cone, PlayOptions, Rolloff, RolloffKind, VoiceChange};
@@ -55,5 +55,6 @@ pub use world::{ReverbOptions, SphereOptions, TapOptions, WallOptions, ZoneOptio
 pub use {
     base::{AtomicFile, byte_size, column_width, lua_string, printable},
     report::loudness_meter,
+    runtime::{FolderChange, FolderWatch},
     script::EDIT_REFUSED,
 };

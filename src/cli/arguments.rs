@@ -34,6 +34,12 @@ pub struct Common {
 pub enum Command {
     /// Plays the project on the speakers, and reloads what is edited
     Play(Play),
+    /// Lists the devices that play can use, and marks the default with *
+    Devices {
+        /// Writes JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Renders the project to a WAV file, as fast as it can
     Render(Render),
     /// Runs the scenarios in tests/
@@ -132,6 +138,9 @@ pub struct Run {
 pub struct Play {
     #[command(flatten)]
     pub run: Run,
+    /// Plays on this device, in place of the default; hark devices lists them
+    #[arg(long, value_name = "NAME")]
+    pub device: Option<String>,
     /// Stores the run's inputs, for render --replay
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,

@@ -5,8 +5,10 @@ mod audition;
 mod bank;
 mod check;
 mod dashboard;
+mod devices;
 mod import;
 mod inspect;
+mod interrupts;
 mod lower_rate;
 mod new;
 mod outputs;
@@ -18,17 +20,19 @@ mod trace_file;
 
 use arguments::{Arguments, BankCommand, Command};
 use clap::{CommandFactory, Parser};
+use hark::LiveConsole;
+use interrupts::{catch_interrupts, interrupted};
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub fn run() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
+    interrupts::end_at_interrupts();
+    let is_live = matches!(command, Command::Play(_));
     let result = match command {
         Command::Play(play) => play::play(&common, &play),
+        Command::Devices { json } => devices::devices(json),
         Command::Test(test) => test::test(&common, &test),
         Command::Check { json, seconds } => check::check(&common, seconds.get(), json),
         Command::New { folder } => new::new(&folder),
@@ -46,6 +50,11 @@ pub fn run() -> ExitCode {
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_live => {
+            LiveConsole::say(&hark::printable(&format!("error: {error:#}")));
+            LiveConsole::flush();
+            ExitCode::FAILURE
+        }
         Err(error) => {
             say(format!("error: {error:#}"));
             ExitCode::FAILURE
@@ -79,20 +88,6 @@ fn counted(count: usize, noun: &str) -> String {
 /// Whether `path` ends in one of `endings`, in any letter case.
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-}
-
-/// Lets Ctrl-C end the command tidily. A second one ends it at once.
-fn catch_interrupts() -> anyhow::Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Relaxed) {
-            dashboard::restore_terminal();
-            std::process::exit(130);
-        }
-    })?)
-}
-
-fn interrupted() -> bool {
-    INTERRUPTED.load(Relaxed)
 }
 
 /// The errors have been shown as they happened. This makes the command fail.

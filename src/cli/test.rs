@@ -2,11 +2,9 @@
 
 use super::arguments::{Common, Test};
 use super::{catch_interrupts, counted, has_ending, interrupted, outputs, say, show};
-use anyhow::Context;
-use hark::{AtomicFile, Scenarios};
-use notify::{RecursiveMode, Watcher};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::channel;
+use anyhow::{Context, ensure};
+use hark::{AtomicFile, FolderChange, FolderWatch, Scenarios};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// A run starts once edits have paused for this long.
@@ -18,35 +16,34 @@ pub fn test(common: &Common, test: &Test) -> anyhow::Result<()> {
         return run(common, test);
     }
     catch_interrupts()?;
-    // The watcher spells its events' paths from these.
-    let project = dunce::canonicalize(&common.project)
-        .with_context(|| format!("{}: there is no such project folder", common.project.display()))?;
-    let named = || test.paths.iter().filter_map(|path| dunce::canonicalize(path).ok());
-    let bases: Vec<_> =
-        [project.clone()].into_iter().chain(named().filter_map(|path| Some(path.parent()?.into()))).collect();
-    let (sender, edits) = channel();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let counts =
-            |path: &PathBuf| is_input(bases.iter().find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path));
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(counts)) {
-            let _ = sender.send(());
-        }
-    })?;
+    ensure!(common.project.is_dir(), "{}: there is no such project folder", common.project.display());
+    let working_folder = std::env::current_dir()?;
+    let mut watch = FolderWatch::new(&common.project, &FOLDERS, &test.paths)?;
     loop {
-        watcher.watch(&project, RecursiveMode::NonRecursive)?;
-        let folders = FOLDERS.map(|name| hark::vfs::find_child(&project, name));
-        for path in folders.into_iter().flatten().chain(named()) {
-            watcher.watch(&path, RecursiveMode::Recursive)?;
-        }
+        // The working folder may have been replaced. If it has gone, the run says so.
+        let _ = std::env::set_current_dir(&working_folder);
+        watch.renew().into_iter().for_each(|warning| say(format!("warning: {warning}")));
         let result = run(common, test).inspect_err(|error| say(format!("error: {error:#}")));
         say("watching for edits; Ctrl-C ends");
-        while edits.recv_timeout(QUIET).is_err() {
-            if interrupted() {
-                return result;
-            }
+        while !interrupted() && !hears_edit(&mut watch, test) {}
+        while !interrupted() && hears_edit(&mut watch, test) {}
+        if interrupted() {
+            return result;
         }
-        while edits.recv_timeout(QUIET).is_ok() {}
     }
+}
+
+/// Whether a change that calls for another run comes within [`QUIET`].
+fn hears_edit(watch: &mut FolderWatch, test: &Test) -> bool {
+    let deadline = Instant::now() + QUIET;
+    std::iter::from_fn(|| watch.next_change(deadline)).any(|change| match change {
+        FolderChange::Anything => true,
+        FolderChange::At { path, .. } => {
+            // The folders above a path that was named have no say.
+            let above = test.paths.iter().filter(|named| path.starts_with(named)).find_map(|named| named.parent());
+            is_input(above.and_then(|above| path.strip_prefix(above).ok()).unwrap_or(&path))
+        }
+    })
 }
 
 /// Whether an edit at `path`, from the project's folder, calls for another run. What a run itself writes does not.
@@ -75,6 +72,6 @@ fn run(common: &Common, Test { paths, filter, junit, shard, update, .. }: &Test)
     let skipped = outcomes.iter().filter(|outcome| outcome.skipped).count();
     let (passed, seconds) = (outcomes.len() - failed - skipped, began.elapsed().as_secs_f64());
     show(format!("\n{passed} passed, {failed} failed, {skipped} skipped, in {seconds:.2} s"));
-    anyhow::ensure!(failed == 0, "{} failed", counted(failed, "scenario"));
+    ensure!(failed == 0, "{} failed", counted(failed, "scenario"));
     Ok(())
 }

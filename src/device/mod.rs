@@ -1,34 +1,42 @@
 //! The speakers. Imports `base` and `mixer`.
 //!
-//! A thread gives the mixer to the system's device. While there is none, it pulls the mix in real time and throws it
-//! away, so that the same events happen at the same times, and it keeps trying to open one.
+//! One thread opens the system's device and feeds it, and may be held up by it for any time. Another, the pacer,
+//! pulls the mix in real time and throws it away whenever the device does not take it. So the same events happen at
+//! the same times, whatever the device does.
 
 #[cfg(all(target_os = "linux", not(feature = "alsa")))]
-#[path = "pulse.rs"]
+#[path = "pulse/mod.rs"]
 mod backend;
 #[cfg(not(all(target_os = "linux", not(feature = "alsa"))))]
 #[path = "playback.rs"]
 mod backend;
+mod feeder;
+mod pacer;
+mod shared_mixer;
 
-use crate::base::{Error, RATE, Result, TICK};
+use crate::base::{Error, Result};
 use crate::mixer::Mixer;
+use feeder::Feeder;
+use pacer::Pacer;
+use shared_mixer::SharedMixer;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Thread};
+use std::time::Duration;
 
-const RETRY: Duration = Duration::from_millis(500);
-/// Each underrun doubles the buffer, up to this.
-const LARGEST_GROWN: Duration = Duration::from_millis(120);
-/// Once the buffer has stopped growing, underruns are reported no closer together than this.
-const BETWEEN_REPORTS: Duration = Duration::from_secs(10);
+/// How long [`Speakers::open_device`] waits to hear that the name is wrong.
+const NAME_CHECK: Duration = Duration::from_secs(1);
+/// How long closing waits for the threads. One that a silent device is holding up ends later, by itself.
+const CLOSING: Duration = Duration::from_millis(200);
+/// Events past this many are dropped while the callback is busy.
+const MAX_WAITING_EVENTS: usize = 64;
 
 /// A change in how the mix is reaching a device.
 #[derive(Debug)]
 pub enum DeviceEvent {
     /// There was none from the start.
     Missing(Error),
-    /// The one in use has gone.
+    /// The one in use has gone, or has stopped taking sound.
     Lost(Error),
     /// There is one again.
     Found,
@@ -49,76 +57,110 @@ impl std::fmt::Display for DeviceEvent {
     }
 }
 
-/// Plays a [`Mixer`] on the system's default device until this is dropped.
+/// A device that sound can be played on.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct OutputDevice {
+    /// The system's lasting name for it.
+    pub name: String,
+    /// What the system's sound settings call it.
+    pub description: String,
+    /// Whether [`Speakers::open`] plays on it.
+    pub is_default: bool,
+}
+
+/// The name of the device that has `wanted` as its name or, failing that, as its description.
+fn choose(wanted: &str, devices: &[OutputDevice]) -> Result<String> {
+    let named = devices.iter().find(|device| device.name == wanted);
+    match named.or_else(|| devices.iter().find(|device| device.description == wanted)) {
+        Some(device) => Ok(device.name.clone()),
+        None => Err(unknown_device(wanted, devices)),
+    }
+}
+
+fn unknown_device(wanted: &str, devices: &[OutputDevice]) -> Error {
+    let names = Vec::from_iter(devices.iter().map(|device| device.name.as_str()));
+    match names[..] {
+        [] => Error::new(format!("unknown audio device '{wanted}'; there are none")),
+        _ => Error::new(format!("unknown audio device '{wanted}'; the choices are {}", names.join(", "))),
+    }
+}
+
+/// Plays a [`Mixer`] on a device until this is dropped.
 pub struct Speakers {
-    closing: Arc<AtomicBool>,
-    thread: Option<JoinHandle<()>>,
+    mixer: Arc<SharedMixer>,
+    feeder: Thread,
+    /// Nothing is sent on this. It disconnects when the last thread has ended.
+    threads_ended: std::sync::Mutex<Receiver<()>>,
 }
 
 impl Speakers {
-    /// `buffer` is the setting `device_buffer`.
-    pub fn open(mixer: Mixer, buffer: Duration, mut report: impl FnMut(DeviceEvent) + Send + 'static) -> Result<Self> {
-        let closing = Arc::new(AtomicBool::new(false));
-        let theirs = closing.clone();
-        let thread =
-            thread::Builder::new().name("hark-audio".into()).spawn(move || run(mixer, buffer, &theirs, &mut report))?;
-        Ok(Self { closing, thread: Some(thread) })
+    /// The devices that there are now. It waits for the system's answer, which a silent sound server makes an error
+    /// after some seconds.
+    pub fn devices() -> Result<Vec<OutputDevice>> {
+        backend::devices()
     }
+
+    /// Plays on the system's default device. `buffer` is the setting `device_buffer`. `report` is called on a thread
+    /// of its own.
+    pub fn open(mixer: Mixer, buffer: Duration, report: impl FnMut(DeviceEvent) + Send + 'static) -> Result<Self> {
+        Self::start(None, mixer, buffer, report).map(|(speakers, _)| speakers)
+    }
+
+    /// As [`Speakers::open`], on the device with this name or description. If there is none, the error gives the
+    /// choices. If the system takes over a second to say so, that error is reported as [`DeviceEvent::Missing`].
+    pub fn open_device(
+        name: &str,
+        mixer: Mixer,
+        buffer: Duration,
+        report: impl FnMut(DeviceEvent) + Send + 'static,
+    ) -> Result<Self> {
+        let (speakers, wrong_name) = Self::start(Some(name.into()), mixer, buffer, report)?;
+        match wrong_name.recv_timeout(NAME_CHECK) {
+            Ok(error) => Err(error),
+            Err(_) => Ok(speakers),
+        }
+    }
+
+    /// Also gives the channel on which the feeder refuses `wanted`, and which it closes otherwise.
+    fn start(
+        wanted: Option<String>,
+        mixer: Mixer,
+        buffer: Duration,
+        report: impl FnMut(DeviceEvent) + Send + 'static,
+    ) -> Result<(Self, Receiver<Error>)> {
+        let mixer = Arc::new(SharedMixer::new(mixer));
+        let (running, threads_ended) = mpsc::channel();
+        let (events, events_to_report) = mpsc::sync_channel(MAX_WAITING_EVENTS);
+        let (failures, failures_to_cover) = mpsc::channel();
+        let (refuse_name, wrong_name) = mpsc::channel();
+
+        spawn("hark-device-events", &running, move || events_to_report.into_iter().for_each(report))?;
+        let pacer = Pacer::new(mixer.clone(), buffer, failures_to_cover, events.clone());
+        let feeder = Feeder { mixer: mixer.clone(), wanted, buffer, failures, events };
+        let feeder = spawn("hark-audio", &running, move || feeder.run(refuse_name))?;
+        let speakers = Self { mixer, feeder, threads_ended: threads_ended.into() };
+        spawn("hark-pacer", &running, move || pacer.run())?;
+        Ok((speakers, wrong_name))
+    }
+}
+
+/// The thread holds a copy of `running` until it ends.
+fn spawn(name: &str, running: &Sender<()>, work: impl FnOnce() + Send + 'static) -> Result<Thread> {
+    let running = running.clone();
+    let handle = thread::Builder::new().name(name.into()).spawn(move || {
+        work();
+        drop(running);
+    })?;
+    Ok(handle.thread().clone())
 }
 
 impl Drop for Speakers {
     fn drop(&mut self) {
-        self.closing.store(true, Relaxed);
-        self.thread.take().map(JoinHandle::join);
-    }
-}
-
-/// Why a device stopped playing, if it was not lost.
-enum Halt {
-    Closed,
-    /// It is to be opened again with a larger buffer. If it can stay open until then, it comes with this, so that the
-    /// server does not put the sink to sleep in between.
-    RanDry(Option<Box<backend::Device>>),
-}
-
-fn run(mixer: Mixer, mut buffer: Duration, closing: &AtomicBool, report: &mut dyn FnMut(DeviceEvent)) {
-    let (layout, mut mixer) = (mixer.layout(), Some(mixer));
-    let mut opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Missing(cause))).ok();
-    let mut next_report = Instant::now();
-    while !closing.load(Relaxed) {
-        let ran_dry = || {
-            let grows = buffer < LARGEST_GROWN;
-            if !grows && Instant::now() >= next_report {
-                next_report = Instant::now() + BETWEEN_REPORTS;
-                report(DeviceEvent::Underrun(buffer));
-            }
-            grows
-        };
-        match opened.take().map(|device| device.play(&mut mixer, closing, ran_dry)) {
-            Some(Ok(Halt::RanDry(old))) => {
-                buffer = LARGEST_GROWN.min(2 * buffer);
-                report(DeviceEvent::Underrun(buffer));
-                opened = backend::Device::open(layout, buffer).map_err(|cause| report(DeviceEvent::Lost(cause))).ok();
-                drop(old);
-            }
-            Some(Err(cause)) => report(DeviceEvent::Lost(cause)),
-            Some(Ok(Halt::Closed)) | None => {}
-        }
-        let Some(mixer) = &mut mixer else { return };
-        // Opening can hang for a while, so it is tried beside the clock.
-        let open = move || backend::Device::open(layout, buffer).ok();
-        let (mut attempt, mut next_attempt) = (None::<JoinHandle<_>>, Instant::now() + RETRY);
-        let (mut due, mut discarded) = (Instant::now(), vec![0.0; TICK * layout.channels()]);
-        while opened.is_none() && !closing.load(Relaxed) {
-            mixer.fill(&mut discarded);
-            // After a suspend, the clock goes on from now and does not race to catch up.
-            due = due.max(Instant::now() - RETRY) + Duration::from_secs(TICK as u64) / RATE;
-            thread::sleep(due.saturating_duration_since(Instant::now()));
-            if let Some(finished) = attempt.take_if(|attempt| attempt.is_finished()) {
-                opened = finished.join().ok().flatten().inspect(|_| report(DeviceEvent::Found));
-            } else if attempt.is_none() && due >= next_attempt {
-                (attempt, next_attempt) = (thread::Builder::new().spawn(open).ok(), due + RETRY);
-            }
+        self.mixer.close();
+        self.feeder.unpark();
+        if let Ok(threads_ended) = self.threads_ended.get_mut() {
+            let _ = threads_ended.recv_timeout(CLOSING);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::recording::{Recording, Setup, Tape};
 use super::source::Source;
 use super::watch::Watch;
-use super::{Live, Offline, Runtime};
+use super::{Live, LiveConsole, Offline, Runtime};
 use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
 use crate::cache::{Cache, Done};
 use crate::engine::{Engine, LOCAL_PLAYER};
@@ -19,6 +19,7 @@ use std::sync::Arc;
 pub struct Builder {
     plan: Plan,
     trace: Trace,
+    has_own_messages: bool,
 }
 
 #[derive(Clone, Default)]
@@ -36,7 +37,7 @@ struct Plan {
 
 impl Builder {
     pub(super) fn new(root: PathBuf) -> Self {
-        Self { plan: Plan { root, ..Plan::default() }, trace: Trace::default() }
+        Self { plan: Plan { root, ..Plan::default() }, trace: Trace::default(), has_own_messages: false }
     }
 
     /// Sets a setting, over what `hark.toml` says.
@@ -109,9 +110,11 @@ impl Builder {
         self
     }
 
-    /// Gets what scripts print, and each problem once. The default is [`console`](crate::console).
+    /// Gets what scripts print, and each problem once. The default is [`console`](crate::console) offline, and
+    /// [`LiveConsole`] live. It is called inside the tick, so a live run's observer must not wait.
     pub fn messages(mut self, observer: impl FnMut(&Record) + Send + 'static) -> Self {
         self.trace.messages = Box::new(observer);
+        self.has_own_messages = true;
         self
     }
 
@@ -143,9 +146,12 @@ impl Builder {
 
     /// Runs the project on a thread of its own, just ahead of whatever pulls samples from the [`Mixer`].
     /// The scripts' bodies have run by the time that this returns.
-    pub fn live(self) -> Result<(Live, Mixer)> {
+    pub fn live(mut self) -> Result<(Live, Mixer)> {
+        if !self.has_own_messages {
+            self = self.messages(LiveConsole::show);
+        }
         let (recording, setup) = (self.plan.record, self.plan.setup.clone());
-        let (mut runtime, mixer) = self.open(|_| Ok(Loader::live(recording)?))?;
+        let (mut runtime, mixer) = self.open(|_| Ok(Loader::live(recording)?)).inspect_err(|_| LiveConsole::flush())?;
         if recording {
             runtime.start_recording(setup);
         }
@@ -154,13 +160,14 @@ impl Builder {
 
     fn open(self, loader: impl FnOnce(&Settings) -> Result<Loader<Done>>) -> Result<(Runtime, Mixer)> {
         let (settings, source) = (self.settings()?, self.plan.source()?);
-        let Self { plan: Plan { root, setup, listing, watch, replay, isolated, .. }, mut trace } = self;
+        let Self { plan: Plan { root, setup, listing, watch, replay, isolated, .. }, mut trace, .. } = self;
+        // Saves go to the folder that is watched, also once it has been replaced.
+        let root = if watch { std::path::absolute(root)? } else { root };
         let level = setup.level.as_deref().map(AssetPath::new).transpose()?;
-        let report = |error| trace.error(&error);
         let (watch, mut project) = match listing {
             Some(listing) => (None, source.over(listing, "")),
-            None if watch => Watch::start(source, report).map(|(watch, project)| (Some(watch), project))?,
-            None => (None, source.scan_all(report)),
+            None if watch => Watch::start(source, &mut trace).map(|(watch, project)| (Some(watch), project))?,
+            None => (None, source.scan_all(|error| trace.error(&error))),
         };
         replay.iter().try_for_each(|recording| {
             recording.originals().map(|edits| edits.iter().for_each(|edit| project.apply(edit)))
@@ -199,7 +206,8 @@ impl Plan {
         main.iter().try_for_each(|file| file.open().map(drop).map_err(|error| error.in_file(file.name())))?;
         let files =
             self.files.iter().map(|(path, file)| Ok(Edit { file: Some(file.clone()), ..Edit::new(path, None)? }));
-        Ok(Source { root: self.root.clone(), main: self.setup.main.clone(), files: files.collect::<Result<_>>()? })
+        let files = files.collect::<Result<_>>()?;
+        Ok(Source { root: self.root.clone(), main: self.setup.main.clone(), files, ..Source::default() })
     }
 }
 
@@ -210,7 +218,7 @@ impl Template {
     pub fn builder(&self, defaults: &[(&str, &str)]) -> Builder {
         let mut plan = self.0.clone();
         plan.setup.settings.splice(..0, defaults.iter().map(|(name, value)| (name.to_string(), value.to_string())));
-        Builder { plan, trace: Trace::default() }.messages(|_| {})
+        Builder { plan, ..Builder::new(PathBuf::new()) }.messages(|_| {})
     }
 
     pub fn root(&self) -> &Path {

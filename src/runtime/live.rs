@@ -1,7 +1,7 @@
 //! The live driver: a thread that keeps the ticks just ahead of the mixer.
 
-use super::Runtime;
 use super::lead::Lead;
+use super::{LiveConsole, Runtime};
 use crate::base::{Frame, Result, STACK, Seconds, TICK_FRAMES};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -71,5 +71,6 @@ impl Drop for Live {
         let mut runtime = self.lock();
         runtime.quit();
         runtime.tick();
+        LiveConsole::flush();
     }
 }

@@ -1,8 +1,10 @@
 //! A project that is running, and the two ways to drive it. Imports `script` and what lies below it.
 
 mod builder;
+mod folder_watch;
 mod lead;
 mod live;
+mod live_console;
 mod offline;
 mod recording;
 mod source;
@@ -10,7 +12,9 @@ mod watch;
 
 pub use builder::Builder;
 pub(crate) use builder::Template;
+pub use folder_watch::{FolderChange, FolderWatch};
 pub use live::Live;
+pub use live_console::LiveConsole;
 pub use offline::Offline;
 pub use recording::{RECORDING_VERSION, Recording};
 
@@ -141,9 +145,9 @@ impl Runtime {
 
     fn tick(&mut self) {
         self.replay_inputs();
-        while let Some((edits, problems)) = self.watch.as_ref().and_then(|watch| watch.batches.try_recv().ok()) {
-            problems.iter().for_each(|problem| self.host.shared().engine.io.trace.error(problem));
-            self.take_edits(edits);
+        while let Some(batch) = self.watch.as_ref().and_then(|watch| watch.batches.try_recv().ok()) {
+            batch.report_problems(&mut self.host.shared().engine.io.trace);
+            self.take_edits(batch.edits);
         }
         self.host.tick();
     }

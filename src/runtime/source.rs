@@ -2,6 +2,7 @@
 
 use crate::base::{AssetPath, Error};
 use crate::vfs::{Edit, File, Project};
+use std::env::current_dir;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
@@ -11,9 +12,17 @@ pub struct Source {
     pub main: Option<PathBuf>,
     /// Files in memory, over those on the disk.
     pub files: Vec<Edit>,
+    /// What a relative `main` is from. Empty is the working folder.
+    pub base: PathBuf,
 }
 
 impl Source {
+    /// Has its paths lead to whatever is there later on, even if the working folder itself is moved or replaced.
+    pub fn pinned(self) -> std::io::Result<Self> {
+        let base = if self.main.as_ref().is_some_and(|main| main.is_relative()) { current_dir()? } else { self.base };
+        Ok(Self { root: std::path::absolute(&self.root)?, base, ..self })
+    }
+
     /// Lists `content` or `scripts`, of the game and of its mods.
     pub fn scan(&self, part: &str, report: impl FnMut(Error)) -> Project {
         self.over(Project::scan(&self.root, part, report), part)
@@ -28,7 +37,10 @@ impl Source {
     /// Puts the files that were given, of those whose folder starts with `part`, into a listing.
     pub fn over(&self, mut project: Project, part: &str) -> Project {
         let main = self.main.as_ref().zip(AssetPath::new("scripts/main.lua").ok());
-        let main = main.map(|(file, path)| Edit { path, file: file.exists().then(|| File::at(file).snapshot()) });
+        let main = main.map(|(name, path)| {
+            let file = self.base.join(name);
+            Edit { path, file: file.exists().then(|| File::loose(&name.to_string_lossy(), &file).snapshot()) }
+        });
         let given = self.files.iter().chain(&main);
         given.filter(|edit| edit.inside(part).is_some()).for_each(|edit| project.apply(edit));
         project

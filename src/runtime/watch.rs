@@ -1,193 +1,188 @@
-//! Watching a project's folders. An event only says when to look: listings are compared, so it does not matter how an
-//! editor saves.
+//! Turning changes on the disk into edits of a project. A change only says when to look: listings are compared, so it
+//! does not matter how an editor saves.
 
+use super::folder_watch::{FolderChange, FolderWatch};
 use super::source::Source;
-use crate::base::{Error, Result, STACK};
-use crate::vfs::{Edit, Project, find_child};
+use crate::base::{Error, Result, STACK, Trace};
+use crate::vfs::{Edit, Project};
 use foldhash::HashSet;
-use notify::event::{AccessKind, AccessMode, ModifyKind};
-use notify::{Config, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 /// A save is over when its folder has been quiet for this long.
 const QUIET: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 5 } else { 30 });
 /// How long to wait for a file that is still open, empty or missing, since an editor may be half way through a save.
-const PATIENCE: Duration = Duration::from_millis(300);
+const SLOW_SAVE: Duration = Duration::from_millis(300);
 /// A folder that is never quiet is looked at this often.
 const LONGEST: Duration = Duration::from_secs(2);
 const PARTS: [&str; 2] = ["scripts", "content"];
 
-/// Edits that belong together, and the new problems that listing the folders met.
-pub type Batch = (Vec<Edit>, Vec<Error>);
-
-/// Its thread ends when it is dropped.
-pub struct Watch {
-    pub batches: Receiver<Batch>,
-    events: Sender<Option<Event>>,
+/// Edits that belong together, and the new problems that watching and listing the folders met.
+#[derive(Default)]
+pub struct EditBatch {
+    pub edits: Vec<Edit>,
+    errors: Vec<Error>,
+    warnings: Vec<Error>,
 }
 
-struct Lookout {
+impl EditBatch {
+    pub fn report_problems(&self, trace: &mut Trace) {
+        self.errors.iter().for_each(|error| trace.error(error));
+        self.warnings.iter().for_each(|warning| trace.warn(warning));
+    }
+}
+
+/// Its thread ends soon after it is dropped.
+pub struct Watch {
+    pub batches: Receiver<EditBatch>,
+    dropped: Arc<AtomicBool>,
+}
+
+struct EditFinder {
     source: Source,
-    root: PathBuf,
-    watcher: RecommendedWatcher,
-    events: Receiver<Option<Event>>,
+    folders: FolderWatch,
+    dropped: Arc<AtomicBool>,
     /// By part.
     listings: [Project; 2],
-    problems: HashSet<Error>,
-    /// Which parts may have changed.
-    stirred: [bool; 2],
-    /// Files that have been written to and not closed. Only Linux says when one is.
+    may_have_changed: [bool; 2],
+    reported: HashSet<Error>,
+    /// Files that have been written to and not closed.
     open: HashSet<PathBuf>,
 }
 
 impl Watch {
     /// Also gives the project's files, which are listed once the watch has begun.
-    pub fn start(source: Source, mut report: impl FnMut(Error)) -> Result<(Self, Project)> {
-        let ((sender, events), (outbox, batches)) = (channel(), channel());
-        let theirs = sender.clone();
-        // An error may stand for lost events.
-        let handler = move |event: notify::Result<Event>| _ = theirs.send(Some(event.unwrap_or_default()));
-        let watcher =
-            RecommendedWatcher::new(handler, Config::default().with_follow_symlinks(false)).map_err(failure)?;
-        let mut lookout = Lookout {
-            root: dunce::canonicalize(&source.root)?,
-            source,
-            watcher,
-            events,
+    pub fn start(source: Source, trace: &mut Trace) -> Result<(Self, Project)> {
+        let dropped = Arc::new(AtomicBool::new(false));
+        let mut finder = EditFinder {
+            folders: FolderWatch::new(&source.root, &["scripts", "content", "mods"], source.main.as_slice())?,
+            source: source.pinned()?,
+            dropped: dropped.clone(),
             listings: Default::default(),
-            problems: HashSet::default(),
-            stirred: [true; 2],
+            may_have_changed: [true; 2],
+            reported: HashSet::default(),
             open: HashSet::default(),
         };
-        lookout.watch_folders().unwrap_or_else(&mut report);
-
-        let mut problems = Vec::new();
-        lookout.scan(&mut problems).into_iter().for_each(|(part, listing)| lookout.listings[part] = listing);
-        problems.into_iter().for_each(report);
-        let [mut project, content] = lookout.listings.clone();
+        let mut first = EditBatch::default();
+        finder.scan(&mut first).into_iter().for_each(|(part, listing)| finder.listings[part] = listing);
+        first.errors.retain(|error| finder.reported.insert(error.clone()));
+        first.report_problems(trace);
+        let [mut project, content] = finder.listings.clone();
         project.merge(content);
-        std::thread::Builder::new().name("hark-watch".into()).stack_size(STACK).spawn(move || lookout.run(&outbox))?;
-        Ok((Self { batches, events: sender }, project))
+
+        let (outbox, batches) = channel();
+        let thread = std::thread::Builder::new().name("hark-watch".into()).stack_size(STACK);
+        if let Err(error) = thread.spawn(move || finder.run(&outbox)) {
+            trace.warn(&Error::new(format!("edits will not be seen: {error}")));
+        }
+        Ok((Self { batches, dropped }, project))
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let _ = self.events.send(None);
+        self.dropped.store(true, Relaxed);
     }
 }
 
-fn failure(error: notify::Error) -> Error {
-    Error::new(format!("edits will not be seen: {error}"))
-}
-
-impl Lookout {
-    fn main_script(&self) -> Option<PathBuf> {
-        let main = self.source.main.as_ref()?;
-        dunce::canonicalize(main).or_else(|_| std::path::absolute(main)).ok()
-    }
-
-    fn watch_folders(&mut self) -> Result<()> {
-        let folders = PARTS
-            .into_iter()
-            .chain(["mods"])
-            .filter_map(|name| dunce::canonicalize(find_child(&self.root, name)?).ok());
-        let (folders, main): (Vec<_>, _) = (folders.collect(), self.main_script());
-        let beside = main
-            .as_deref()
-            .and_then(Path::parent)
-            .filter(|parent| folders.iter().all(|folder| !parent.starts_with(folder)));
-        for shallow in [&*self.root].into_iter().chain(beside) {
-            self.watcher.watch(shallow, RecursiveMode::NonRecursive).map_err(failure)?;
-        }
-        folders.iter().try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::Recursive).map_err(failure))
-    }
-
-    fn run(mut self, outbox: &Sender<Batch>) -> Option<()> {
-        loop {
-            self.stirred = [false; 2];
-            while !self.hear(Duration::MAX)? {}
-            let (began, mut problems) = (Instant::now(), Vec::new());
-            let (listings, edits) = loop {
-                while began.elapsed() < LONGEST && self.hear(if self.open.is_empty() { QUIET } else { PATIENCE })? {}
-                self.open.clear();
-                let listings = self.scan(&mut problems);
-                let edits: Vec<_> =
-                    listings.iter().flat_map(|(part, new)| self.listings[*part].edits_to(new)).collect();
-                let half_saved = |edit: &Edit| {
-                    edit.file.as_ref().is_none_or(|file| file.open().is_ok_and(|(_, length)| length == 0))
-                };
-                if !(edits.iter().any(half_saved) && began.elapsed() < LONGEST && self.hear(PATIENCE)?) {
-                    break (listings, edits);
-                }
-            };
-            listings.into_iter().for_each(|(part, listing)| self.listings[part] = listing);
-            for file in
-                edits.iter().filter(|edit| edit.inside("scripts/").is_some()).filter_map(|edit| edit.file.as_ref())
-            {
-                // The tick then finds it compiled, or meets the error itself.
-                let _ = file.text().map(|source| crate::script::bytecode(file.name(), &source));
-            }
-            outbox.send((edits, problems)).ok()?;
-        }
-    }
-
-    /// Whether an event that matters came within `time`. None once the watch has ended.
-    fn hear(&mut self, time: Duration) -> Option<bool> {
-        let began = Instant::now();
-        loop {
-            match self.events.recv_timeout(time.saturating_sub(began.elapsed())) {
-                Ok(Some(event)) if self.note(&event) => return Some(true),
-                Ok(Some(_)) => {}
-                Err(RecvTimeoutError::Timeout) => return Some(false),
-                _ => return None,
+impl EditFinder {
+    fn run(mut self, outbox: &Sender<EditBatch>) {
+        while !self.dropped.load(Relaxed) {
+            self.may_have_changed = [false; 2];
+            if self.hear(SLOW_SAVE) {
+                let _ = outbox.send(self.gather());
             }
         }
     }
 
-    fn note(&mut self, event: &Event) -> bool {
-        let closed = event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
-        if event.kind.is_access() && !closed {
-            return false;
+    /// Waits for the save that has begun to end, and gives its edits.
+    fn gather(&mut self) -> EditBatch {
+        let (began, mut batch) = (Instant::now(), EditBatch::default());
+        let (listings, edits) = loop {
+            while began.elapsed() < LONGEST && self.hear(if self.open.is_empty() { QUIET } else { SLOW_SAVE }) {}
+            self.open.clear();
+            let listings = self.scan(&mut batch);
+            let edits: Vec<_> = listings.iter().flat_map(|(part, new)| self.listings[*part].edits_to(new)).collect();
+            if !self.source.root.is_dir() {
+                let warning = "the project's folder has gone; playing on with its last version until it is back";
+                batch.warnings.push(Error::new(warning));
+                return EditBatch { warnings: batch.warnings, ..EditBatch::default() };
+            }
+            let half_saved =
+                |edit: &Edit| edit.file.as_ref().is_none_or(|file| file.open().is_ok_and(|(_, length)| length == 0));
+            if !edits.iter().any(half_saved) || began.elapsed() >= LONGEST {
+                break (listings, edits);
+            }
+            self.folders.recheck();
+            if !self.hear(SLOW_SAVE) {
+                break (listings, edits);
+            }
+        };
+        listings.into_iter().for_each(|(part, listing)| self.listings[part] = listing);
+        for file in edits.iter().filter(|edit| edit.inside("scripts/").is_some()).filter_map(|edit| edit.file.as_ref())
+        {
+            // The tick then finds it compiled, or meets the error itself.
+            let _ = file.text().map(|source| crate::script::bytecode(file.name(), &source));
         }
-        let (mut stirred, main) = ([event.paths.is_empty(); 2], self.main_script());
-        for path in &event.paths {
-            let inner = path.strip_prefix(&self.root).ok().map(|inner| inner.to_string_lossy().to_lowercase());
-            let parts: Vec<_> = inner.iter().flat_map(|inner| inner.split(['/', '\\'])).collect();
-            let reach = match parts[..] {
-                _ if main.as_ref() == Some(path) => [true, false],
-                ["scripts" | "content" | "mods"] => {
-                    let _ = self.watch_folders();
-                    [true; 2]
-                }
-                ["scripts", ..] | ["mods", _, "scripts", ..] => [true, false],
-                ["content", ..] | ["mods", _, "content", ..] => [false, true],
-                // A path outside the project's folder is in a linked `content` or `scripts`, or beside the main script.
-                ["mods", _] | [] => [true; 2],
-                _ => continue,
-            };
-            stirred = [0, 1].map(|part| stirred[part] || reach[part]);
-            // An editor's own files, such as swap files, stay open.
-            let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            match event.kind {
-                EventKind::Modify(ModifyKind::Data(_)) if cfg!(target_os = "linux") && !hidden && inner.is_some() => {
-                    _ = self.open.insert(path.clone())
-                }
-                _ if closed => _ = self.open.remove(path),
-                _ => {}
+        batch.errors.retain(|error| self.reported.insert(error.clone()));
+        EditBatch { edits, ..batch }
+    }
+
+    /// Whether a change that matters came within `time`.
+    fn hear(&mut self, time: Duration) -> bool {
+        let deadline = Instant::now() + time;
+        while let Some(change) = self.folders.next_change(deadline) {
+            if self.note(change) {
+                return true;
+            }
+            if Instant::now() >= deadline {
+                break;
             }
         }
-        self.stirred = [0, 1].map(|part| self.stirred[part] || stirred[part]);
-        stirred.contains(&true)
+        false
+    }
+
+    /// Whether the change matters.
+    fn note(&mut self, change: FolderChange) -> bool {
+        let FolderChange::At { path, behind_link, is_open } = change else {
+            self.may_have_changed = [true; 2];
+            return true;
+        };
+        let folded = path.to_string_lossy().to_lowercase();
+        let [scripts, content] = match Vec::from_iter(folded.split(['/', '\\']))[..] {
+            _ if self.source.main.as_ref() == Some(&path) => [true, false],
+            ["mods", ..] if behind_link => [true, true],
+            ["scripts", ..] | ["mods", _, "scripts", ..] => [true, false],
+            ["content", ..] | ["mods", _, "content", ..] => [false, true],
+            ["mods"] | ["mods", _] => [true, true],
+            _ => return false,
+        };
+        self.may_have_changed[0] |= scripts;
+        self.may_have_changed[1] |= content;
+        // An editor's own files, such as swap files, stay open.
+        let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        match is_open {
+            Some(true) if !hidden => _ = self.open.insert(path),
+            Some(false) => _ = self.open.remove(&path),
+            _ => {}
+        }
+        true
     }
 
     /// Lists the parts that may have changed.
-    fn scan(&mut self, problems: &mut Vec<Error>) -> Vec<(usize, Project)> {
-        let mut report = |error: Error| problems.extend(self.problems.insert(error.clone()).then_some(error));
+    fn scan(&mut self, batch: &mut EditBatch) -> Vec<(usize, Project)> {
+        if self.folders.is_stale() {
+            self.may_have_changed = [true; 2];
+            batch.warnings.extend(self.folders.renew().filter(|warning| self.reported.insert(warning.clone())));
+        }
+        // What an earlier listing met half way through a save is no error.
+        batch.errors.clear();
+        let mut report = |error| batch.errors.push(error);
         (0..2)
-            .filter(|&part| self.stirred[part])
+            .filter(|&part| self.may_have_changed[part])
             .map(|part| (part, self.source.scan(PARTS[part], &mut report)))
             .collect()
     }

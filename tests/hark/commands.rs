@@ -1,5 +1,9 @@
 //! `hark render` and `hark play`, as a user runs them.
 
+mod junit;
+#[cfg(all(target_os = "linux", not(feature = "alsa")))]
+mod unread;
+
 use crate::measure::*;
 use crate::project::*;
 

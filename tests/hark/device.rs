@@ -1,19 +1,14 @@
 //! Real playback, captured from a private PulseAudio daemon. With the feature `alsa` it gets there through ALSA.
 #![cfg(target_os = "linux")]
 
+mod choosing;
+mod stalls;
+
 use crate::measure::*;
 use crate::project::*;
+use crate::watch::{Running, signal, until};
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
+use std::process::{Command, Stdio};
 
 fn private(mut command: Command, project: &Project) -> Command {
     command
@@ -21,7 +16,12 @@ fn private(mut command: Command, project: &Project) -> Command {
         .env("XDG_RUNTIME_DIR", project.root())
         .env("ALSA_CONFIG_PATH", project.path("alsa.conf"));
     command.env("PULSE_SERVER", format!("unix:{}", project.path("socket").display()));
+    command.env_remove("PULSE_SINK");
     command
+}
+
+fn pactl(project: &Project, arguments: &[&str]) {
+    assert!(private(Command::new("pactl"), project).args(arguments).output().unwrap().status.success());
 }
 
 /// The daemon, and a recorder of its one sink, whose speakers are `map`.
@@ -46,18 +46,14 @@ fn serve(project: &Project, map: &str) -> [Running; 2] {
     recorder.args([format!("--channels={channels}"), format!("--channel-map={map}")]).stderr(Stdio::null());
     let recorder =
         Running(recorder.stdout(std::fs::File::create(project.path("capture.raw")).unwrap()).spawn().unwrap());
+    // A null sink that has been idle sleeps for up to two seconds after its first block.
     until(|| !captured(project).is_empty());
+    for _ in 0..3 {
+        let so_far = captured(project).len();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        until(|| captured(project).len() > so_far);
+    }
     [recorder, daemon]
-}
-
-fn until(done: impl Fn() -> bool) {
-    let waited = (0..3000).find(|_| {
-        done() || {
-            std::thread::sleep(Duration::from_millis(10));
-            false
-        }
-    });
-    assert!(waited.is_some(), "it never happened");
 }
 
 fn captured(project: &Project) -> Vec<f32> {
@@ -107,15 +103,10 @@ fn a_device_that_runs_dry_is_reported_gets_a_larger_buffer_up_to_a_limit_and_pla
         let mut hark = private(project.command(&["play", "--seconds", "60"]), &project);
         let mut hark = Running(hark.stderr(Stdio::piped()).spawn().unwrap());
         let is_heard = || captured(&project).last() == Some(&(0.5 * HALF_POWER as f32));
-        let signal = |name: &str| {
-            assert!(
-                Command::new("sh").args(["-c", &format!("kill {name} {}", hark.0.id())]).status().unwrap().success()
-            )
-        };
         until(is_heard);
-        signal("-STOP");
+        signal(&hark.0, "STOP");
         until(|| !is_heard());
-        signal("-CONT");
+        signal(&hark.0, "CONT");
         let said = BufReader::new(hark.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
         assert_has(&said, &format!("the audio device ran dry; its buffer is now {grown} ms"));
         until(is_heard);

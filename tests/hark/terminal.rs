@@ -1,7 +1,9 @@
 //! The dashboard and the shell's completion, driven in tmux.
+#![cfg(unix)]
 
 use crate::measure::assert_has;
 use crate::project::*;
+use crate::watch::until;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -59,7 +61,13 @@ impl Terminal {
     }
 
     fn assert_restored(&self) {
-        self.shows(&["ended 0"]).line("stty -a | grep -o ' icanon'; echo checked $?").shows(&["checked 0"]);
+        self.assert_restored_with(0);
+    }
+
+    fn assert_restored_with(&self, status: i32) {
+        self.shows(&[&format!("ended {status}")])
+            .line("stty -a | grep -o ' icanon'; echo checked $?")
+            .shows(&["checked 0"]);
         assert_eq!(self.tmux(&["display", "-p", "#{alternate_on} #{cursor_flag}"]).trim(), "0 1");
     }
 }
@@ -143,6 +151,55 @@ fn closing_the_terminal_ends_the_run_and_keeps_its_recording() {
         std::thread::sleep(Duration::from_millis(50));
     }
     assert_has(&terminal.0.hark(&["render", "--replay", "r", "-o", "x.wav"]).1, "hello");
+}
+
+#[test]
+#[ignore = "needs tmux and Python"]
+fn on_a_stopped_terminal_the_clock_runs_and_any_exit_keeps_the_recording() {
+    let script = "
+        print('started')
+        repeat wait() until content.exists('stopped')
+        wait(1)
+        game.save('reached')
+        repeat wait() until content.exists('over')
+        quit()";
+    for exit in ["quit", "Ctrl-C", "SIGTERM"] {
+        let terminal = Terminal::new(Project::new().file("scripts/main.lua", script), 80, 24);
+        let project = &terminal.0;
+        let device = terminal.shows(&["started"]).tmux(&["display", "-p", "#{pane_tty}"]);
+        let stop = "import os, sys, termios; termios.tcflow(os.open(sys.argv[1], os.O_NOCTTY), termios.TCOOFF)";
+        assert!(Command::new("python3").args(["-c", stop, device.trim()]).status().unwrap().success());
+        std::fs::write(project.path("content/stopped"), "1").unwrap();
+        until(|| project.root().join("saves/reached.save").exists());
+        match exit {
+            "quit" => std::fs::write(project.path("content/over"), "1").unwrap(),
+            "Ctrl-C" => _ = terminal.keys(&["C-c"]),
+            _ => _ = Command::new("sh").args(["-c", "kill $(cat pid)"]).current_dir(project.root()).status(),
+        }
+        let mut is_running = Command::new("sh");
+        is_running.args(["-c", "kill -0 $(cat pid)"]).current_dir(project.root());
+        until(|| !is_running.output().unwrap().status.success());
+        assert!(hark::Recording::open(&project.path("r")).unwrap().frames() >= 48_000, "{exit}");
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn ctrl_c_ends_a_stuck_tick_and_restores_the_terminal() {
+    let script = "
+        print('started')
+        repeat wait() until content.exists('go')
+        game.save('reached')
+        wait()
+        for _ = 1, 100 do
+          tasks.spawn(function() while true do end end)
+        end";
+    let project = Project::new().file("scripts/main.lua", script).file("hark.toml", "script_budget = 1000000");
+    let terminal = Terminal::new(project, 80, 24);
+    std::fs::write(terminal.shows(&["started"]).0.path("content/go"), "1").unwrap();
+    until(|| terminal.0.root().join("saves/reached.save").exists());
+    std::thread::sleep(Duration::from_millis(300));
+    terminal.keys(&["C-c"]).shows(&["ended by force"]).assert_restored_with(130);
 }
 
 #[test]

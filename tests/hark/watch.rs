@@ -1,5 +1,8 @@
 //! Editing files under a live `hark play`.
 
+#[cfg(unix)]
+mod deafness;
+
 use crate::project::*;
 use std::fs::{create_dir_all, remove_dir_all, remove_file, rename, write};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -7,14 +10,52 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+/// A process that is killed with the test.
+pub struct Running(pub Child);
+
+impl Running {
+    /// Waits for its end, and gives the exit status.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn status(&mut self) -> Option<i32> {
+        until(|| self.0.try_wait().unwrap().is_some());
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[cfg(unix)]
+pub fn signal(process: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", process.id())]).status().unwrap().success());
+}
+
+#[cfg(unix)]
+#[track_caller]
+pub fn until(mut done: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !done() {
+        assert!(began.elapsed() < Duration::from_secs(30), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
 /// `hark play` with no device, and its two outputs as one.
-pub struct Playing(Child, Receiver<String>);
+pub struct Playing(Running, Receiver<String>);
 
 impl Playing {
     pub fn new(project: &Project, arguments: &[&str]) -> Self {
+        Self::start(Self::command(project, arguments))
+    }
+
+    pub fn command(project: &Project, arguments: &[&str]) -> Command {
         let mut command = project.command(&[&["play", "--seconds", "120"], arguments].concat());
         command.env("PULSE_SERVER", format!("unix:{}", project.root().join("none").display()));
-        Self::start(command)
+        command
     }
 
     pub fn start(mut command: Command) -> Self {
@@ -27,7 +68,13 @@ impl Playing {
                 BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
             });
         }
-        Self(child, lines)
+        Self(Running(child), lines)
+    }
+
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn next_line(&self) -> String {
+        self.1.recv_timeout(Duration::from_secs(30)).expect("nothing more was said")
     }
 
     /// Waits for a line with `part` in it. No error may come before it.
@@ -45,14 +92,8 @@ impl Playing {
     /// Presses Ctrl-C, and gives the exit status.
     #[cfg(unix)]
     pub fn interrupt(&mut self) -> Option<i32> {
-        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", self.0.id())]).status().unwrap().success());
-        self.0.wait().unwrap().code()
-    }
-}
-
-impl Drop for Playing {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        signal(&self.0.0, "INT");
+        self.0.status()
     }
 }
 

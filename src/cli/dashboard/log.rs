@@ -1,13 +1,12 @@
 //! What the run has said, and which sounds it did not hear.
 
 use super::pane;
-use hark::{Builder, Error, Event, Place, Reason, Record, printable};
+use hark::{Builder, Error, Event, LiveConsole, Place, Reason, Record, printable};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Color;
 use ratatui::text::{Line, Text};
 use std::collections::VecDeque;
-use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const MAX_LINES: usize = 2000;
@@ -73,7 +72,7 @@ impl Log {
 
     fn take_message(&self, record: &Record) {
         match (&record.event, record.problem()) {
-            _ if self.lock().plain => hark::console(record),
+            _ if self.lock().plain => LiveConsole::show(record),
             (Event::Warning(_), Some(problem)) => self.warn(&problem),
             (_, Some(problem)) => {
                 self.lock().refused_edit |= problem.contains(hark::EDIT_REFUSED);
@@ -102,7 +101,7 @@ impl Log {
         let mut log = self.lock();
         log.plain = true;
         for (_, line) in log.lines.iter().filter(|line| [Color::Red, Color::Yellow].contains(&line.0)) {
-            let _ = writeln!(std::io::stderr(), "{line}");
+            LiveConsole::say(line);
         }
     }
 

@@ -4,35 +4,26 @@ mod cache;
 mod console;
 mod log;
 mod map;
+mod terminal;
 mod voices;
 
 pub use log::Log;
+pub use terminal::{DashboardThread, restore_terminal};
 
 use console::Console;
 use hark::{Live, Runtime, byte_size, printable};
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders};
 use ratatui::{DefaultTerminal, Frame};
-use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 const REFRESH: Duration = Duration::from_millis(80);
 /// From this size on, every view is shown at once.
 const ROOMY: (u16, u16) = (150, 42);
-
-static SHOWING: AtomicBool = AtomicBool::new(false);
-
-pub fn restore_terminal() {
-    if SHOWING.swap(false, Relaxed) {
-        let _ = ratatui::try_restore();
-        let _ = ratatui::crossterm::execute!(std::io::stdout(), ratatui::crossterm::cursor::Show);
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum View {
@@ -45,7 +36,7 @@ enum View {
 const VIEWS: [(View, &str); 4] =
     [(View::Voices, "voices"), (View::Cache, "cache"), (View::Map, "map"), (View::Log, "log")];
 
-pub struct Dashboard<'a> {
+struct Dashboard<'a> {
     live: &'a Live,
     log: Log,
     view: View,
@@ -57,20 +48,6 @@ pub struct Dashboard<'a> {
     /// The longest that the scripts took of late, in milliseconds.
     script_time: f64,
     leaving: bool,
-}
-
-/// Reads on a thread of its own, because crossterm's read never returns once the terminal has been closed.
-fn read_events() -> Receiver<Event> {
-    let (sender, events) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        while SHOWING.load(Relaxed) {
-            match event::poll(REFRESH).and_then(|ready| ready.then(event::read).transpose()) {
-                Ok(event) => event.into_iter().for_each(|event| _ = sender.send(event)),
-                Err(_) => std::thread::sleep(REFRESH),
-            }
-        }
-    });
-    events
 }
 
 /// A pane with a title, and the room inside it.
@@ -91,29 +68,24 @@ fn tail(name: &str, width: usize) -> String {
 }
 
 impl<'a> Dashboard<'a> {
-    /// Returns when the user leaves, or `is_over`.
-    pub fn show(live: &'a Live, log: Log, is_over: &dyn Fn() -> bool) -> anyhow::Result<()> {
+    fn new(live: &'a Live, log: Log) -> Self {
         let settings = live.lock().engine().settings().clone();
         let (cache, map, console) =
             (cache::CacheView::new(&settings), map::MapView::new(&settings), Console::default());
-        let mut dashboard =
-            Self { live, log, view: View::Voices, scroll: 0, cache, map, console, script_time: 0.0, leaving: false };
-        SHOWING.store(true, Relaxed);
-        // Dropping a terminal that has been closed would panic.
-        let result = ratatui::try_init().and_then(|terminal| dashboard.run(&mut ManuallyDrop::new(terminal), is_over));
-        restore_terminal();
-        dashboard.log.hand_over();
-        Ok(result?)
+        Self { live, log, view: View::Voices, scroll: 0, cache, map, console, script_time: 0.0, leaving: false }
     }
 
-    fn run(&mut self, terminal: &mut DefaultTerminal, is_over: &dyn Fn() -> bool) -> std::io::Result<()> {
-        let events = read_events();
+    /// Returns when the user leaves, or `is_over`.
+    fn run(
+        &mut self,
+        terminal: &mut DefaultTerminal,
+        keys: &Receiver<KeyEvent>,
+        is_over: impl Fn() -> bool,
+    ) -> std::io::Result<()> {
         while !self.leaving && !is_over() {
             terminal.draw(|frame| self.draw(frame))?;
-            for event in events.recv_timeout(REFRESH).into_iter().chain(events.try_iter()) {
-                if let Event::Key(key @ KeyEvent { kind: KeyEventKind::Press | KeyEventKind::Repeat, .. }) = event {
-                    self.press(key).unwrap_or_else(|error| self.log.error(&error));
-                }
+            for key in keys.recv_timeout(REFRESH).into_iter().chain(keys.try_iter()) {
+                self.press(key).unwrap_or_else(|error| self.log.error(&error));
             }
         }
         Ok(())
@@ -122,7 +94,6 @@ impl<'a> Dashboard<'a> {
     fn press(&mut self, key: KeyEvent) -> hark::Result<()> {
         let runtime = &mut *self.live.lock();
         match key.code {
-            KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => self.leaving = true,
             _ if self.console.is_open() => return self.console.press(key, runtime, &self.log),
             KeyCode::Char('q') => self.leaving = true,
             KeyCode::Char(':') | KeyCode::Enter => self.console.open(),

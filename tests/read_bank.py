@@ -15,6 +15,7 @@ import pyvgmstream
 bank, number, out = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 info = pyvgmstream.probe(bank, subsong=number)
 print(info.sample_rate, info.channels, info.stream_samples, (info.loop_start, info.loop_end) if info.loop_flag else None)
-stream = pyvgmstream.open_stream(bank, subsong=number, config=pyvgmstream.DecodeConfig(ignore_loop=True))
+config = pyvgmstream.DecodeConfig(ignore_loop=True, sample_format=pyvgmstream.SampleFormat.PCM16)
+stream = pyvgmstream.open_stream(bank, subsong=number, config=config)
 with open(out, "wb") as file:
     file.write(stream.read_pcm16(info.stream_samples))

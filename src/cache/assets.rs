@@ -82,6 +82,9 @@ impl Cache {
         match (&self.file(asset.part.file).header, self.state(asset.part)) {
             (Header::Unread | Header::Reading, _) => CacheState::Loading,
             (Header::Read(catalog), _) if self.sound(asset.sound).is_lacking_in(catalog) => CacheState::NotFound,
+            (Header::Read(_), _) if self.sound_info(asset.sound).is_some_and(|info| info.fault().is_some()) => {
+                CacheState::Failed
+            }
             // A stream needs only its header. Its head is a help.
             (Header::Read(_), _) if asset.part.form == Form::Head && self.settings.enabled => self.priming(asset.sound),
             (_, state) => state,

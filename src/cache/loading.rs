@@ -172,10 +172,16 @@ impl Cache {
 
     pub(super) fn take_content(&mut self, id: PartId, ticket: u64, content: Result<Content>) {
         let Phase::Loading { ticket: expected, charge } = &self.part(id).phase else { return };
+        let charge = charge.clone();
         match content {
             _ if *expected != ticket => {}
             Ok(content) => {
-                self.part_mut(id).phase = Phase::Held { content, charge: charge.clone() };
+                if let Content::Sounds(bank) = &content {
+                    let warnings: Vec<_> =
+                        bank.warnings.iter().map(|warning| self.in_file(id.file, warning.clone())).collect();
+                    self.warnings.extend(warnings);
+                }
+                self.part_mut(id).phase = Phase::Held { content, charge };
                 self.settle(id);
             }
             Err(error) if error.message == CHANGED => {

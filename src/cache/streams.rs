@@ -83,7 +83,7 @@ impl Cache {
     fn coded(&self, sound: SoundId, info: &SoundInfo) -> Option<Memory> {
         let part = self.part(PartId { file: self.sound(sound).file, form: Form::Sounds });
         let Phase::Held { content: Content::Sounds(bank), .. } = &part.phase else { return None };
-        let Stored::Coded(bytes) = bank.0.get(self.sound(sound).index?)? else { return None };
+        let Stored::Coded(bytes) = bank.sounds.get(self.sound(sound).index?)? else { return None };
         Some(Memory { offset: info.data.start, bytes: bytes.clone() })
     }
 
@@ -103,10 +103,14 @@ impl Cache {
         });
     }
 
-    pub(super) fn take_piece(&mut self, id: StreamId, reel: Box<Reel>, piece: Result<Piece>) {
+    pub(super) fn take_piece(&mut self, id: StreamId, mut reel: Box<Reel>, piece: Result<Piece>) {
         let Some(open) = self.streams.get_mut(id) else { return };
         match piece {
-            Ok(piece) => open.stream.deliver(reel, piece),
+            Ok(piece) => {
+                let (sound, warning) = (open.sound, reel.take_warning());
+                open.stream.deliver(reel, piece);
+                self.warnings.extend(warning.map(|warning| self.in_file(self.sound(sound).file, warning)));
+            }
             Err(error) => {
                 open.failed = true;
                 let file = self.sound(self.streams[id].sound).file;

@@ -155,16 +155,20 @@ impl Cache {
             (sound, _) => sound.index,
         };
         self.sounds[sound.0 as usize].index = index;
+        if streamed && let Some(fault) = self.sound_info(sound).and_then(SoundInfo::fault) {
+            return self.refuse_sample(id.file, fault);
+        }
 
         match (&self.part(id).phase, index) {
             (_, None) if streamed || !self.settings.enabled => self.read_header(id.file, Lane::Stream),
             _ if !self.settings.enabled => return Supply::Virtual,
             _ if streamed => return Supply::Stream(LoadType::Stream),
             (Phase::Held { content: Content::Sounds(bank), .. }, Some(index)) => {
-                return match &bank.0[index] {
+                return match &bank.sounds[index] {
                     Stored::Sample(sample) if self.settings.plays_in_place() => Supply::Sample(sample.clone()),
                     Stored::Sample(sample) => self.copy(&sample.clone()),
                     Stored::Coded(_) => Supply::Stream(LoadType::Resident),
+                    Stored::Failed(fault) => self.refuse_sample(id.file, fault.clone()),
                 };
             }
             (Phase::NoRoom { .. }, _) => return Supply::Refused(Reason::NoRoom),
@@ -175,6 +179,12 @@ impl Cache {
             _ => {}
         }
         Supply::Wait
+    }
+
+    /// One sample of a bank fails, and the others play.
+    fn refuse_sample(&mut self, file: FileId, fault: Error) -> Supply {
+        self.errors.push(self.in_file(file, fault));
+        Supply::Refused(Reason::Failed)
     }
 
     fn note_demand(&mut self, id: PartId) {

@@ -7,7 +7,7 @@ use crate::cache::Cache;
 use crate::formats::{Catalog, SoundFile, is_sound};
 use crate::loader::Loader;
 use crate::runtime::Template;
-use crate::vfs::Vfs;
+use crate::vfs::{File, Vfs};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::channel;
 
@@ -32,7 +32,7 @@ pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
     let mut content = Content { vfs: template.project().content(&settings.mods), ..Content::default() };
     content.levels = scripts_in(&template.project(), "scripts/levels/");
     let paths: Vec<_> = content.vfs.list("").filter(|path| is_sound(path.extension())).cloned().collect();
-    let opened = in_parallel(&paths, |path| content.vfs.get(path.as_str()).map(|file| SoundFile::open(file.clone())));
+    let opened = in_parallel(&paths, |path| content.vfs.get(path.as_str()).map(examine));
     for (path, opened) in paths.into_iter().zip(opened.into_iter().flatten()) {
         if let ["localization", language, line] = path.as_str().splitn(3, '/').collect::<Vec<_>>()[..] {
             content
@@ -42,7 +42,10 @@ pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
                 .extend(line.rsplit_once('.').map(|(line, _)| line.into()));
         }
         match opened {
-            Ok(file) => _ = content.catalogs.insert(path, file.catalog),
+            Ok((catalog, problems)) => {
+                problems.into_iter().for_each(|(severity, error)| checked.add(severity, "bad_file", error, None));
+                content.catalogs.insert(path, catalog);
+            }
             Err(error) => checked.add(Severity::Error, "bad_file", error, None),
         }
     }
@@ -63,6 +66,24 @@ pub fn check(template: &Template, checked: &mut Checked) -> Result<Content> {
         super::budgets::check(&open(&content.vfs, &settings, checked), &settings, &mut content, checked);
     }
     Ok(content)
+}
+
+/// Reads a sound file's headers, and the samples of those sounds that are floats, which can be out of range.
+fn examine(file: &File) -> Result<(Catalog, Vec<(Severity, Error)>)> {
+    let file = SoundFile::open(file.clone())?;
+    let warning = file.catalog.warning.as_ref().map(|text| Error::new(text).in_file(file.name()));
+    let mut problems = Vec::from_iter(warning.map(|warning| (Severity::Warning, warning)));
+    let mut previous_data = None;
+    for sound in &file.catalog.sounds {
+        let shares_data = previous_data.replace(&sound.data) == Some(&sound.data);
+        if sound.fault().is_some() || (sound.codec.is_float() && !shares_data) {
+            match file.decode(sound, |_| Ok(())) {
+                Ok(warning) => problems.extend(warning.map(|warning| (Severity::Warning, warning))),
+                Err(error) => problems.push((Severity::Error, error)),
+            }
+        }
+    }
+    Ok((file.catalog, problems))
 }
 
 /// A cache that has read the preload file, and loads nothing.

@@ -2,9 +2,10 @@
 
 use super::has_ending;
 use anyhow::Context;
-use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile};
+use hark::formats::{FileKind, MODULE_EXTENSIONS, SOUND_EXTENSIONS, SoundFile, UNREAD_EXTENSIONS};
 use hark::vfs::{File, Project};
 use hark::{AssetPath, Builder, lua_string};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// The file, and what follows its `#`.
@@ -14,9 +15,19 @@ fn split(argument: &Path) -> (String, Option<String>) {
     parts.map_or((text.to_string(), None), |(file, sample)| (file.into(), Some(sample.to_lowercase())))
 }
 
+/// A file that has no ending of a sound is one all the same if it is binary, which no script is.
 pub fn is_sound(argument: &Path) -> bool {
-    let file = split(argument).0;
-    has_ending(Path::new(&file), &SOUND_EXTENSIONS) || has_ending(Path::new(&file), &MODULE_EXTENSIONS)
+    let file = PathBuf::from(split(argument).0);
+    let endings = [&SOUND_EXTENSIONS[..], &MODULE_EXTENSIONS, &UNREAD_EXTENSIONS].concat();
+    has_ending(&file, &endings) || (file.is_file() && is_binary(&file))
+}
+
+/// Text has none of the control characters before the tab, unless it is UTF-16, which starts with a BOM.
+fn is_binary(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
+    let is_utf16 = head.starts_with(b"\xFF\xFE") || head.starts_with(b"\xFE\xFF");
+    read.is_ok() && !is_utf16 && !has_ending(path, &["lua"]) && head.iter().any(|&byte| byte < b'\t')
 }
 
 /// A path that is no file is looked for in the project's content.
@@ -40,7 +51,7 @@ pub fn builder(builder: Builder, project: &Path, argument: &Path, reverb: Option
     let file = find(&builder, project, &path)?;
     let catalog = SoundFile::open(file.clone())?.catalog;
     let chosen = match sample {
-        None if catalog.kind != FileKind::Module => 0..catalog.sounds.len(),
+        None if catalog.kind != FileKind::Module && !catalog.sounds.is_empty() => 0..catalog.sounds.len(),
         _ => catalog.find(sample.as_deref()).map(|index| index..index + 1).with_context(|| file.name().to_string())?,
     };
     let mut script = format!("zones.level({{ reverb = {} }})\n", lua_string(reverb.unwrap_or("none")));

@@ -2,11 +2,11 @@
 
 use super::lower_rate::{MAX_FRAMES, lower_rate};
 use super::sources::{self, MAX_DECODED_BYTES, check_decoded};
-use super::{catch_interrupts, has_ending, interrupted, outputs, say};
+use super::{catch_interrupts, count_errors, has_ending, interrupted, outputs, say};
 use anyhow::{Context, ensure};
 use hark::byte_size;
 use hark::formats::fsb::{BankCodec, BankWriter};
-use hark::formats::{Bits, Codec, FileKind, SOUND_EXTENSIONS, SoundInfo, WavWriter};
+use hark::formats::{BANK_EXTENSIONS, Bits, Codec, SOUND_EXTENSIONS, SoundFile, SoundInfo, WavWriter};
 use hark::vfs::File;
 use std::collections::HashSet;
 use std::path::Path;
@@ -24,12 +24,12 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         let number = entry.path().file_stem().and_then(|stem| stem.to_str()?.parse().ok()).unwrap_or(u64::MAX);
         (number, entry.file_name().to_ascii_lowercase())
     });
-    for entry in walk.into_iter().filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+    for entry in hark::vfs::FolderWalk::new(walk) {
         let path = entry?.into_path();
         if path.is_dir() {
             continue;
-        } else if !has_ending(&path, &SOUND_EXTENSIONS) || has_ending(&path, &["fsb"]) {
-            say(format!("skipped {}: it is not WAV, Ogg, FLAC or MPEG", path.display()));
+        } else if !has_ending(&path, &SOUND_EXTENSIONS) || has_ending(&path, &BANK_EXTENSIONS) {
+            say(format!("skipped {}: it is not WAV, AIFF, Ogg, FLAC or MPEG", path.display()));
             continue;
         }
         ensure!(
@@ -41,7 +41,7 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         let sound = &file.catalog.sounds[file.catalog.find(None).with_context(|| path.display().to_string())?];
         check_decoded(&file, BankCodec::Pcm.bytes(sound), MAX_DECODED_BYTES)?;
         let (mut samples, mut peak) = (Vec::new(), 0f32);
-        file.decode(sound, |decoded| {
+        sources::decode(&file, sound, |decoded| {
             peak = decoded.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
             samples.extend(decoded.iter().map(|sample| (sample * 32_768.0).round() as i16));
             Ok(())
@@ -75,7 +75,7 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
         bank.add(&new, &samples).with_context(|| path.display().to_string())?;
         names.push(new.name.to_lowercase());
     }
-    ensure!(!names.is_empty(), "{}: there are no WAV, Ogg, FLAC or MPEG files in it", folder.display());
+    ensure!(!names.is_empty(), "{}: there are no WAV, AIFF, Ogg, FLAC or MPEG files in it", folder.display());
     for name in qualities.iter().filter_map(|quality| quality.0.as_ref()) {
         ensure!(names.contains(name), "--quality: there is no sample '{name}' in {}", folder.display());
     }
@@ -87,31 +87,40 @@ pub fn build(folder: &Path, output: &Path, codec: BankCodec, qualities: &[(Optio
 
 pub fn extract(bank: &Path, folder: &Path) -> anyhow::Result<()> {
     let file = sources::open(File::at(bank))?;
-    ensure!(file.catalog.kind == FileKind::Fsb, "{}: it is {}, not an FSB bank", file.name(), file.catalog.kind);
+    ensure!(file.catalog.kind.is_bank(), "{}: it is {}, not a bank", file.name(), file.catalog.kind);
     catch_interrupts()?;
     std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-    let mut taken = HashSet::new();
+    let (mut taken, mut errors) = (HashSet::new(), 0);
     for (index, sound) in file.catalog.sounds.iter().enumerate() {
         ensure!(!interrupted(), "interrupted after {index} files");
         let mut name = file_name(&sound.name).unwrap_or_else(|| index.to_string());
         while !taken.insert(name.to_lowercase()) {
             name = format!("{name}_{index}");
         }
-        let bits = match sound.codec {
-            Codec::Int { bytes: 3, .. } => Bits::Int24,
-            // A lossy codec can overshoot full scale.
-            Codec::Int { bytes: 4, .. } | Codec::Float { .. } | Codec::FsbMpeg | Codec::FsbVorbis { .. } => {
-                Bits::Float32
+        match write_wav(&file, sound, &folder.join(name + ".wav")) {
+            // An error that names the bank is the sample's. One that names the output would come again for each.
+            Err(error) if error.place.as_ref().is_some_and(|place| *place.file == *file.name()) => {
+                sources::carry_on(&file, error, &mut errors)?;
             }
-            _ => Bits::Int16,
-        };
-        let mut wav = WavWriter::create(&folder.join(name + ".wav"), sound.rate, sound.channels, bits)?;
-        wav.check_room(sound.frames)?;
-        file.decode(sound, |samples| wav.write(samples))?;
-        wav.finish(sound.loop_range)?;
+            written => written?,
+        }
     }
-    say(format!("{}: {} files", folder.display(), file.catalog.sounds.len()));
-    Ok(())
+    say(format!("{}: {} files", folder.display(), file.catalog.sounds.len() as u64 - errors));
+    count_errors(errors)
+}
+
+fn write_wav(file: &SoundFile, sound: &SoundInfo, path: &Path) -> hark::Result<()> {
+    let bits = match sound.as_stored().codec {
+        Codec::Int { bytes: 3, .. } | Codec::Flac(_) => Bits::Int24,
+        Codec::Int { bytes: 4, .. } | Codec::Float { .. } | Codec::Parts(_) => Bits::Float32,
+        // A lossy codec can overshoot full scale.
+        Codec::FsbMpeg | Codec::FsbVorbis { .. } | Codec::Mpeg { .. } | Codec::Ogg { .. } => Bits::Float32,
+        _ => Bits::Int16,
+    };
+    let mut wav = WavWriter::create(path, sound.rate, sound.channels, bits)?;
+    wav.check_room(sound.frames)?;
+    sources::decode(file, sound, |samples| wav.write(samples))?;
+    wav.finish(sound.loop_range)
 }
 
 /// A name that is safe on every system and cannot lead out of the folder.

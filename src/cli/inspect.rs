@@ -32,7 +32,7 @@ pub fn inspect(common: &Common, path: &Path, as_json: bool) -> anyhow::Result<()
             other_xml(&root)
         }
     } else {
-        sounds(&sources::open(file)?)?
+        sounds(&sources::open(file)?, &mut errors)?
     };
     if as_json {
         show(format!("{value:#}"));
@@ -42,7 +42,7 @@ pub fn inspect(common: &Common, path: &Path, as_json: bool) -> anyhow::Result<()
     count_errors(errors)
 }
 
-fn sounds(file: &SoundFile) -> anyhow::Result<Described> {
+fn sounds(file: &SoundFile, errors: &mut u64) -> anyhow::Result<Described> {
     let catalog = &file.catalog;
     let seconds = |sound: &SoundInfo| sound.frames as f64 / f64::from(sound.rate);
     if let (FileKind::Module, Some(first)) = (catalog.kind, catalog.sounds.first()) {
@@ -58,20 +58,34 @@ fn sounds(file: &SoundFile) -> anyhow::Result<Described> {
             json!({ "kind": "module", "format": format, "orders": orders, "duration": duration, "sections": sections });
         return Ok((value, vec![format!("{format} module, {orders} orders, {duration:.2} s")]));
     }
-    let version = catalog.version.map(|version| version.to_string()).unwrap_or_default();
+    let version = if let (FileKind::Fsb, Some(version)) = (catalog.kind, catalog.version) {
+        version.to_string()
+    } else {
+        String::new()
+    };
     let (size, held) = (byte_size(catalog.bytes), byte_size(catalog.held_bytes));
     let (mut values, mut lines) = (Vec::new(), vec![format!("{}{version}, {size}; {held} in the cache", catalog.kind)]);
+    if catalog.kind == FileKind::Studio {
+        lines.push("Hark reads an FMOD Studio bank's samples. It does not read its events.".into());
+    }
     let width = hark::column_width(catalog.sounds.iter().map(|sound| &sound.name)).max(4);
     lines.push(format!("   # {:width$} codec     rate ch  seconds peak dB  rms dB loop", "name"));
     for (index, sound) in catalog.sounds.iter().enumerate() {
         let (mut squares, mut peak) = (0.0, 0f32);
-        file.decode(sound, |samples| {
+        let decoded = sources::decode(file, sound.as_stored(), |samples| {
             squares += samples.iter().map(|&sample| f64::from(sample).powi(2)).sum::<f64>();
             peak = samples.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
             Ok(())
-        })?;
-        let SoundInfo { name, rate, channels, frames, loop_range, markers, .. } = sound;
-        let (codec, rms) = (sound.codec.name(), (squares / (frames * *channels as u64).max(1) as f64).sqrt());
+        });
+        let SoundInfo { name, rate, frames, loop_range, markers, .. } = sound;
+        if let Err(error) = decoded {
+            values.push(json!({ "name": name, "error": error.message }));
+            lines.push(format!("{index:4} {name:width$} cannot be read"));
+            sources::carry_on(file, error, errors)?;
+            continue;
+        }
+        let channels = sound.as_stored().channels;
+        let (codec, rms) = (sound.codec.name(), (squares / (frames * channels as u64).max(1) as f64).sqrt());
         values.push(json!({
             "name": name, "codec": codec, "rate": rate, "channels": channels, "frames": frames,
             "loop_start": loop_range.map(|range| range.start), "loop_end": loop_range.map(|range| range.end),

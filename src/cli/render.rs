@@ -4,7 +4,7 @@ use super::arguments::{Common, Render};
 use super::trace_file::TraceFile;
 use super::{catch_interrupts, count_errors, has_ending, interrupted, outputs, say};
 use anyhow::ensure;
-use hark::formats::{SOUND_EXTENSIONS, WavWriter};
+use hark::formats::{SOUND_EXTENSIONS, UNREAD_EXTENSIONS, WavWriter};
 use hark::{Builder, Frame, RATE, Recording, Reporter, Seconds, TICK};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,7 +19,8 @@ pub fn render(common: &Common, Render { run, output, report, replay, bits }: &Re
     outputs::spare_inputs(common, run, Some(output), report.as_deref(), replay.as_deref())?;
     report.as_deref().map_or(Ok(()), outputs::check_writable)?;
     let recording = replay.as_deref().map(Recording::open).transpose()?;
-    ensure!(has_ending(output, &["wav"]) || !has_ending(output, &SOUND_EXTENSIONS), "render writes WAV only");
+    let is_named_as_sound = has_ending(output, &SOUND_EXTENSIONS) || has_ending(output, &UNREAD_EXTENSIONS);
+    ensure!(has_ending(output, &["wav"]) || !is_named_as_sound, "render writes WAV only");
     let length = run.seconds.map(Seconds::frames).or(recording.as_ref().map(Recording::frames));
     let template = if length.is_some() { "{wide_bar} {pos} of {len} s" } else { "{spinner} {pos} s" };
     let bar = ProgressBar::new(length.unwrap_or(LONGEST) / Frame::from(RATE))

@@ -1,11 +1,13 @@
 //! Codecs whose blocks all have one size, so that any frame can be found by arithmetic: PCM and ADPCM.
 
-use super::{Codec, SoundInfo, decoder::Packets, packet_decoder::PacketDecoder};
+use super::{Codec, SoundInfo, decoder::Packets, fsb::fadpcm, packet_decoder::PacketDecoder};
 use crate::base::{ImaLayout, Result, Sample, bail, ensure};
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
 use crate::vfs::Reader;
 use std::io::SeekFrom;
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_ADPCM_MS, CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
+use symphonia::core::codecs::audio::well_known::{
+    CODEC_ID_ADPCM_IMA_QT, CODEC_ID_ADPCM_MS, CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW,
+};
 
 /// About this many frames are read at a time.
 const BATCH_FRAMES: usize = 4096;
@@ -26,9 +28,11 @@ impl Geometry {
             Codec::Int { bytes, .. } | Codec::Float { bytes, .. } => return whole(bytes.into(), 1),
             Codec::MuLaw | Codec::ALaw => return whole(1, 1),
             Codec::FsbIma(_) => return whole(FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES),
+            Codec::Fadpcm => return whole(fadpcm::BLOCK_BYTES, fadpcm::BLOCK_FRAMES),
+            Codec::AppleIma => return whole(34, 64),
             Codec::WavIma { block_bytes } => (usize::from(block_bytes), (4 * channels, 1), (4 * channels, 8)),
             Codec::MsAdpcm { block_bytes } => (usize::from(block_bytes), (7 * channels, 2), (channels, 2)),
-            codec => bail!("{} has no fixed blocks", codec.name()),
+            _ => bail!("{} has no fixed blocks", sound.codec.name()),
         };
         ensure!(bytes >= header.0, "its block size, {bytes}, is too small for its codec");
         Ok(Self { bytes, frames: header.1 + (bytes - header.0) / unit.0 * unit.1, partial: Some([header, unit]) })
@@ -58,12 +62,16 @@ impl Blocks {
             Codec::MuLaw => Some(CODEC_ID_PCM_MULAW),
             Codec::ALaw => Some(CODEC_ID_PCM_ALAW),
             Codec::MsAdpcm { .. } => Some(CODEC_ID_ADPCM_MS),
+            Codec::AppleIma => Some(CODEC_ID_ADPCM_IMA_QT),
             _ => None,
         };
         let library = codec.map(|codec| {
             let mut parameters = PacketDecoder::parameters(codec, sound);
             parameters.with_frames_per_block(geometry.frames as u64);
-            PacketDecoder::new(parameters.with_max_frames_per_packet((BATCH_FRAMES + geometry.frames) as u64), sound)
+            PacketDecoder::new(
+                parameters.with_max_frames_per_packet((BATCH_FRAMES + geometry.frames) as u64),
+                sound.channels,
+            )
         });
         Ok(Self { reader, sound: sound.clone(), geometry, library: library.transpose()?, next: 0, bytes: Vec::new() })
     }
@@ -115,15 +123,16 @@ impl Packets for Blocks {
             self.bytes.chunks_exact_mut(bytes.into()).for_each(<[u8]>::reverse);
         }
         let data = &self.bytes;
-        match (self.sound.codec, &mut self.library) {
-            (_, Some(library)) => library.decode_bytes(data, blocks * frames, out)?,
-            (Codec::Int { bytes: 1, unsigned, .. }, _) => integers::<1>(data, unsigned, out),
-            (Codec::Int { bytes: 2, unsigned, .. }, _) => integers::<2>(data, unsigned, out),
-            (Codec::Int { bytes: 3, unsigned, .. }, _) => integers::<3>(data, unsigned, out),
-            (Codec::Int { unsigned, .. }, _) => integers::<4>(data, unsigned, out),
+        match (&self.sound.codec, &mut self.library) {
+            (_, Some(library)) => library.decode(data, blocks * frames, out)?,
+            (Codec::Int { bytes: 1, unsigned, .. }, _) => integers::<1>(data, *unsigned, out),
+            (Codec::Int { bytes: 2, unsigned, .. }, _) => integers::<2>(data, *unsigned, out),
+            (Codec::Int { bytes: 3, unsigned, .. }, _) => integers::<3>(data, *unsigned, out),
+            (Codec::Int { unsigned, .. }, _) => integers::<4>(data, *unsigned, out),
             (Codec::Float { bytes: 4, .. }, _) => out.extend(data.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b))),
             (Codec::Float { .. }, _) => out.extend(data.as_chunks().0.iter().map(|&b| f64::from_le_bytes(b) as f32)),
-            (Codec::FsbIma(layout), _) => self.decode_ima(layout, out),
+            (Codec::FsbIma(layout), _) => self.decode_ima(*layout, out),
+            (Codec::Fadpcm, _) => fadpcm::decode(data, self.sound.channels, out),
             _ => self.decode_ima(ImaLayout::Words, out),
         }
         self.next += blocks as u64;
@@ -133,6 +142,22 @@ impl Packets for Blocks {
     fn seek(&mut self, frame: u64) -> Result<()> {
         self.next = frame / self.geometry.frames as u64;
         Ok(())
+    }
+
+    /// A few programs write floats on the scale of 16-bit integers. This looks at stretches all over the sound.
+    fn usual_peak(&mut self) -> Result<f32> {
+        const STRETCHES: u64 = 16;
+        let (resume_at, mut levels, mut stretch) = (self.next, Vec::new(), Vec::new());
+        let stride = (self.sound.frames / STRETCHES).max(BATCH_FRAMES as u64);
+        for frame in (0..self.sound.frames).step_by(stride as usize) {
+            stretch.clear();
+            self.seek(frame)?;
+            self.next(&mut stretch)?;
+            levels.extend(stretch.iter().map(|sample| sample.abs()).filter(|&level| level <= 32_768.0));
+        }
+        self.next = resume_at;
+        levels.sort_unstable_by(f32::total_cmp);
+        Ok(levels.get(levels.len() * 99 / 100).copied().unwrap_or(0.0))
     }
 }
 

@@ -1,11 +1,11 @@
 //! What a sound file holds, from its headers alone.
 
-use super::{Bank, MODULE_EXTENSIONS, SOUND_EXTENSIONS, Section, container, decoder::guarded, fsb, module, wav};
+use super::recognise::{self, Listing};
+use super::{Bank, Codec, decoder::guarded, module, scanner::Scanner};
 use crate::base::{
-    ImaLayout, LoopRange, MAX_CHANNELS, Map, Result, Timeline, bail, byte_size, ensure, fold, suggest, words,
+    Error, LoopRange, MAX_CHANNELS, Map, RATE, Result, Timeline, bail, byte_size, ensure, fold, suggest, words,
 };
 use crate::vfs::{Reader, Stamp};
-use std::io::{Read, Seek};
 use std::ops::{Range, RangeInclusive};
 
 const RATES: RangeInclusive<u32> = 100..=384_000;
@@ -18,7 +18,9 @@ words! {
     FileKind as "kind" {
         /// RIFF, RIFX or RF64.
         Wav = "wav",
-        /// Ogg Vorbis.
+        /// AIFF or AIFF-C.
+        Aiff = "aiff",
+        /// Vorbis, Opus or FLAC in an Ogg file.
         Ogg = "ogg",
         /// FLAC.
         Flac = "flac",
@@ -26,79 +28,24 @@ words! {
         Mpeg = "mpeg",
         /// An FMOD bank.
         Fsb = "fsb",
+        /// An FMOD Studio bank. Its samples are read, and its events are not.
+        Studio = "bank",
+        /// An Unreal package of sounds.
+        Package = "uax",
         /// A tracker module, bare or in an Unreal package.
         Module = "module",
     }
 }
 
-/// How a sound's bytes become frames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Codec {
-    /// Integer PCM.
-    Int {
-        /// The size of a sample, from 1 to 4.
-        bytes: u8,
-        /// The high byte comes first.
-        big_endian: bool,
-        /// Silence is half way up the range.
-        unsigned: bool,
-    },
-    /// Floating-point PCM.
-    Float {
-        /// The size of a sample, 4 or 8.
-        bytes: u8,
-        /// The high byte comes first.
-        big_endian: bool,
-    },
-    /// G.711 mu-law.
-    MuLaw,
-    /// G.711 A-law.
-    ALaw,
-    /// Microsoft ADPCM.
-    MsAdpcm {
-        /// The size of a block of all channels.
-        block_bytes: u16,
-    },
-    /// A WAV file's IMA ADPCM.
-    WavIma {
-        /// The size of a block of all channels.
-        block_bytes: u16,
-    },
-    /// A bank's IMA ADPCM, in blocks of 64 frames.
-    FsbIma(ImaLayout),
-    /// A bank's MPEG frames.
-    FsbMpeg,
-    /// A bank's Vorbis packets.
-    FsbVorbis {
-        /// Names the setup header that the bank leaves out.
-        setup_crc: u32,
-    },
-    /// The whole file, which symphonia reads. It holds the codec's name.
-    Container(&'static str),
-    /// The whole file, played from one of its orders.
-    Module(Section),
-}
-
-impl Codec {
-    /// Its short name, such as `pcm16` or `vorbis`.
-    pub fn name(self) -> String {
-        match self {
-            Self::Int { bytes, .. } => format!("pcm{}", 8 * bytes),
-            Self::Float { bytes, .. } => format!("float{}", 8 * bytes),
-            Self::MuLaw => "mulaw".into(),
-            Self::ALaw => "alaw".into(),
-            Self::MsAdpcm { .. } => "msadpcm".into(),
-            Self::WavIma { .. } | Self::FsbIma(_) => "ima".into(),
-            Self::FsbMpeg => "mpeg".into(),
-            Self::FsbVorbis { .. } => "vorbis".into(),
-            Self::Container(name) => name.into(),
-            Self::Module(section) => section.format.into(),
-        }
+impl FileKind {
+    /// Whether it holds any number of named samples.
+    pub fn is_bank(self) -> bool {
+        matches!(self, Self::Fsb | Self::Studio | Self::Package)
     }
 }
 
 /// A file's sound, a bank's sample or a module's section.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SoundInfo {
     /// Empty outside a bank, and in a bank without names.
     pub name: String,
@@ -120,7 +67,7 @@ pub struct SoundInfo {
     pub tempo: Option<f64>,
 }
 
-/// A WAV file's cue point.
+/// A WAV file's cue point, or an AIFF file's marker.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Marker {
     /// Where it is in the sound.
@@ -134,6 +81,30 @@ impl SoundInfo {
     pub(super) fn plain(codec: Codec, rate: u32, channels: usize) -> Self {
         let (name, markers) = (String::new(), Vec::new());
         Self { name, codec, rate, channels, frames: 0, loop_range: None, data: 0..0, markers, tempo: None }
+    }
+
+    /// Stands in a bank for a sample that cannot be read, so that the others keep their numbers.
+    pub(super) fn unreadable(cause: &Error) -> Self {
+        Self::plain(Codec::Unreadable(cause.message.as_str().into()), RATE, 1)
+    }
+
+    /// Why it cannot be read, if its bank's headers show that it cannot.
+    pub fn fault(&self) -> Option<Error> {
+        let Codec::Unreadable(cause) = &self.codec else { return None };
+        Some(self.blame(Error::new(cause)))
+    }
+
+    /// Puts a sample's name in an error that is about it.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        if self.name.is_empty() { error } else { error.about(format_args!("sample '{}'", self.name)) }
+    }
+
+    /// The sound as its file has it: without the silent channels that make a standard layout of its speakers.
+    pub fn as_stored(&self) -> &Self {
+        match &self.codec {
+            Codec::Parts(parts) if parts.len() == 1 => &parts[0].sound,
+            _ => self,
+        }
     }
 
     /// A sound that loops uses the file's loop points, or else the whole file. A module makes its own jumps, so
@@ -204,36 +175,20 @@ impl Catalog {
         guarded(|| Self::parse(reader, bytes))
     }
 
-    fn parse(mut reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
-        let mut head = Vec::new();
-        reader.by_ref().take(module::HEAD_BYTES).read_to_end(&mut head)?;
-        reader.rewind()?;
-        let (mut version, mut warning) = (None, None);
-        let (kind, sounds) = match head[..head.len().min(4)] {
-            [b'F', b'S', b'B', digit] => {
-                version = Some(digit.wrapping_sub(b'0'));
-                (FileKind::Fsb, fsb::read(&mut reader, bytes, digit)?)
-            }
-            [b'R', b'I', b'F', b'F' | b'X'] | [b'R', b'F', b'6', b'4'] => {
-                (FileKind::Wav, vec![wav::read(&mut reader, bytes, &mut warning)?])
-            }
-            // A module may start with an empty title, which would pass for the padding before an MPEG frame.
-            _ if module::recognises(&head, bytes) => (FileKind::Module, module::read(&mut reader, bytes)?),
-            [b'O', b'g', b'g', b'S'] | [b'f', b'L', b'a', b'C'] | [b'I', b'D', b'3', _] | [0xFF | 0, _, _, _] => {
-                container::read(reader, bytes).map(|(kind, sound)| (kind, vec![sound]))?
-            }
-            _ => bail!(
-                "it is not a sound file that Hark reads ({})",
-                [SOUND_EXTENSIONS, MODULE_EXTENSIONS].concat().join(", ")
-            ),
-        };
+    fn parse(reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
+        let Listing { kind, version, sounds, aliases, warning } = recognise::read(&mut Scanner::new(reader), bytes)?;
         sounds.iter().try_for_each(SoundInfo::check)?;
+        if let Some(fault) = sounds.first().and_then(SoundInfo::fault)
+            && sounds.iter().all(|sound| matches!(sound.codec, Codec::Unreadable(_)))
+        {
+            return Err(fault);
+        }
 
-        // Old banks keep the source file's ending in a name. A whole name wins over one without its ending.
-        let named = || sounds.iter().enumerate().rev().filter(|(_, sound)| !sound.name.is_empty());
-        let stems = named().filter_map(|(index, sound)| Some((sound.name.rsplit_once('.')?.0, index)));
-        let names = stems.chain(named().map(|(index, sound)| (&*sound.name, index)));
-        let by_name = names.map(|(name, index)| (fold(name).into(), index)).collect();
+        // The last entry for a name counts: a sound's own name wins over an alias, and the first sound over later ones.
+        let named = sounds.iter().enumerate().filter(|(_, sound)| !sound.name.is_empty());
+        let names = named.map(|(index, sound)| (&sound.name, index));
+        let names = names.chain(aliases.iter().map(|(alias, index)| (alias, *index)));
+        let by_name = names.rev().map(|(name, index)| (fold(name).into(), index)).collect();
         let mut catalog = Self { kind, version, sounds, bytes, held_bytes: 0, warning, stamp: None, by_name };
         catalog.held_bytes = Bank::bytes(&catalog);
         Ok(catalog)
@@ -256,6 +211,8 @@ impl Catalog {
             };
             return Ok(order);
         }
+        let events = if self.kind == FileKind::Studio { "; Hark reads a bank's samples, not its events" } else { "" };
+        ensure!(count > 0, "the bank has no samples{events}");
         let Some(selector) = selector else {
             ensure!(count == 1, "the bank has {count} samples; add '#{}' to play one", names().next().unwrap_or("0"));
             return Ok(0);
@@ -265,7 +222,7 @@ impl Catalog {
             None if selector.parse::<usize>().is_ok() => {
                 bail!("there is no sample {selector}: it has {count}, numbered from 0")
             }
-            None => bail!("there is no sample '{selector}' among its {count}{}", suggest(selector, names())),
+            None => bail!("there is no sample '{selector}' among its {count}{events}{}", suggest(selector, names())),
         }
     }
 }

@@ -1,16 +1,36 @@
 //! Frames from anywhere in a sound, whatever its codec.
 
-use super::{Codec, SoundInfo, blocks::Blocks, container::Container, fsb, module::Player};
-use crate::base::{Result, bail, ensure};
+use super::{Codec, SoundInfo, blocks::Blocks, flac, fsb, module::Player, mpeg, ogg, parts::PartPackets};
+use crate::base::{Error, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A lossy codec may give this many frames fewer than its header says. They are silent.
-pub(super) const SHORTFALL: u64 = 2304;
+const SHORTFALL: u64 = 2304;
 /// A jump forward of less than this is decoded through, since a seek would decode as much.
-pub(super) const PRE_ROLL: u64 = 8192;
-/// Float files can hold anything. This keeps every later sum finite.
-const LOUDEST: f32 = 1e9;
+const NEAR: u64 = 8192;
+/// Float files can hold anything. A sample is wild if it is this many times full scale (24 dB), and as many times
+/// the sound's usual peak. One such sample would hold the limiter down, and take the 16 bits of all the others.
+const HEADROOM: f32 = 16.0;
+
+/// Something wrong with a sound's samples, which shows only when they are decoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SampleFlaw {
+    /// The sound as a whole is far over full scale. It is played as it is.
+    TooLoud,
+    /// Some samples were not finite, or far louder than the rest. They are silent.
+    Wild,
+}
+
+impl SampleFlaw {
+    /// The warning about `sound`, without its file's name.
+    pub fn warning(self, sound: &SoundInfo) -> Error {
+        sound.blame(Error::new(match self {
+            Self::TooLoud => "it is over 24 dB above full scale, and will push the rest of the mix down",
+            Self::Wild => "some of its samples are not finite, or over 24 dB above full scale; they are silenced",
+        }))
+    }
+}
 
 /// A codec's stream of packets.
 pub(super) trait Packets: Send {
@@ -18,6 +38,14 @@ pub(super) trait Packets: Send {
     fn next(&mut self, out: &mut Vec<f32>) -> Result<Option<u64>>;
     /// Goes far enough before `frame` that decoding is exact from `frame` on.
     fn seek(&mut self, frame: u64) -> Result<()>;
+    /// The level that all but one in a hundred of the samples stay under, where that may be above full scale.
+    fn usual_peak(&mut self) -> Result<f32> {
+        Ok(1.0)
+    }
+    /// What decoders inside this one have found.
+    fn flaw(&self) -> Option<SampleFlaw> {
+        None
+    }
 }
 
 /// Gives the frames of one sound, from any place in it.
@@ -30,16 +58,23 @@ pub struct Decoder {
     buffer: Vec<f32>,
     /// The frame after those in `buffer`.
     end: u64,
+    /// The loudest sample that is let through. It is worked out when one first passes [`HEADROOM`].
+    ceiling: Option<f32>,
+    flaw: Option<SampleFlaw>,
 }
 
 impl Decoder {
     /// `reader` is the whole file.
     pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Self> {
         let packets = guarded(|| -> Result<Box<dyn Packets>> {
-            Ok(match sound.codec {
-                Codec::Container(_) => Box::new(Container::new(reader, sound)?),
-                Codec::FsbMpeg | Codec::FsbVorbis { .. } => Box::new(fsb::Framed::new(reader, sound)?),
-                Codec::Module(section) => Box::new(Player::new(reader, sound.bytes(), section)?),
+            Ok(match &sound.codec {
+                Codec::Ogg { has_true_stamps, .. } => Box::new(ogg::open(reader, sound, *has_true_stamps)?),
+                Codec::Flac(info) => Box::new(flac::open(reader, sound, *info)?),
+                Codec::Mpeg { .. } | Codec::FsbMpeg => Box::new(mpeg::open(reader, sound)?),
+                Codec::FsbVorbis { setup_crc } => Box::new(fsb::open_vorbis(reader, sound, *setup_crc)?),
+                Codec::Parts(parts) => Box::new(PartPackets::new(reader, sound, parts.clone())),
+                Codec::Module(section) => Box::new(Player::new(reader, sound.bytes(), *section)?),
+                Codec::Unreadable(cause) => bail!("{cause}"),
                 _ => Box::new(Blocks::new(reader, sound)?),
             })
         })?;
@@ -50,6 +85,8 @@ impl Decoder {
             readable: sound.readable_frames(),
             buffer: Vec::new(),
             end: 0,
+            ceiling: None,
+            flaw: None,
         })
     }
 
@@ -74,12 +111,17 @@ impl Decoder {
         Ok(())
     }
 
+    /// The worst that has been found in the frames decoded so far.
+    pub fn flaw(&self) -> Option<SampleFlaw> {
+        self.packets.flaw().or(self.flaw)
+    }
+
     fn start(&self) -> u64 {
         self.end.saturating_sub((self.buffer.len() / self.channels) as u64)
     }
 
     fn fill(&mut self, at: u64) -> Result<()> {
-        if !(self.end..self.end + PRE_ROLL).contains(&at) {
+        if !(self.end..self.end + NEAR).contains(&at) {
             self.packets.seek(at)?;
         }
         loop {
@@ -96,8 +138,22 @@ impl Decoder {
             }
         }
         ensure!(self.start() <= at, "it is damaged: frames {at} to {} are missing", self.start());
-        for sample in &mut self.buffer {
-            *sample = if sample.is_nan() { 0.0 } else { sample.clamp(-LOUDEST, LOUDEST) };
+        // As integers, magnitudes keep their order and NaN is the greatest. That maximum vectorises.
+        if self.buffer.iter().fold(0, |peak, sample| peak.max(sample.abs().to_bits())) > HEADROOM.to_bits() {
+            self.silence_wild_samples()?;
+        }
+        Ok(())
+    }
+
+    fn silence_wild_samples(&mut self) -> Result<()> {
+        let ceiling = match self.ceiling {
+            Some(ceiling) => ceiling,
+            None => *self.ceiling.insert(HEADROOM * self.packets.usual_peak()?.max(1.0)),
+        };
+        self.flaw.get_or_insert(SampleFlaw::TooLoud);
+        for sample in self.buffer.iter_mut().filter(|sample| sample.is_nan() || sample.abs() > ceiling) {
+            *sample = 0.0;
+            self.flaw = Some(SampleFlaw::Wild);
         }
         Ok(())
     }

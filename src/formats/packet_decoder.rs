@@ -1,4 +1,4 @@
-//! Symphonia's codecs, for packets from a container, a bank or a WAV file.
+//! Symphonia's codecs, for the packets that Hark's own readers find: MPEG, FLAC, G.711 and two kinds of ADPCM.
 
 use super::SoundInfo;
 use crate::base::{Error, Result, ensure};
@@ -14,7 +14,7 @@ const MAX_BAD_MPEG_FRAMES: u32 = 4;
 /// One of symphonia's codecs, giving interleaved floats.
 pub struct PacketDecoder {
     inner: Box<dyn AudioDecoder>,
-    pub channels: usize,
+    channels: usize,
     bad_frames_left: u32,
 }
 
@@ -26,9 +26,9 @@ impl PacketDecoder {
         parameters
     }
 
-    pub fn new(parameters: &AudioCodecParameters, sound: &SoundInfo) -> Result<Self> {
+    pub fn new(parameters: &AudioCodecParameters, channels: usize) -> Result<Self> {
         let inner = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
-        let mut decoder = Self { inner, channels: sound.channels, bad_frames_left: 0 };
+        let mut decoder = Self { inner, channels, bad_frames_left: 0 };
         decoder.reset();
         Ok(decoder)
     }
@@ -39,12 +39,9 @@ impl PacketDecoder {
         self.bad_frames_left = if mpeg.contains(&self.inner.codec_params().codec) { MAX_BAD_MPEG_FRAMES } else { 0 };
     }
 
-    pub fn decode_bytes(&mut self, bytes: &[u8], frames: usize, out: &mut Vec<f32>) -> Result<()> {
-        self.decode(&PacketRef::new(0, Timestamp::new(0), Duration::new(frames as u64), bytes), out)
-    }
-
-    pub fn decode(&mut self, packet: &PacketRef, out: &mut Vec<f32>) -> Result<()> {
-        match self.inner.decode_ref(packet) {
+    /// Puts the packet's frames in the empty `out`. MPEG and ADPCM need to be told how many `frames` it holds.
+    pub fn decode(&mut self, bytes: &[u8], frames: usize, out: &mut Vec<f32>) -> Result<()> {
+        match self.inner.decode_ref(&PacketRef::new(0, Timestamp::new(0), Duration::new(frames as u64), bytes)) {
             Ok(audio) => {
                 let channels = audio.spec().channels().count();
                 ensure!(
@@ -56,7 +53,7 @@ impl PacketDecoder {
             }
             Err(_) if self.bad_frames_left > 0 => {
                 self.bad_frames_left -= 1;
-                out.resize(packet.dur.get() as usize * self.channels, 0.0);
+                out.resize(frames * self.channels, 0.0);
             }
             Err(error) => return Err(error.into()),
         }
@@ -66,9 +63,6 @@ impl PacketDecoder {
 
 impl From<LibraryError> for Error {
     fn from(error: LibraryError) -> Self {
-        match error {
-            LibraryError::IoError(error) => error.into(),
-            error => Self::new(format!("cannot decode it: {error}")),
-        }
+        Self::new(format!("cannot decode it: {error}"))
     }
 }

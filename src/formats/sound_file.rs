@@ -28,16 +28,14 @@ impl SoundFile {
         self.file.open().and_then(|(reader, _)| Decoder::new(reader, sound)).map_err(|error| self.blame(sound, error))
     }
 
-    /// Gives one of its sounds to `sink`, as runs of interleaved frames.
-    pub fn decode(&self, sound: &SoundInfo, sink: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
-        self.decoder(sound)?.for_each(sink).map_err(|error| self.blame(sound, error))
+    /// Gives one of its sounds to `sink`, as runs of interleaved frames. Returns a warning about its samples, if any.
+    pub fn decode(&self, sound: &SoundInfo, sink: impl FnMut(&[f32]) -> Result<()>) -> Result<Option<Error>> {
+        let mut decoder = self.decoder(sound)?;
+        decoder.for_each(sink).map_err(|error| self.blame(sound, error))?;
+        Ok(decoder.flaw().map(|flaw| flaw.warning(sound).in_file(self.name())))
     }
 
     fn blame(&self, sound: &SoundInfo, error: Error) -> Error {
-        match (&error.place, &*sound.name) {
-            (Some(_), _) => error,
-            (_, "") => error.in_file(self.name()),
-            (_, name) => error.about(format_args!("sample '{name}'")).in_file(self.name()),
-        }
+        if error.place.is_some() { error } else { sound.blame(error).in_file(self.name()) }
     }
 }

@@ -1,60 +1,53 @@
 //! The chunks of a WAV file: RIFF, its big-endian twin RIFX, and RF64.
 
 use super::fields::{Fields, c_string};
-use super::{Codec, Marker, SoundInfo, blocks::Geometry};
+use super::parts::{self, SoundPart};
+use super::scanner::Scanner;
+use super::{Codec, Marker, SoundInfo, blocks::Geometry, mpeg, tags, unread};
 use crate::base::{LoopRange, Map, Result, bail, ensure};
-use crate::vfs::Reader;
-use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::iter::from_fn;
+use std::ops::Range;
 
 /// Enough of a chunk for every field that is read from it.
-const CHUNK_HEAD: u64 = 64;
+const CHUNK_HEAD: usize = 64;
 /// The limit for a chunk of cue points or of their labels.
-const MAX_CUE_BYTES: u64 = 1 << 20;
+pub const MAX_CUE_BYTES: usize = 1 << 20;
 /// A label is cut to this, because any number of cue points may each get a copy of it.
 const MAX_LABEL_BYTES: usize = 255;
-const MAX_CHUNKS: usize = 65_536;
+pub const MAX_CHUNKS: usize = 65_536;
 
-pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) -> Result<SoundInfo> {
-    let mut reader = BufReader::with_capacity(1024, reader);
-    let mut riff = [0; 12];
-    reader.read_exact(&mut riff)?;
-    ensure!(&riff[8..] == b"WAVE", "it is a RIFF file, but not a WAV");
-    let big_endian = riff[3] == b'X';
+/// What the `fmt ` chunk says.
+enum WavFormat {
+    /// PCM or ADPCM, with no frames or data yet.
+    Blocks(SoundPart),
+    /// MPEG frames, which give their own form.
+    Mpeg,
+}
 
-    let (mut sound, mut data, mut long_size, mut stated_frames, mut looped) = (None, None, None, None, None);
+pub fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<String>) -> Result<SoundInfo> {
+    let big_endian = file.peek(range.clone(), 4)? == b"RIFX";
+    let (mut form, mut data, mut long_size, mut stated_frames, mut looped) = (None, None, None, None, None);
     let (mut cues, mut labels) = (Vec::new(), Map::default());
     // The RIFF size is often wrong, so chunks are read to the file's end.
-    let mut at = 12;
+    let mut at = range.start + 12;
     for _ in 0..MAX_CHUNKS {
-        if at + 8 > length {
-            break;
-        }
-        let mut chunk = Vec::new();
-        reader.seek(SeekFrom::Start(at))?;
-        reader.by_ref().take(8 + CHUNK_HEAD).read_to_end(&mut chunk)?;
-        let mut size = u64::from(Fields::ordered(&chunk, big_endian).skip(4)?.u32()?);
+        let head = file.peek(at..range.end, 12)?;
+        let mut fields = Fields::ordered(head, big_endian);
+        let (Some(&id), Ok(size)) = (head.first_chunk::<4>(), fields.skip(4).and_then(Fields::u32)) else { break };
+        let is_list_of_cues = &id == b"cue " || (&id == b"LIST" && fields.bytes(4) == Ok(b"adtl"));
+        let mut size = u64::from(size);
         at += 8;
-        if chunk.starts_with(b"cue ") || (chunk.starts_with(b"LIST") && chunk[8..].starts_with(b"adtl")) {
-            reader.by_ref().take(size.min(MAX_CUE_BYTES).saturating_sub(CHUNK_HEAD)).read_to_end(&mut chunk)?;
-        }
-        let mut body = Fields::ordered(&chunk[8..chunk.len().min(8 + size as usize)], big_endian);
-        match &chunk[..4] {
-            b"fmt " => sound = Some(format(&mut body, big_endian)?),
+        let wanted = if is_list_of_cues { MAX_CUE_BYTES } else { CHUNK_HEAD };
+        let mut body = Fields::ordered(file.peek(at..range.end.min(at + size), wanted)?, big_endian);
+        match &id {
+            b"fmt " => form = Some(format(&mut body, big_endian)?),
             b"ds64" => long_size = Some(body.skip(8)?.u64()?),
             b"fact" => stated_frames = body.u32().ok().filter(|&frames| frames > 0),
             b"smpl" => looped = first_loop(&mut body).ok().flatten(),
             b"cue " if cues.is_empty() && body.u32().is_ok() => cues.extend(from_fn(|| cue(&mut body).ok())),
             b"LIST" if body.bytes(4) == Ok(b"adtl") => labels.extend(from_fn(|| label(&mut body).ok()).flatten()),
             b"data" if data.is_none() => {
-                size = long_size.unwrap_or(size);
-                // A program that writes to a pipe cannot go back to fill in the size.
-                if matches!(size, 0x7FFF_F000..=0x7FFF_FFFF | 0xFFFF_FFFF) && size > length - at {
-                    size = length - at;
-                } else if size > length - at {
-                    *warning = Some(format!("it is cut short: {} of {size} bytes of sound are there", length - at));
-                    size = length - at;
-                }
+                size = data_bytes(file, at..range.end, long_size.unwrap_or(size), big_endian, warning)?;
                 data = Some(at..at + size);
             }
             _ => {}
@@ -62,16 +55,20 @@ pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) 
         at += size + size % 2;
     }
 
-    let Some(mut sound) = sound else { bail!("it has no 'fmt ' chunk") };
+    let Some(form) = form else { bail!("it has no 'fmt ' chunk") };
     let Some(data) = data else { bail!("it has no 'data' chunk") };
-    sound.data = data;
-    sound.check()?;
-    let geometry = Geometry::of(&sound)?;
-    sound.frames = geometry.frames_in(sound.bytes());
-    ensure!(sound.frames > 0 || warning.is_none(), "it is cut short before its first frame");
-    // `fact` tells how much of the last compressed block is padding. Some writers get it wholly wrong.
-    let last_block = sound.frames.saturating_sub(geometry.frames as u64 - 1)..sound.frames;
-    sound.frames = stated_frames.map(u64::from).filter(|frames| last_block.contains(frames)).unwrap_or(sound.frames);
+    let mut sound = match form {
+        WavFormat::Mpeg => mpeg::read(file, data, warning)?,
+        WavFormat::Blocks(mut part) => {
+            part.sound.data = data;
+            part.sound.frames = count_frames(&part.sound, stated_frames)?;
+            if part.sound.frames == 0 {
+                ensure!(warning.is_none(), "it is cut short before its first frame");
+                return Ok(part.sound);
+            }
+            parts::join(vec![part], warning)?
+        }
+    };
     sound.loop_range = looped.and_then(|(start, end)| LoopRange::within(start, end, sound.frames));
     cues.sort_by_key(|&(_, frame)| frame);
     let name = |id: u32| labels.get(&id).cloned().unwrap_or_else(|| id.to_string());
@@ -79,12 +76,53 @@ pub fn read(reader: &mut dyn Reader, length: u64, warning: &mut Option<String>) 
     Ok(sound)
 }
 
-fn format(fields: &mut Fields, big_endian: bool) -> Result<SoundInfo> {
+/// The length of the sound, which starts `rest` and is said to have `stated` bytes.
+fn data_bytes(
+    file: &mut Scanner,
+    rest: Range<u64>,
+    stated: u64,
+    big_endian: bool,
+    warning: &mut Option<String>,
+) -> Result<u64> {
+    let left = rest.end - rest.start;
+    // A program that writes to a pipe, or that never closes its file, leaves a size of 0 or of about 2 or 4 GiB.
+    let is_unset = match stated {
+        0 => !starts_a_chunk(file.peek(rest.clone(), 8)?, left, big_endian),
+        0x7FFF_F000..=0x7FFF_FFFF | 0xFFFF_FFFF | u64::MAX => stated > left,
+        _ => false,
+    };
+    if is_unset {
+        return Ok(tags::without_trailing(file, rest.clone())?.end - rest.start);
+    } else if stated > left {
+        *warning = Some(format!("it is cut short: {left} of {stated} bytes of sound are there"));
+    }
+    Ok(stated.min(left))
+}
+
+fn starts_a_chunk(bytes: &[u8], left: u64, big_endian: bool) -> bool {
+    let mut fields = Fields::ordered(bytes, big_endian);
+    fields.bytes(4).is_ok_and(|id| id.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _".contains(byte)))
+        && fields.u32().is_ok_and(|size| u64::from(size) + 8 <= left)
+}
+
+/// `stated` comes from the `fact` chunk, and tells how much of the last compressed block is padding. Some writers get
+/// it wholly wrong.
+fn count_frames(sound: &SoundInfo, stated: Option<u32>) -> Result<u64> {
+    sound.check()?;
+    let geometry = Geometry::of(sound)?;
+    let frames = geometry.frames_in(sound.bytes());
+    let last_block = frames.saturating_sub(geometry.frames as u64 - 1)..frames;
+    Ok(stated.map(u64::from).filter(|stated| last_block.contains(stated)).unwrap_or(frames))
+}
+
+fn format(fields: &mut Fields, big_endian: bool) -> Result<WavFormat> {
     let (mut tag, channels, rate) = (fields.u16()?, fields.u16()?, fields.u32()?);
     let (block_bytes, bits) = (fields.skip(4)?.u16()?, fields.u16()?);
+    let mut channel_mask = 0;
     if tag == 0xFFFE {
+        channel_mask = fields.skip(4)?.u32()?;
         // The extensible form keeps the real tag at the start of a GUID.
-        tag = fields.skip(8)?.u32()? as u16;
+        tag = fields.u32()? as u16;
     }
     // A sample can sit in a wider container than its bits need, filled from the top.
     let bytes = block_bytes.checked_div(channels).unwrap_or(0).max(bits.div_ceil(8));
@@ -96,9 +134,10 @@ fn format(fields: &mut Fields, big_endian: bool) -> Result<SoundInfo> {
         (6, _) => Codec::ALaw,
         (7, _) => Codec::MuLaw,
         (0x11, _) if bits == 4 => Codec::WavIma { block_bytes },
-        _ => bail!("its codec (format tag {tag:#06x}) is not one that Hark reads; save it as PCM"),
+        (0x50 | 0x55, _) => return Ok(WavFormat::Mpeg),
+        _ => return Err(unread::refusal(&unread::wav_codec(tag))),
     };
-    Ok(SoundInfo::plain(codec, rate, channels.into()))
+    Ok(WavFormat::Blocks(SoundPart { sound: SoundInfo::plain(codec, rate, channels.into()), channel_mask }))
 }
 
 /// The chunk gives the loop's last frame; this gives the one after it.

@@ -1,6 +1,7 @@
 //! Writing WAV files.
 
 use super::catalog::{check_form, check_loop};
+use super::speakers::standard_mask;
 use crate::base::{AtomicFile, LoopRange, Result, ensure, words};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
@@ -23,7 +24,8 @@ impl Bits {
     }
 }
 
-/// Writes the plain form of the header, which every reader takes, and a `smpl` chunk for a loop.
+/// Writes a `smpl` chunk for a loop. Mono and stereo get the plain form of the header, which every reader takes, and
+/// more channels get the extensible form, which names their speakers.
 pub struct WavWriter {
     file: AtomicFile,
     name: String,
@@ -90,7 +92,15 @@ impl WavWriter {
         let (frame_bytes, size) = (self.channels * self.bits.bytes(), self.written as u32);
         let tag = if self.bits == Bits::Float32 { 3 } else { 1 };
         let sizes = frame_bytes | (8 * self.bits.bytes()) << 16;
-        let mut chunks = chunk(b"fmt ", &[tag | self.channels << 16, self.rate, self.rate * frame_bytes, sizes]);
+        let plain = |tag: u32| [tag | self.channels << 16, self.rate, self.rate * frame_bytes, sizes];
+        let mut chunks = if self.channels <= 2 {
+            chunk(b"fmt ", &plain(tag))
+        } else {
+            // The size of the extension and the bits in use, the speakers, and a GUID that starts with the real tag.
+            let extension = [22 | (8 * self.bits.bytes()) << 16, standard_mask(self.channels as usize)];
+            let guid = [tag, 0x0010_0000, 0xAA00_0080, 0x719B_3800];
+            chunk(b"fmt ", &[&plain(0xFFFE)[..], &extension, &guid].concat())
+        };
         chunks.extend(b"data".iter().chain(&size.to_le_bytes()));
         let riff_size = 4 + chunks.len() as u32 + size + tail;
         self.file.seek(SeekFrom::Start(0))?;

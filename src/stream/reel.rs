@@ -1,6 +1,6 @@
 //! Decodes a sound along its timeline, a piece at a time. A loop's seam falls inside a piece like any other frame.
 
-use crate::base::{Charge, Piece, Quantiser, Result, Timeline};
+use crate::base::{Charge, Error, Piece, Quantiser, Result, Timeline};
 use crate::formats::{Decoder, SoundInfo};
 use crate::loader::{Disk, Handle, Memory};
 use std::sync::Arc;
@@ -17,16 +17,32 @@ pub struct Reel {
     next: u64,
     /// The frames on both sides of `next`, if the last piece ended there.
     overlap: Vec<f32>,
+    has_warned: bool,
 }
 
 impl Reel {
     pub fn new(handle: Handle, sound: &SoundInfo, timeline: Timeline, charge: Arc<Charge>) -> Self {
-        Self { handle, sound: sound.clone(), timeline, charge, decoder: None, next: 0, overlap: Vec::new() }
+        Self {
+            handle,
+            sound: sound.clone(),
+            timeline,
+            charge,
+            decoder: None,
+            next: 0,
+            overlap: Vec::new(),
+            has_warned: false,
+        }
     }
 
     /// Half a second, which outlasts three seeks of a DVD.
     pub fn piece_frames(sound: &SoundInfo) -> u64 {
         u64::from(sound.rate) / 2
+    }
+
+    /// A warning about the samples that have been decoded. It is given once.
+    pub fn take_warning(&mut self) -> Option<Error> {
+        let flaw = self.decoder.as_ref()?.flaw()?;
+        (!std::mem::replace(&mut self.has_warned, true)).then(|| flaw.warning(&self.sound))
     }
 
     /// Catches up with a voice that started further on, or that ran ahead of a slow disk.

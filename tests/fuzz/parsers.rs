@@ -6,6 +6,9 @@ mod parsers;
 #[allow(dead_code)]
 #[path = "../hark/seeds.rs"]
 mod seeds;
+#[allow(dead_code)]
+#[path = "../hark/sound_seeds.rs"]
+mod sound_seeds;
 
 use parsers::{PARSERS, Parser};
 use std::path::Path;
@@ -19,11 +22,13 @@ static PARSER: LazyLock<&Parser> = LazyLock::new(|| {
         .unwrap_or_else(|| panic!("choose from {:?}", Vec::from_iter(names)))
 });
 
+const LIBRARIES: [&str; 3] = ["symphonia", "lewton", "ropus"];
+
 fn start() {
-    // Hark catches a panic inside symphonia. Any other is a finding, whether it is caught or not.
+    // Hark catches a panic inside a decoding library. Any other is a finding, whether it is caught or not.
     let abort = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| match panic.location() {
-        Some(place) if place.file().contains("symphonia") => eprintln!("caught at {place}"),
+        Some(place) if LIBRARIES.iter().any(|name| place.file().contains(name)) => eprintln!("caught at {place}"),
         _ => abort(panic),
     }));
     for (seed, number) in (PARSER.seeds)().into_iter().zip(0..) {

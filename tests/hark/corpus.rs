@@ -2,6 +2,7 @@
 
 use crate::measure::*;
 use crate::project::*;
+use crate::sound_files::{open, samples_of};
 use hark::formats::SoundFile;
 use proptest::prelude::*;
 use serde_json::Value;
@@ -143,6 +144,42 @@ fn banks_have_the_right_samples() {
                 sound["rms"] = mpeg_rms_as_ffmpeg(&file, index, frames as u64).into();
             }
             check(&file, &sound, &own, exact.or(rough), if exact.is_some() { 0.001 } else { 0.03 });
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and pyvgmstream"]
+fn studio_banks_opus_and_unreal_packages_read_and_render() {
+    for (file, facts) in expected(&["bank", "opus", "uax"]) {
+        let (project, whole_path) = (Project::empty().set("disk", "instant"), path(&file).display().to_string());
+        let sounds = project.inspect(&whole_path)["sounds"].as_array().unwrap().clone();
+        assert_eq!(sounds.len() as f64, number(&facts, &["subsounds"]).unwrap_or(1.0), "{file}");
+        if let Some(first) = facts.get("sub.0") {
+            check(&file, &sounds[0], &pairs(first), number(&facts, &["sub.0.rms_approx"]), 0.001);
+        } else if let Some(expected) = facts.get("frames_sorted") {
+            let mut lengths = Vec::from_iter(sounds.iter().map(|sound| sound["frames"].as_u64().unwrap()));
+            lengths.sort();
+            assert_eq!(format!("{lengths:?}").replace(' ', ""), format!("[{expected}]"));
+        } else if let Some(only) = sounds.first() {
+            check(&file, only, &facts, None, 0.0);
+        }
+
+        let bytes = std::fs::read(&whole_path).unwrap();
+        for (index, sound) in sounds.iter().enumerate() {
+            if let Some((_, ending)) = file.rsplit_once('.').filter(|_| file.starts_with("bank/")) {
+                let theirs = crate::encoders::by_vgmstream(&bytes, ending, index);
+                let ours = samples_of(&open(&bytes), index).into_iter().map(|sample| sample.clamp(-1.0, 1.0));
+                let tolerance = if sound["codec"] == "fadpcm" { 0.0 } else { 2.0 / 32_768.0 };
+                crate::encoders::assert_same(&format!("{file} {index}"), &Vec::from_iter(ours), &theirs, tolerance);
+            }
+            let (status, _, errors) = project.hark(&["render", &format!("{whole_path}#{index}"), "-o", "out.wav"]);
+            assert_eq!(status, 0, "{errors}");
+            let [rate, channels, length, level] =
+                ["rate", "channels", "frames", "rms"].map(|key| sound[key].as_f64().unwrap());
+            let heard = Sound::read(&project.path("out.wav")).samples;
+            let measured = rms(&heard) * (heard.len() as f64 / (48_000.0 * length / rate * channels)).sqrt();
+            assert!(decibels(measured / level).abs() < 1.0, "{file} {index}: rendered at {measured}, not {level}");
         }
     }
 }

@@ -85,8 +85,8 @@ fn cue_points_that_share_a_long_label() {
 fn a_count_that_no_file_could_back() {
     let mut flac = seeds::FLAC.to_vec();
     flac[22..26].fill(255);
-    let cause = "a.flac: it is cut short: 10007 of 4294967295 frames are there";
-    refuses(&Project::empty().file("a.flac", flac), "inspect a.flac", cause);
+    let (status, _, said) = Project::empty().file("a.flac", flac).hark_after(CAPS, "inspect a.flac");
+    assert_eq!((status, &*said), (0, "warning: a.flac: it is cut short: 10007 of 4294967295 frames are there\n"));
 
     let changed = |kind, file: &[u8], from, to| {
         seeds::sealed(kind, String::from_utf8(seeds::unsealed(file)).unwrap().replace(from, to).as_bytes())

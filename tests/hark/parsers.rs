@@ -2,6 +2,7 @@
 //! `damage` tries each briefly, and the fuzzer in `tests/fuzz` shares this file.
 
 use crate::seeds::{self, Files};
+use crate::sound_seeds;
 use hark::formats::{SoundFile, preloads::Preloads, t3d};
 use hark::vfs::{File, Project};
 use hark::{Builder, Event, Offline, Recording, Result, Runtime, Scenarios};
@@ -23,6 +24,15 @@ pub const PARSERS: &[Parser] = &[
     Parser { name: "fsb", seeds: seeds::banks, run: decode },
     Parser { name: "wav", seeds: seeds::wavs, run: decode },
     Parser { name: "compressed", seeds: seeds::compressed, run: decode },
+    Parser { name: "assembled", seeds: sound_seeds::assembled, run: decode },
+    Parser {
+        name: "ogg",
+        seeds: || vec![seeds::OGG.into(), sound_seeds::OPUS.into(), sound_seeds::SURROUND.into()],
+        run: |root, bytes| decode(root, &sound_seeds::resealed_ogg(bytes)),
+    },
+    Parser { name: "aiff", seeds: sound_seeds::aiffs, run: decode },
+    Parser { name: "studio", seeds: sound_seeds::studio_banks, run: decode },
+    Parser { name: "uax", seeds: sound_seeds::sound_packages, run: decode },
     Parser { name: "module", seeds: seeds::modules, run: decode },
     Parser { name: "effects", seeds: seeds::busy_modules, run: decode },
     Parser { name: "umx", seeds: seeds::packages, run: decode },

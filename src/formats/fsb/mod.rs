@@ -1,16 +1,19 @@
-//! FMOD sound banks. Versions 3, 4 and 5 are read, and version 5 is written.
+//! FMOD sound banks. Versions 3, 4 and 5 are read, also from inside a Studio bank, and version 5 is written.
 
-mod framed;
+pub(super) mod fadpcm;
+mod studio;
 mod v3_v4;
 mod v5;
+mod vorbis;
 mod vorbis_setups;
 mod writer;
 
-pub(super) use framed::Framed;
+pub(super) use studio::read_studio;
+pub(super) use vorbis::open_vorbis;
 pub use writer::{BankCodec, BankWriter};
 
 use super::{Codec, SoundInfo, blocks::Geometry};
-use crate::base::{Error, ImaLayout, LoopRange, Result, bail, ensure};
+use crate::base::{ImaLayout, LoopRange, Result, bail, ensure};
 use crate::vfs::Reader;
 
 const MAX_SAMPLES: u32 = 1 << 20;
@@ -18,18 +21,29 @@ const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 /// `version` is the digit after `FSB`.
 pub(super) fn read(reader: &mut dyn Reader, length: u64, version: u8) -> Result<Vec<SoundInfo>> {
-    let mut sounds = match version {
+    let sounds = match version {
         b'3' | b'4' => v3_v4::read(reader, length, version == b'4')?,
-        b'5' => v5::read(reader, length)?,
+        b'5' => v5::read(reader, 0..length)?,
         _ => bail!("it is an FSB{} bank; Hark reads FSB3, FSB4 and FSB5", version.escape_ascii()),
     };
+    Ok(set_aside_unreadable(sounds, length))
+}
+
+/// A sample that cannot be read keeps its name and its number, and fails alone.
+fn set_aside_unreadable(mut sounds: Vec<SoundInfo>, length: u64) -> Vec<SoundInfo> {
     for (index, sound) in sounds.iter_mut().enumerate() {
-        check(sound, length).map_err(|error| error.about(format_args!("sample {index} '{}'", sound.name)))?;
+        if let Err(error) = check(sound, length) {
+            let error = if sound.name.is_empty() { error.about(format_args!("sample {index}")) } else { error };
+            *sound = SoundInfo { name: std::mem::take(&mut sound.name), ..SoundInfo::unreadable(&error) };
+        }
     }
-    Ok(sounds)
+    sounds
 }
 
 fn check(sound: &mut SoundInfo, length: u64) -> Result<()> {
+    if let Codec::Unreadable(cause) = &sound.codec {
+        bail!("{cause}");
+    }
     sound.check()?;
     ensure!(sound.data.start <= sound.data.end, "its data starts after the next sample's");
     ensure!(sound.data.end <= length, "the bank is cut short: its data ends at byte {} of {length}", sound.data.end);
@@ -61,6 +75,7 @@ fn inclusive_loop(start: u32, last: u32) -> Option<LoopRange> {
     (last > 0).then(|| LoopRange { start: start.into(), end: u64::from(last) + 1 })
 }
 
-fn unsupported(codec: &str) -> Error {
-    Error::new(format!("its codec is {codec}, which Hark does not read; build the bank as PCM, IMA, MPEG or Vorbis"))
+fn unsupported(codec: &str) -> Codec {
+    let advice = "build the bank as PCM, IMA, FADPCM, MPEG or Vorbis";
+    Codec::Unreadable(format!("its codec is {codec}, which Hark does not read; {advice}").into())
 }

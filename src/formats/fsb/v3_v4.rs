@@ -1,16 +1,15 @@
 //! The headers of FSB3 and FSB4, where each sample has its own codec.
 
 use super::{ima, inclusive_loop, read_table, unsupported};
-use crate::base::{ImaLayout, Result, bail};
+use crate::base::{ImaLayout, Result};
 use crate::formats::fields::{Fields, c_string};
 use crate::formats::{Codec, SoundInfo};
 use crate::vfs::Reader;
 
 /// Samples after the first have only a length and a size.
 const BANK_SHORT_HEADERS: u32 = 0x2;
-const BANK_ENCRYPTED: u32 = 0x4;
 const BANK_BIG_ENDIAN: u32 = 0x8;
-/// Each sample's data starts at a multiple of 32 bytes.
+/// After the first, each sample's data starts at a multiple of 32 bytes.
 const BANK_ALIGNED: u32 = 0x40;
 
 const EIGHT_BITS: u32 = 0x8;
@@ -33,9 +32,7 @@ pub fn read(reader: &mut dyn Reader, length: u64, v4: bool) -> Result<Vec<SoundI
     reader.read_exact(&mut header)?;
     let mut fields = Fields::new(&header);
     let (count, table_bytes, flags) = (fields.skip(4)?.u32()?, fields.u32()?.into(), fields.skip(8)?.u32()?);
-    if flags & BANK_ENCRYPTED != 0 {
-        bail!("the bank is encrypted");
-    }
+    // The flag for encryption, 0x4, can be read only once a bank has been decrypted, so it tells nothing.
     let table = read_table(reader, length, count, table_bytes)?;
     let mut table = Fields::new(&table);
 
@@ -50,9 +47,9 @@ pub fn read(reader: &mut dyn Reader, length: u64, v4: bool) -> Result<Vec<SoundI
             None => sample_header(&mut table, flags)?,
         };
         if let Some(previous) = sounds.last().filter(|_| duplicate) {
-            (sound.data, sound.codec) = (previous.data.clone(), previous.codec);
+            (sound.data, sound.codec) = (previous.data.clone(), previous.codec.clone());
         } else {
-            let start = if v4 && flags & BANK_ALIGNED != 0 { at.next_multiple_of(32) } else { at };
+            let start = if flags & BANK_ALIGNED != 0 && !sounds.is_empty() { at.next_multiple_of(32) } else { at };
             at = start + sound.bytes();
             sound.data = start..at;
         }
@@ -68,11 +65,10 @@ fn sample_header(table: &mut Fields, flags: u32) -> Result<(SoundInfo, bool)> {
     let (name, frames, data) = (c_string(fields.bytes(30)?), fields.u32()?.into(), 0..fields.u32()?.into());
     let (loop_range, mode, rate) = (inclusive_loop(fields.u32()?, fields.u32()?), fields.u32()?, fields.u32()?);
     let channels = fields.skip(6)?.u16()?.into();
-    if let Some((_, codec)) = OTHER_CODECS.iter().find(|(bit, _)| mode & bit != 0) {
-        return Err(unsupported(codec));
-    }
     let (has, big_endian) = (|bit: u32| mode & bit != 0, flags & BANK_BIG_ENDIAN != 0);
-    let codec = if has(MPEG) {
+    let codec = if let Some((_, codec)) = OTHER_CODECS.iter().find(|(bit, _)| has(*bit)) {
+        unsupported(codec)
+    } else if has(MPEG) {
         Codec::FsbMpeg
     } else if has(IMA) && has(MULTICHANNEL) {
         Codec::FsbIma(ImaLayout::HalfWords)

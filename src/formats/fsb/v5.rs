@@ -8,6 +8,7 @@ use crate::formats::fields::{Fields, c_string};
 use crate::formats::{Codec, SoundInfo};
 use crate::vfs::Reader;
 use std::io::SeekFrom;
+use std::ops::Range;
 
 pub const HEADER_BYTES: usize = 60;
 pub const ALIGNMENT: u64 = 32;
@@ -21,10 +22,13 @@ pub const CHUNK_CHANNELS: u32 = 1;
 pub const CHUNK_RATE: u32 = 2;
 pub const CHUNK_LOOP: u32 = 3;
 const CHUNK_VORBIS: u32 = 11;
+/// It multiplies the channels.
+const CHUNK_LAYERS: u32 = 14;
 
 pub const MAX_NAME: usize = 255;
 
-pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
+/// `reader` is at the start of `bank`.
+pub fn read(reader: &mut dyn Reader, bank: Range<u64>) -> Result<Vec<SoundInfo>> {
     let mut header = [0; HEADER_BYTES];
     reader.read_exact(&mut header)?;
     let mut fields = Fields::new(&header);
@@ -34,8 +38,9 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
     ensure!(revision <= 1, "its FSB5 header is of revision {revision}; Hark reads 0 and 1");
     let big_endian = revision == 1 && flags & 1 != 0;
 
-    let table_start = reader.seek(SeekFrom::Start(HEADER_BYTES as u64 + if revision == 0 { 4 } else { 0 }))?;
-    let tables = read_table(reader, length, count, u64::from(table_bytes) + u64::from(name_bytes))?;
+    let table_start =
+        reader.seek(SeekFrom::Start(bank.start + HEADER_BYTES as u64 + if revision == 0 { 4 } else { 0 }))?;
+    let tables = read_table(reader, bank.end - bank.start, count, u64::from(table_bytes) + u64::from(name_bytes))?;
     let data_start = table_start + tables.len() as u64;
     let (table, names) = tables.split_at(table_bytes as usize);
     let (mut table, mut name_offsets) = (Fields::new(table), Fields::new(names));
@@ -45,7 +50,7 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
         let bits = table.u64()?;
         let mut rate = RATES.get((bits >> 1 & 15) as usize).copied().unwrap_or(0);
         let mut channels = CHANNELS[(bits >> 5 & 3) as usize];
-        let (mut loop_range, mut setup_crc, mut more) = (None, 0, bits & 1 != 0);
+        let (mut loop_range, mut setup_crc, mut layers, mut more) = (None, 0, 1, bits & 1 != 0);
         while more {
             let chunk = table.u32()?;
             more = chunk & 1 != 0;
@@ -55,16 +60,19 @@ pub fn read(reader: &mut dyn Reader, length: u64) -> Result<Vec<SoundInfo>> {
                 CHUNK_RATE => rate = body.u32()?,
                 CHUNK_LOOP => loop_range = inclusive_loop(body.u32()?, body.u32()?),
                 CHUNK_VORBIS => setup_crc = body.u32()?,
+                CHUNK_LAYERS => layers = body.u32()?,
                 _ => {}
             }
         }
+        let channels = channels.saturating_mul(layers.max(1) as usize);
         let codec = match codec {
             1..=4 => Codec::Int { bytes: codec as u8, big_endian, unsigned: codec == 1 },
             5 => Codec::Float { bytes: 4, big_endian },
             CODEC_IMA => ima(channels),
             11 => Codec::FsbMpeg,
             15 => Codec::FsbVorbis { setup_crc },
-            other => return Err(unsupported(&other_codec(other))),
+            16 => Codec::Fadpcm,
+            other => unsupported(&other_codec(other)),
         };
         let name = if names.is_empty() { &[] } else { names.get(name_offsets.u32()? as usize..).unwrap_or_default() };
         let name = c_string(&name[..name.len().min(MAX_NAME)]);
@@ -92,7 +100,6 @@ fn other_codec(number: u32) -> String {
         12 => "CELT",
         13 => "ATRAC9 (PlayStation)",
         14 => "xWMA (Xbox)",
-        16 => "FADPCM",
         17 => "Opus",
         _ => return format!("number {number}"),
     }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 const GRACE: Duration = Duration::from_millis(100);
 /// The same, for a device that is being opened for the first time.
 const FIRST_GRACE: Duration = Duration::from_millis(300);
-/// After a stall, a device is steady once it has played for this long.
+/// After a stall, a device counts as back once it has played for this long. One may fill its buffer and stall again.
 const SETTLING: Duration = Duration::from_millis(500);
 /// The time lost in noticing a stall is made up at this many times real time, which the ticks can follow.
 const CATCH_UP_SPEED: u32 = 4;
@@ -46,10 +46,12 @@ impl Pacer {
 
     pub fn run(mut self) {
         while let Some((cause, due)) = self.wait_for_stall() {
-            self.mixer.set_unsteady(true);
             self.taken = self.mixer.taken_by_device();
-            let event = if self.taken == 0 { DeviceEvent::Missing(cause) } else { DeviceEvent::Lost(cause) };
-            let _ = self.events.try_send(event);
+            if !self.mixer.is_unsteady() {
+                self.mixer.set_unsteady(true);
+                let event = if self.taken == 0 { DeviceEvent::Missing(cause) } else { DeviceEvent::Lost(cause) };
+                let _ = self.events.try_send(event);
+            }
             self.keep_time(due);
         }
     }
@@ -62,6 +64,10 @@ impl Pacer {
             let before = Instant::now();
             sleep(length(TICK_FRAMES));
             let (now, taken) = (Instant::now(), self.mixer.taken_by_device());
+            if taken != self.taken && now > began + SETTLING && self.mixer.is_unsteady() {
+                self.mixer.set_unsteady(false);
+                let _ = self.events.try_send(DeviceEvent::Found);
+            }
             // If this thread was held up, the feeder may have been too. That is no fault of the device's.
             if taken != self.taken || now - before > GRACE {
                 due = due.max(now) + length(taken - self.taken).mul_f64(DRIFT_ALLOWANCE);
@@ -72,9 +78,6 @@ impl Pacer {
             }
             if now > due + self.buffer + if taken == 0 { FIRST_GRACE } else { GRACE } {
                 return Some((Error::new(backend::STALLED), due));
-            }
-            if now > began + SETTLING {
-                self.mixer.set_unsteady(false);
             }
         }
         None
@@ -94,7 +97,6 @@ impl Pacer {
             // These are the feeder's further attempts.
             self.failures.try_iter().for_each(drop);
             if self.mixer.taken_by_device() != self.taken {
-                let _ = self.events.try_send(DeviceEvent::Found);
                 return;
             }
             self.mixer.fill(&mut discarded);

@@ -37,7 +37,7 @@ fn a_server_that_accepts_and_never_answers_does_not_delay_the_start() {
 }
 
 /// `stall` is called with true and, four seconds later, with false. That outlasts a connection's timeout.
-fn check_stall(from_the_start: bool, stall: impl Fn(&Project, &Running, bool)) {
+fn check_stall(from_the_start: bool, is_server_answering: bool, stall: impl Fn(&Project, &Running, bool)) {
     let project = Project::new().set("device_buffer", 0.06).file("scripts/main.lua", SCRIPT);
     let [_recorder, daemon] = &serve(&project, "front-left,front-right");
     let level = 0.5 * HALF_POWER as f32;
@@ -54,7 +54,9 @@ fn check_stall(from_the_start: bool, stall: impl Fn(&Project, &Running, bool)) {
     }
     said += &reach(&playing, 5);
     assert_near(began.elapsed().as_secs_f64(), 4.0, 0.5);
-    assert_has(&said, if from_the_start { "no audio device" } else { "the audio device was lost" });
+    // ALSA's plugin takes a first buffer even for a suspended sink, so there the device is lost and not missing.
+    let took_sound = !from_the_start || cfg!(feature = "alsa") && is_server_answering;
+    assert_has(&said, if took_sound { "the audio device was lost" } else { "no audio device" });
     assert!(!said.contains("is back"), "{said}");
 
     let heard_before = captured(&project).len();
@@ -68,7 +70,7 @@ fn check_stall(from_the_start: bool, stall: impl Fn(&Project, &Running, bool)) {
 #[ignore = "needs PulseAudio"]
 fn the_clock_keeps_time_while_the_sink_is_suspended_and_then_sound_returns() {
     for from_the_start in [false, true] {
-        check_stall(from_the_start, |project, _, on| {
+        check_stall(from_the_start, true, |project, _, on| {
             pactl(project, &["suspend-sink", "t", if on { "1" } else { "0" }]);
         });
     }
@@ -78,6 +80,6 @@ fn the_clock_keeps_time_while_the_sink_is_suspended_and_then_sound_returns() {
 #[ignore = "needs PulseAudio"]
 fn the_clock_keeps_time_while_the_server_is_stopped_and_then_sound_returns() {
     for from_the_start in [false, true] {
-        check_stall(from_the_start, |_, daemon, on| signal(&daemon.0, if on { "STOP" } else { "CONT" }));
+        check_stall(from_the_start, false, |_, daemon, on| signal(&daemon.0, if on { "STOP" } else { "CONT" }));
     }
 }

@@ -1,12 +1,33 @@
 use super::{Error, Result, ensure};
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::TempPath;
+
+/// The paths of the temporary files that exist now. None once the program is ending, when no more may be made.
+static UNFINISHED: Mutex<Option<BTreeSet<PathBuf>>> = Mutex::new(Some(BTreeSet::new()));
+
+fn unfinished() -> MutexGuard<'static, Option<BTreeSet<PathBuf>>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes a path out of [`UNFINISHED`] when it is dropped.
+struct UnfinishedEntry(PathBuf);
+
+impl Drop for UnfinishedEntry {
+    fn drop(&mut self) {
+        if let Some(paths) = &mut *unfinished() {
+            paths.remove(&self.0);
+        }
+    }
+}
 
 /// An output file that takes its name only when it is complete. Until then an older file of that name stays whole.
 pub struct AtomicFile {
     writer: BufWriter<std::fs::File>,
     temporary: TempPath,
+    _entry: UnfinishedEntry,
     path: PathBuf,
 }
 
@@ -17,12 +38,28 @@ impl AtomicFile {
         ensure!(path.is_file() || !path.exists(), "{}: cannot write it: it is not a plain file", path.display());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         ensure!(folder.is_none_or(Path::is_dir), "{}: cannot write it: its folder does not exist", path.display());
+        // A link stays a link, and the file that it leads to is replaced.
+        let target =
+            if path.is_symlink() { path.canonicalize().map_err(|error| failure(path, error))? } else { path.into() };
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = builder.tempfile_in(path.parent().unwrap_or(path)).map_err(|error| failure(path, error))?;
+        let mut unfinished = unfinished();
+        let paths = unfinished.as_mut().ok_or_else(|| failure(path, io::ErrorKind::Interrupted.into()))?;
+        let file = builder.tempfile_in(target.parent().unwrap_or(path)).map_err(|error| failure(path, error))?;
         let (file, temporary) = file.into_parts();
-        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, path: path.into() })
+        paths.insert(temporary.to_path_buf());
+        let entry = UnfinishedEntry(temporary.to_path_buf());
+        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, _entry: entry, path: target })
+    }
+
+    /// Removes what has been written of every file that is not complete. It is for a program that is about to exit
+    /// without dropping them, and no file can be created afterwards.
+    pub fn abandon_all() {
+        let paths = unfinished().take();
+        for path in paths.into_iter().flatten() {
+            let _ = std::fs::remove_file(path);
+        }
     }
 
     /// Creates `path` with `bytes` in it. They reach the disk before they replace an older file, so that a power cut

@@ -45,3 +45,4 @@ pub use trace::{Event, Record, Trace, console};
 pub use units::{Distance, Gain, Number, Pitch, Seconds, Slot, Vector, decibels, gain_of};
 
 pub type Map<K, V> = foldhash::HashMap<K, V>;
+pub(crate) use trace::ConsoleText;

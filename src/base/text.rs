@@ -5,6 +5,10 @@ use encoding_rs::Encoding;
 pub fn decode_text(file: &str, bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
     let (text, encoding, malformed) = encoding.decode(bytes);
     match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+        // Text has none of the control characters before the tab, even if it is UTF-16 that lacks its BOM.
+        Some(_) if text.contains(|c| ('\u{1}'..'\t').contains(&c)) => {
+            Err(Error::new("this is not a text file").in_file(file))
+        }
         Some(offset) => Err(Error::new(format!("this is not {} text; save the file as UTF-8", encoding.name()))
             .at(Place::new(file, line_at(&text, offset)))),
         None => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),

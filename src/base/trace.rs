@@ -211,17 +211,34 @@ impl Record<'_> {
         };
         Some(format!("{kind}: {}", error.lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))
     }
+
+    /// What a person should be told of it, in whole lines.
+    pub(crate) fn console_text(&self) -> Option<ConsoleText> {
+        let message = |line: String| Some(ConsoleText::Message(line + "\n"));
+        match self.event {
+            Event::Print { text } => Some(ConsoleText::Printed(format!("{text}\n"))),
+            Event::CacheInfo { text } => Some(ConsoleText::Message(text.to_string())),
+            Event::Reload { file } => message(format!("reloaded {}", printable(file))),
+            Event::Remove { file } => message(format!("removed {}", printable(file))),
+            _ => self.problem().and_then(message),
+        }
+    }
+}
+
+pub(crate) enum ConsoleText {
+    /// A script's `print`, for standard output.
+    Printed(String),
+    /// One of Hark's own messages, for standard error.
+    Message(String),
 }
 
 /// Sends a script's `print` to standard output, and Hark's own messages to standard error.
 pub fn console(record: &Record) {
     // A closed pipe must not stop the audio.
-    let _ = match record.event {
-        Event::Print { text } => writeln!(std::io::stdout(), "{text}"),
-        Event::CacheInfo { text } => write!(std::io::stderr(), "{text}"),
-        Event::Reload { file } => writeln!(std::io::stderr(), "reloaded {}", printable(file)),
-        Event::Remove { file } => writeln!(std::io::stderr(), "removed {}", printable(file)),
-        _ => record.problem().map_or(Ok(()), |problem| writeln!(std::io::stderr(), "{problem}")),
+    let _ = match record.console_text() {
+        Some(ConsoleText::Printed(text)) => std::io::stdout().write_all(text.as_bytes()),
+        Some(ConsoleText::Message(text)) => std::io::stderr().write_all(text.as_bytes()),
+        None => Ok(()),
     };
 }
 

@@ -3,9 +3,9 @@
 use super::budget::Room;
 use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::{Cache, Done};
-use crate::base::{Error, Group, Result, byte_size};
+use crate::base::{Error, ErrorKind, Group, Result, byte_size};
 use crate::formats::{Bank, Catalog, Coded};
-use crate::loader::{CHANGED, Disk, Handle, Lane};
+use crate::loader::{Disk, Handle, Lane};
 use crate::vfs::File;
 use std::sync::Arc;
 
@@ -167,7 +167,7 @@ impl Cache {
         let warning = format!(
             "no room for {what}: that takes {needed}, and only {free} of s_FileCacheManagerSize's {budget} can be freed"
         );
-        self.warnings.push(self.in_file(file, Error::new(warning)));
+        self.warnings.push(self.in_file(file, Error::of(ErrorKind::NoRoom, warning)));
     }
 
     pub(super) fn take_content(&mut self, id: PartId, ticket: u64, content: Result<Content>) {
@@ -184,7 +184,7 @@ impl Cache {
                 self.part_mut(id).phase = Phase::Held { content, charge };
                 self.settle(id);
             }
-            Err(error) if error.message == CHANGED => {
+            Err(error) if error.kind == ErrorKind::FileChanged => {
                 self.warnings.push(self.in_file(id.file, Error::new("it changed during its load, and is read again")));
                 self.renew(id.file);
             }

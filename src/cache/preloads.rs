@@ -3,7 +3,7 @@
 use super::Cache;
 use super::entry::{Form, Header, PartId};
 use super::sets::{Key, Request};
-use crate::base::{AssetPath, Error, Group, Place, Settings, fold, suggest};
+use crate::base::{AssetPath, Error, ErrorKind, Group, Place, Settings, fold, suggest};
 use crate::formats::SOUND_EXTENSIONS;
 use crate::formats::preloads::{Item, ItemKind, Preloads};
 use foldhash::HashSet;
@@ -106,7 +106,11 @@ impl Cache {
 
     pub fn warn_missing(&mut self, path: &AssetPath, place: Option<Place>) {
         let advised = self.warnings.len() < MAX_ADVISED;
-        let warning = if advised { self.vfs.missing(path) } else { Error::new(format!("'{path}' was not found")) };
+        let warning = if advised {
+            self.vfs.missing(path)
+        } else {
+            Error::of(ErrorKind::NotFound, format!("'{path}' was not found"))
+        };
         self.warnings.push(warning.at(place));
     }
 

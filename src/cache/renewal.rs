@@ -4,9 +4,9 @@ use super::budget::Room;
 use super::entry::{Content, FileId, Form, Header, PartId, Phase};
 use super::loading::read_catalog;
 use super::{Cache, Done};
-use crate::base::{AssetPath, Charge, Result};
+use crate::base::{AssetPath, Charge, ErrorKind, Result};
 use crate::formats::{Bank, Catalog};
-use crate::loader::{CHANGED, Handle, Lane};
+use crate::loader::{Handle, Lane};
 use std::sync::Arc;
 
 pub struct Renewal {
@@ -50,7 +50,7 @@ impl Cache {
         let source = self.vfs.get(self.file(id).path.as_str()).cloned().filter(|_| self.file(id).renewal == ticket);
         match (source, renewal) {
             (None, _) => {}
-            (_, Err(error)) if error.message == CHANGED => self.renew(id),
+            (_, Err(error)) if error.kind == ErrorKind::FileChanged => self.renew(id),
             (_, Err(error)) if held => self.errors.push(self.in_file(id, error.about("the old version stays"))),
             (_, Err(error)) => self.fail(id, error),
             (Some(source), Ok(Renewal { catalog, bank: None })) if held => {

@@ -3,9 +3,9 @@
 use super::budget::Room;
 use super::entry::{Content, Form, Header, PartId, Phase};
 use super::{Cache, Done, SoundId};
-use crate::base::{CacheState, Group, Piece, Reason, Result, StreamId, Timeline};
+use crate::base::{CacheState, ErrorKind, Group, Piece, Reason, Result, StreamId, Timeline};
 use crate::formats::{Codec, SoundInfo, Stored};
-use crate::loader::{CHANGED, Handle, Lane, Memory};
+use crate::loader::{Handle, Lane, Memory};
 use crate::stream::{Reel, Stream};
 
 /// A sample that is decoded from its bank has this many seconds decoded at once, so that it starts on its frame.
@@ -114,7 +114,7 @@ impl Cache {
             Err(error) => {
                 open.failed = true;
                 let file = self.sound(self.streams[id].sound).file;
-                if error.message == CHANGED {
+                if error.kind == ErrorKind::FileChanged {
                     self.renew(file);
                 }
                 self.errors.push(self.in_file(file, error));

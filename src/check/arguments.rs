@@ -3,7 +3,7 @@
 
 use super::calls::{Call, Constant, Written};
 use super::{Checked, Severity};
-use crate::base::{Error, Place, Result, Settings, fold};
+use crate::base::{Error, ErrorKind, Place, Result, Settings, fold};
 use crate::formats::is_sound;
 use crate::script::api;
 use crate::script::binding::{Binding, Parameter, too_many_arguments};
@@ -96,7 +96,7 @@ fn try_keys(lua: &Lua, call: &Call) -> Result<Vec<(u32, Error)>> {
         let Some(binding) = api::all().find(|binding| binding.name == name) else { continue };
         let Some(parameter) = binding.parameters.last() else { continue };
         // A sound's key has other options too, which the library checks for itself.
-        let is_wrong = |(_, error): &(u32, Error)| name == "music.event" || !error.message.contains("unknown option");
+        let is_wrong = |(_, error): &(u32, Error)| name == "music.event" || error.kind != ErrorKind::UnknownOption;
         errors.extend(try_argument(lua, binding, parameter, options)?.into_iter().filter(is_wrong));
     }
     Ok(errors)

@@ -3,7 +3,7 @@
 use super::runs::{Run, Seen};
 use super::source::Sources;
 use super::{Checked, Severity};
-use crate::base::{AssetPath, Error, Map, Place, Reason, fold};
+use crate::base::{AssetPath, Error, ErrorKind, Map, Place, Reason, fold};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -20,8 +20,8 @@ impl Run<'_> {
         let facts = history.lock();
         facts.errors.iter().for_each(|(_, error)| self.found.add(Severity::Error, "run", error.clone(), None));
         // Gaps come of this disk, and the count of streams speaks of that.
-        for warning in facts.warnings.iter().filter(|warning| !warning.message.contains("has gaps")) {
-            let severity = if warning.message.starts_with("no room") { Severity::Error } else { Severity::Warning };
+        for warning in facts.warnings.iter().filter(|warning| warning.kind != ErrorKind::Underrun) {
+            let severity = if warning.kind == ErrorKind::NoRoom { Severity::Error } else { Severity::Warning };
             self.found.add(severity, "run", warning.clone(), None);
         }
         let engine = self.offline.engine();

@@ -4,7 +4,7 @@ use super::content::Content;
 use super::runs::Seen;
 use super::source::{Literal, Sources};
 use super::{Checked, Finding, Severity, precache};
-use crate::base::{AssetPath, Error, fold, nearest, suggest};
+use crate::base::{AssetPath, Error, ErrorKind, fold, nearest, suggest};
 use crate::cache::is_same_level;
 use crate::formats::is_sound;
 use crate::script::LIBRARIES;
@@ -87,7 +87,7 @@ pub fn check(project: &Project, content: &Content, sources: &Sources, seen: &See
         let (name, place) = (fold(&literal.text), Some(literal.place.clone()));
         let quoted = if kind == "missing_line" { format!("/{name}'") } else { format!("'{name}'") };
         checked.of_runs.retain(|Finding { error, .. }| {
-            let is_same = || error.place == place || error.message.contains("was not found");
+            let is_same = || error.place == place || error.kind == ErrorKind::NotFound;
             !(is_same() && fold(&error.message).contains(&quoted))
         });
         // A replacement works without the sound that it stands in for.

@@ -1,7 +1,7 @@
 //! Ctrl-C, SIGTERM and a closed terminal. Each ends any command, whatever that is stuck in.
 
 use super::dashboard;
-use hark::LiveConsole;
+use hark::{AtomicFile, LiveConsole};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{OnceLock, mpsc};
 use std::thread::{self, sleep};
@@ -78,7 +78,10 @@ fn end_by_force(message: Option<&'static str>) -> ! {
         LiveConsole::flush();
         drop(restoring);
     });
-    drop(working);
+    let _ = thread::Builder::new().spawn(move || {
+        AtomicFile::abandon_all();
+        drop(working);
+    });
     let _ = finished.recv_timeout(LAST_STEPS);
     std::process::exit(FORCED_STATUS)
 }

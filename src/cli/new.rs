@@ -19,10 +19,13 @@ const FILES: [(&str, &str); 7] = [
 ];
 
 pub fn new(folder: &Path) -> anyhow::Result<()> {
-    let is_empty = !folder.exists()
-        || folder
-            .read_dir()
-            .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git")));
+    // A side file may stay, unless one of the new files would replace it.
+    let may_stay = |entry: std::fs::DirEntry| {
+        let name = entry.file_name();
+        hark::vfs::is_side_file(&name, entry.path().is_dir()) && FILES.iter().all(|(path, _)| name != **path)
+    };
+    let is_empty =
+        !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(may_stay)));
     ensure!(is_empty, "{}: it exists, and is not an empty folder", folder.display());
     FILES.iter().try_for_each(|(path, text)| write(folder, path, text))?;
     // Whole numbers of cycles, so that the hum loops with no seam.

@@ -49,8 +49,7 @@ fn hears_edit(watch: &mut FolderWatch, test: &Test) -> bool {
 /// Whether an edit at `path`, from the project's folder, calls for another run. What a run itself writes does not.
 fn is_input(path: &Path) -> bool {
     let has_part = |names: &[&str]| path.iter().any(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)));
-    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_written = is_hidden || has_part(&["baselines", "test-results"]);
+    let is_written = hark::vfs::is_side_path(path) || has_part(&["baselines", "test-results"]);
     !is_written && (has_ending(path, &["lua"]) || has_part(&FOLDERS) || has_part(&["hark.toml"]))
 }
 

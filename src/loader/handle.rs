@@ -1,7 +1,7 @@
 //! A file as a job reads it: from memory where its bytes are cached, and otherwise from the disk.
 
 use super::Disk;
-use crate::base::{Result, ensure};
+use crate::base::{Error, ErrorKind, Result};
 use crate::vfs::{self, File, Reader, Stamp};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,9 +12,6 @@ use std::time::Duration;
 const MAX_READ: usize = 1 << 20;
 /// It then waits this many milliseconds at most, so that busy streams cannot starve it.
 const MAX_WAIT: u32 = 10;
-
-/// The error of a job whose file is no longer the one that it has the header of.
-pub const CHANGED: &str = "it has changed since its header was read";
 
 /// Bytes of a file that are in memory, from `offset` on.
 #[derive(Clone)]
@@ -78,8 +75,10 @@ impl Handle {
 
 impl Shared {
     fn check(&self) -> Result<()> {
-        ensure!(self.file.stamp() == self.stamp, "{CHANGED}");
-        Ok(())
+        match self.file.stamp() == self.stamp {
+            true => Ok(()),
+            false => Err(Error::of(ErrorKind::FileChanged, "it has changed since its header was read")),
+        }
     }
 
     fn open(&self) -> Result<Box<dyn Reader>> {

@@ -8,7 +8,7 @@ mod replayed;
 mod simulated;
 mod workers;
 
-pub use handle::{CHANGED, Handle, Memory};
+pub use handle::{Handle, Memory};
 
 use crate::base::DiskModel;
 use replayed::Replayed;

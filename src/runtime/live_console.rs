@@ -1,6 +1,6 @@
 //! Standard output and error for a live run, whose ticks must not wait for whoever reads them.
 
-use crate::base::{Event, Record, printable};
+use crate::base::{ConsoleText, Record};
 use std::collections::VecDeque;
 use std::io::{IsTerminal, Write, stderr, stdout};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -24,12 +24,10 @@ pub struct LiveConsole;
 impl LiveConsole {
     /// Queues a script's `print` for standard output, or one of Hark's own messages for standard error.
     pub fn show(record: &Record) {
-        match record.event {
-            Event::Print { text } => OUTPUT.push(&format!("{text}\n")),
-            Event::CacheInfo { text } => errors().push(text),
-            Event::Reload { file } => Self::say(&format!("reloaded {}", printable(file))),
-            Event::Remove { file } => Self::say(&format!("removed {}", printable(file))),
-            _ => record.problem().iter().for_each(|problem| Self::say(problem)),
+        match record.console_text() {
+            Some(ConsoleText::Printed(text)) => OUTPUT.push(&text),
+            Some(ConsoleText::Message(text)) => errors().push(&text),
+            None => {}
         }
     }
 

@@ -163,7 +163,7 @@ impl EditFinder {
         self.may_have_changed[0] |= scripts;
         self.may_have_changed[1] |= content;
         // An editor's own files, such as swap files, stay open.
-        let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let hidden = path.file_name().is_some_and(|name| crate::vfs::is_side_file(name, false));
         match is_open {
             Some(true) if !hidden => _ = self.open.insert(path),
             Some(false) => _ = self.open.remove(&path),

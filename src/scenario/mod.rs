@@ -144,7 +144,7 @@ pub(crate) fn find_files(template: &Template, paths: Vec<PathBuf>) -> Result<(Ve
     let paths = if paths.is_empty() { Vec::from_iter(find_child(root, "tests")) } else { paths };
     for path in paths.into_iter().map(|path| if path.exists() { path } else { root.join(path) }) {
         ensure!(path.exists(), "{}: there is no such file or folder", path.display());
-        for entry in walkdir::WalkDir::new(&path).sort_by_file_name() {
+        for entry in crate::vfs::FolderWalk::new(walkdir::WalkDir::new(&path).sort_by_file_name()) {
             let entry = entry.map_err(Error::new)?;
             let shown = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
             if entry.path().is_file() && (entry.depth() == 0 || fold(&shown).ends_with(ENDING)) {

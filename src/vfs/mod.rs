@@ -15,7 +15,7 @@ pub use project::Project;
 pub(crate) use project::{Edit, mod_prefix};
 pub use side_files::{FolderWalk, is_side_file, is_side_path};
 
-use crate::base::{AssetPath, Error, did_you_mean, nearest};
+use crate::base::{AssetPath, Error, ErrorKind, did_you_mean, nearest};
 use std::collections::BTreeMap;
 use std::io::{self, SeekFrom};
 use std::ops::Bound;
@@ -79,7 +79,7 @@ impl Vfs {
         let folder_end = name.rfind('/').filter(|_| self.files.len() > MAX_COMPARED).map_or(0, |slash| slash + 1);
         let near = self.list(&name[..folder_end]).take(MAX_COMPARED).map(AssetPath::as_str);
         let advice = slip.or_else(|| nearest(name, near)).map(did_you_mean).unwrap_or_default();
-        Error::new(format!("'{path}' was not found in content/{advice}"))
+        Error::of(ErrorKind::NotFound, format!("'{path}' was not found in content/{advice}"))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::ramp::Ramp;
 use super::voice::{Feed, Shape};
 use super::{Feeling, Notice, TickContext, Voice, Voices};
-use crate::base::{Error, Event, Frame, Reason, TICK, TICK_FRAMES};
+use crate::base::{Error, ErrorKind, Event, Frame, Reason, TICK, TICK_FRAMES};
 use crate::dsp::Gains;
 use crate::mixer::{Aim, Cut, Source, Start};
 
@@ -129,10 +129,13 @@ impl Voice {
             context
                 .trace
                 .record(|| Event::Underrun { voice: self.serial, sound: context.cache.sound_name(self.sound) });
-            context.trace.warn(&Error::new(format!(
-                "'{}' has gaps: the disk cannot keep up with the streams",
-                context.cache.sound_name(self.sound)
-            )));
+            context.trace.warn(&Error::of(
+                ErrorKind::Underrun,
+                format!(
+                    "'{}' has gaps: the disk cannot keep up with the streams",
+                    context.cache.sound_name(self.sound)
+                ),
+            ));
         }
         self.unheard = self.traced.or(Some(Reason::TooLate));
         self.detach(&mut context.link);

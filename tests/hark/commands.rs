@@ -171,6 +171,16 @@ fn a_render_is_not_named_as_another_format() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_output_that_is_a_link_is_written_through() {
+    let project = Project::new().file("kept/last.wav", "old");
+    std::os::unix::fs::symlink("kept/last.wav", project.path("out.wav")).unwrap();
+    assert_eq!(render(&project, "sound.play('tone.wav')", &[]).0, 0);
+    assert!(project.path("out.wav").is_symlink());
+    assert!(std::fs::read(project.path("kept/last.wav")).unwrap().starts_with(b"RIFF"));
+}
+
 #[test]
 fn no_output_replaces_an_input() {
     let project = Project::new().file("scripts/main.lua", "sound.play('tone.wav')");

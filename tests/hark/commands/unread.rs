@@ -123,7 +123,7 @@ fn end_stuck(project: &Project, command: Command, name: &str) {
     signal(&hark.0, name);
     assert_eq!(hark.status(), Some(130));
     assert_eq!(project.read("out/a.wav"), b"precious");
-    assert!(!project.path("out/t").exists());
+    assert_eq!(project.names("out"), ["a.wav"]);
 }
 
 #[test]

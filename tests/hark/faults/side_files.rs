@@ -55,3 +55,20 @@ fn side_files_change_nothing_that_check_says() {
     let folders = ["content", "scripts", "scripts/lib", "scripts/levels", "mods/a/scripts"];
     assert_eq!(littered(project, &folders).hark(&["check"]), before);
 }
+
+#[test]
+fn side_files_are_no_scenarios_and_no_samples_of_a_bank() {
+    let project = Project::new().file("scripts/main.lua", "").file("tests/a.test.lua", "it('runs', function() end)");
+    let project = littered(project, &["tests", "content"]);
+    let (status, out, errors) = project.hark(&["test"]);
+    assert_eq!((status, &*errors), (0, ""), "{out}");
+    let (status, _, errors) = project.hark(&["bank", "build", "content", "-o", "a.fsb"]);
+    assert!(status == 0 && !errors.contains("skipped"), "{errors}");
+    assert_eq!(project.inspect("a.fsb")["sounds"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_new_project_may_share_its_folder_with_side_files_that_it_does_not_replace() {
+    let project = Project::empty().file("a/.DS_Store", "").file("b/.gitignore", "mine");
+    assert_eq!(["a", "b"].map(|folder| project.hark(&["new", folder]).0), [0, 1]);
+}

@@ -136,9 +136,13 @@ end
 ---@return boolean
 local function repeats(node, said, value)
   local version = script.version()
-  return version ~= nil
-    and script.repeats("graph " .. node.graph.name, said .. " " .. check.show(value))
-    and node.graph.new_in ~= version
+  if not version then
+    return false
+  end
+  -- An actor's handle changes with each load, and its serial number does not.
+  local is_actor, serial = pcall(script.serial, value)
+  local shown = is_actor and "actor " .. tostring(serial) or check.show(value)
+  return script.repeats("graph " .. node.graph.name, said .. " " .. shown) and node.graph.new_in ~= version
 end
 
 --- Sends a value to an input, such as "door.Open". The default is true.

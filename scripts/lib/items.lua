@@ -5,12 +5,15 @@ local check = require("hark.check")
 
 local items = {}
 
+--- No record has this id.
+local NO_ITEM = 0
+
 ---@class ItemRecord
 ---@field class string
 ---@field owner? Actor Nil while it lies on the ground.
 ---@field accessories string[]
 ---@field script string The script that picked it up.
----@field declared? { by: Actor?, version: integer, key: string } If a body picked it up.
+---@field declared? { by: Actor?, key: string } If a body picked it up.
 
 ---@type table<integer, ItemRecord>
 state.items = state.items or {}
@@ -25,13 +28,16 @@ state.orphans = state.orphans or {}
 
 ---@type table<integer|Actor, integer?> The version of the body in which an item or an owner was new.
 local new_in = {}
+---@type table<integer, integer?> The version of the body that last picked an item up. A load forgets it.
+local declared_in = {}
 
 --- Whether a body that runs again had said this of an item or an owner already.
 ---@param subject integer|Actor
 ---@param said string
 ---@return boolean
 local function repeats(subject, said)
-  return script.repeats("item " .. tostring(subject), said) and new_in[subject] ~= script.version()
+  local name = type(subject) == "number" and "item " .. subject or "owner " .. tostring(script.serial(subject))
+  return script.repeats(name, said) and new_in[subject] ~= script.version()
 end
 
 ---@param actor Actor
@@ -94,7 +100,7 @@ local function move(id, to)
   if record.owner then
     owner_of(record.owner).items[id] = nil
   end
-  record.owner = to and to:position() and to or nil
+  record.owner = to and script.serial(to) and to or nil
   if record.owner then
     owner_of(record.owner).items[id] = true
   elseif not record.declared then
@@ -130,7 +136,7 @@ end
 ---@param to Actor
 function Item:give(to)
   check.value("item:give", to, "actor")
-  if not repeats(self.id, "give " .. tostring(to)) then
+  if not repeats(self.id, "give " .. tostring(script.serial(to))) then
     move(self.id, self:owner() and to)
   end
 end
@@ -199,13 +205,12 @@ end
 ---@param key string Stands for the owner, should it have been destroyed.
 ---@return integer?
 local function declared_before(owner, class_name, key)
-  for _, ids in ipairs({ owner_of(owner).declared or {}, state.orphans }) do
+  for _, ids in ipairs({ state.owners[owner] and state.owners[owner].declared or {}, state.orphans }) do
     for _, id in ipairs(in_order(ids)) do
       local record = state.items[id]
       local fits = record.class == class_name and record.script == script.name()
       local declared = record.declared --[[@as table]]
-      if fits and declared.version ~= script.version() and (ids ~= state.orphans or declared.key == key) then
-        state.orphans[id] = nil
+      if fits and declared_in[id] ~= script.version() and (ids ~= state.orphans or declared.key == key) then
         return id
       end
     end
@@ -223,6 +228,11 @@ function items.pickup(owner, class_name)
   local version = owner:position() and script.version()
   local key = version and (owner:get("name") or script.place()) or ""
   local id = version and declared_before(owner, class_name, key)
+  if not script.serial(owner) then
+    -- The owner has been destroyed. An item that it had passed on stays where it is.
+    declared_in[id or NO_ITEM] = version
+    return item(id or NO_ITEM)
+  end
   if not id then
     state.count = (state.count or 0) + 1
     id = state.count
@@ -231,7 +241,7 @@ function items.pickup(owner, class_name)
     move(id, owner)
   end
   if version then
-    state.items[id].declared = { by = owner, version = version, key = key }
+    state.items[id].declared, state.orphans[id], declared_in[id] = { by = owner, key = key }, nil, version
     owner_of(owner).declared = owner_of(owner).declared or {}
     owner_of(owner).declared[id] = true
   end
@@ -256,7 +266,7 @@ end
 ---@param value any
 local function set(owner, key, value)
   check.value("the owner", owner, "actor")
-  if owner:position() and owner_of(owner) and not repeats(owner, ("%s %s"):format(key, tostring(value))) then
+  if script.serial(owner) and owner_of(owner) and not repeats(owner, ("%s %s"):format(key, tostring(value))) then
     owner_of(owner)[key] = value
     for _, id in ipairs(in_order(owner_of(owner).items)) do
       settle(id)
@@ -288,14 +298,14 @@ local function forget(id)
   if declared and declared.by and state.owners[declared.by] then
     state.owners[declared.by].declared[id] = nil
   end
-  state.items[id].declared, state.orphans[id] = nil, nil
+  state.items[id].declared, state.orphans[id], declared_in[id] = nil, nil, nil
   move(id, nil)
 end
 
----@param doomed fun(record: ItemRecord): boolean?
+---@param doomed fun(record: ItemRecord, id: integer): boolean?
 local function forget_all(doomed)
   for _, id in ipairs(in_order(state.items)) do
-    if doomed(state.items[id]) then
+    if doomed(state.items[id], id) then
       forget(id)
     end
   end
@@ -323,16 +333,13 @@ end)
 ---@param name string
 ---@param version integer
 events.on("script_reloaded", function(name, version)
-  forget_all(function(record)
-    return record.script == name and record.declared and record.declared.version ~= version
+  forget_all(function(record, id)
+    return record.script == name and record.declared and declared_in[id] ~= version
   end)
 end)
 
--- After a load, no body has declared anything yet, and the references are taken again.
+-- After a load, the references are taken again.
 for _, id in ipairs(in_order(state.items)) do
-  if state.items[id].declared then
-    state.items[id].declared.version = 0
-  end
   settle(id)
 end
 -- By then the bodies have defined their own hints.

@@ -19,6 +19,7 @@ mod flow;
 mod import;
 mod import_corpus;
 mod items;
+mod lifecycle;
 mod limits;
 mod live;
 mod measure;

@@ -102,6 +102,11 @@ impl<K: Kind> Store<K> {
         self.records.get(id).map(|record| record.serial)
     }
 
+    /// Whether it stands in for a removed object, and goes again once the running body has declared it.
+    pub fn is_stand_in(&self, id: K::Id) -> bool {
+        self.records.get(id).is_some_and(|record| record.is_stand_in)
+    }
+
     /// In the order that they were made.
     pub fn ids(&self) -> Vec<K::Id> {
         self.ids_where(|_| true)

@@ -100,15 +100,17 @@ bindings! {
         with(lua, |engine| Some(engine.caller.owner().body).filter(|&body| body != 0))
     }
 
-        /// Whether a body, before its first wait, says of `name` what it had said by this point before a reload or a save. A
+    /// Whether a body, before its first wait, says of `name` what it had said by this point before a reload or a save. A
     /// library then does nothing, so that what has happened since stands.
     pub fn "script.repeats"(lua, name: String, said: String) -> "boolean" {
         with(lua, |engine| engine.repeats(&("library", name), &said))
     }
 
-    /// A number for an actor that stays the same through saves, or nil if it is gone.
+    /// A number for an actor that stays the same through saves, or nil if it has been destroyed. A body that runs again
+    /// can still call such an actor until its first wait.
     pub fn "script.serial"(lua, actor: ActorId) -> "integer?" {
-        with(lua, |engine| engine.world.objects.actors.serial(actor))
+        let actors = &host_state(lua).engine.world.objects.actors;
+        if actors.is_stand_in(actor) { None } else { actors.serial(actor) }
     }
 
     /// Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it.

@@ -67,8 +67,109 @@ local function bounded(search)
   end
 end
 
-return {
+--- What takes the place of Lua's own.
+local globals = {
+  print = function(...)
+    local parts = {}
+    for index = 1, select("#", ...) do
+      parts[index] = tostring((select(index, ...)))
+    end
+    write(table.concat(parts, "\t"))
+  end,
 
+  pcall = function(...)
+    return outcome(protected(...))
+  end,
+
+  ---@param body function
+  ---@param handler function
+  xpcall = function(body, handler, ...)
+    return guarded(body, function(err)
+      return handler(plain(err))
+    end, ...)
+  end,
+
+  coroutine = {
+    ---@param thread thread
+    resume = function(thread, ...)
+      return pass_on(thread, resume(thread, ...))
+    end,
+
+    ---@param body function
+    ---@return function
+    wrap = function(body)
+      local thread = create(body)
+      return function(...)
+        return unwrap(pass_on(thread, resume(thread, ...)))
+      end
+    end,
+  },
+  string = { find = bounded(string.find), split = bounded(string.split) },
+  os = {
+    clock = function()
+      return now()
+    end,
+    ---@param fields? osdateparam
+    time = function(fields)
+      return fields == nil and EPOCH + math.floor(now()) or calendar_time(fields)
+    end,
+    --- Always in UTC, so that the machine's time zone changes nothing.
+    ---@param format? string
+    ---@param time? integer
+    date = function(format, time)
+      return date("!" .. (format or "%c"):gsub("^!", ""), time or EPOCH + math.floor(now()))
+    end,
+  },
+}
+
+--- Changes a table back to `copy`. What has not changed is not touched, so that its order stays.
+---@param original table
+---@param copy table
+local function put_back(original, copy)
+  for key in next, original do
+    if copy[key] == nil then
+      rawset(original, key, nil)
+    end
+  end
+  for key, value in next, copy do
+    rawset(original, key, value)
+  end
+end
+
+--- Copies the tables and the captured locals that `waiting` leads to. Gives a function that puts them back.
+---@param waiting any[]
+---@param upvalues fun(closure: function): ...
+---@param set_upvalue fun(closure: function, index: integer, value: any)
+---@return function
+local function checkpoint(waiting, upvalues, set_upvalue)
+  local copies, metatables = {}, {}
+  while #waiting > 0 do
+    local original = table.remove(waiting)
+    local kind = type(original)
+    if (kind == "table" or kind == "function") and not copies[original] then
+      local copy = kind == "function" and table.pack(upvalues(original)) or {}
+      for key, value in next, kind == "table" and original or copy do
+        copy[key] = value
+        waiting[#waiting + 1] = (type(value) == "table" or type(value) == "function") and value or nil
+      end
+      copies[original], metatables[original] = copy, kind == "table" and getmetatable(original) or nil
+    end
+  end
+  return function()
+    for original, copy in next, copies do
+      if type(original) == "function" then
+        for index = 1, copy.n do
+          set_upvalue(original, index, copy[index])
+        end
+      elseif not table.isfrozen(original) then
+        put_back(original, copy)
+        protected(setmetatable, original, metatables[original])
+      end
+    end
+  end
+end
+
+return {
   ---@param owner integer
   ---@param version integer
   ---@param body function
@@ -97,6 +198,7 @@ return {
   end,
 
   checkpoint = checkpoint,
+
   ---@param native function
   ---@return function
   blocking = function(native)

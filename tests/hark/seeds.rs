@@ -156,7 +156,10 @@ pub fn busy_modules() -> Files {
 }
 
 pub fn packages() -> Files {
-    [61, 69].map(|version| modules::umx(version, "Music", &modules::xm())).into()
+    let wavs = wavs();
+    let sounds = [("Sound", "Bell", &wavs[0][..]), ("Texture", "Wall", b"bricks"), ("Sound", "Doors.Bell", &wavs[5])];
+    let music = [61, 69].map(|version| modules::umx(version, "Music", &modules::xm()));
+    [music, [61, 69].map(|version| modules::package(version, &sounds))].concat()
 }
 
 pub fn sounds() -> Files {

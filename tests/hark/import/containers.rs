@@ -144,4 +144,21 @@ fn an_unreal_level_finds_its_sounds_and_its_song_in_packages() {
         assert_has(&read.lua, &format!("sound.define(\"{object}\", {{ sound = \"{sound}\" }})"));
     }
     assert_has(&read.lua, "[\"Credits.Trophy\"] = \"music/credits.umx\"");
+    assert_eq!(project.attempt(0.5, &read.lua).1.errors, [""; 0]);
+}
+
+#[test]
+fn a_sound_that_is_found_in_a_package_is_the_one_that_plays() {
+    let wav = |hertz| Project::empty().wav("a.wav", &tone(hertz, 1.0, 48_000)).read("content/a.wav");
+    let sounds = [
+        ("Sound", "Doors.Bell", &wav(300.0)[..]),
+        ("Sound", "Tower.Bell", &wav(500.0)),
+        ("Sound", "Sea.Gull", &wav(700.0)),
+    ];
+    let project = Project::new().file("content/Town.uax", seeds::modules::package(69, &sounds));
+    for (object, hertz) in [("Doors.Bell", 300.0), ("Tower.Bell", 500.0), ("Sea.Gull", 700.0)] {
+        let level = t3d(&[&format!("Light Lamp AmbientSound=Sound'Town.{object}'")]);
+        let heard = project.sound(0.6, &super::import(&project, "a.t3d", &level).lua);
+        assert_near(frequency(&heard.part(0, 0.1..0.6)), hertz, 3.0);
+    }
 }

@@ -105,7 +105,12 @@ pub fn umx(version: u8, class: &str, module: &[u8]) -> Vec<u8> {
 /// An Unreal package of a version from 60 to 99. Each object has its class, its `Name` or `Group.Name`, and its file.
 pub fn package(version: u8, objects: &[(&str, &str, &[u8])]) -> Vec<u8> {
     const HEADER_BYTES: usize = 64;
-    let index = |value: usize| [value & 63 | 64, (value >> 6) & 127 | 128, value >> 13].map(|byte| byte as u8);
+    // A compact index of three bytes, or of four from 2 to the 20th on.
+    let index = |value: usize| {
+        let (low, middle) = (value & 63 | 64, (value >> 6) & 127 | 128);
+        let rest = if value < 1 << 20 { vec![value >> 13] } else { vec![(value >> 13) & 127 | 128, value >> 20] };
+        Vec::from_iter([low, middle].into_iter().chain(rest).map(|byte| byte as u8))
+    };
     let mut names = vec!["None", "Core", "Class", "Package"];
     let (mut bodies, mut imports, mut exports) = (Vec::new(), vec![vec![1, 2, 0, 0, 0, 0, 3]], Vec::new());
     for &(class, path, file) in objects {

@@ -83,6 +83,15 @@ impl Error {
         Self { kind, place: None, message: message.to_string(), source: None }
     }
 
+    /// For something that needs a Cargo feature which this build lacks.
+    #[cfg(not(all(feature = "tracker", feature = "watch")))]
+    pub(crate) fn missing_feature(what: &str, feature: &str) -> Self {
+        Self::of(
+            ErrorKind::MissingFeature,
+            format!("{what} needs hark-audio's Cargo feature '{feature}', which is off"),
+        )
+    }
+
     /// Says where it happened. A place that it had before becomes part of the message.
     pub fn at(self, place: impl Into<Option<Place>>) -> Self {
         match place.into() {

@@ -1,6 +1,6 @@
 //! Frames from anywhere in a sound, whatever its codec.
 
-use super::{Codec, SoundInfo, blocks::Blocks, flac, fsb, module::Player, mpeg, ogg, parts::PartPackets};
+use super::{Codec, SoundInfo, blocks::Blocks, flac, fsb, mpeg, ogg, parts::PartPackets};
 use crate::base::{Error, Result, bail, ensure};
 use crate::vfs::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -73,7 +73,10 @@ impl Decoder {
                 Codec::Mpeg { .. } | Codec::FsbMpeg => Box::new(mpeg::open(reader, sound)?),
                 Codec::FsbVorbis { setup_crc } => Box::new(fsb::open_vorbis(reader, sound, *setup_crc)?),
                 Codec::Parts(parts) => Box::new(PartPackets::new(reader, sound, parts.clone())),
-                Codec::Module(section) => Box::new(Player::new(reader, sound.bytes(), *section)?),
+                #[cfg(feature = "tracker")]
+                Codec::Module(section) => Box::new(super::module::Player::new(reader, sound.bytes(), *section)?),
+                #[cfg(not(feature = "tracker"))]
+                Codec::Module(_) => return Err(crate::base::Error::missing_feature("a tracker module", "tracker")),
                 Codec::Unreadable(cause) => bail!("{cause}"),
                 _ => Box::new(Blocks::new(reader, sound)?),
             })

@@ -44,10 +44,12 @@ impl Handle {
         Self { shared: Arc::new(Mutex::new(shared)), length, at: 0 }
     }
 
-    /// Does `work` from the disk. What it gives counts only if the file has stayed the same throughout.
+    /// Does `work` from the disk. What it gives counts only if the file has stayed the same throughout, and has
+    /// not turned out to be damaged.
     pub fn load<T>(&self, disk: &Disk, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let result = self.with(None, Some(disk), work);
-        self.lock().check().and(result)
+        let shared = self.lock();
+        shared.check().and_then(|()| shared.file.check_intact()).and(result)
     }
 
     /// Does `work`, during which reads may use `memory` and `disk`. Holding the memory no longer than that lets the

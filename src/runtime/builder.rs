@@ -2,6 +2,7 @@
 
 use super::recording::{Recording, Setup, Tape};
 use super::source::Source;
+#[cfg(feature = "watch")]
 use super::watch::Watch;
 use super::{Live, LiveConsole, Offline, Runtime};
 use crate::base::{AssetPath, Error, Record, Result, Settings, Trace, ensure};
@@ -66,7 +67,7 @@ impl Builder {
         self
     }
 
-    /// Reloads scripts, XML files, sounds and mods when their files change.
+    /// Reloads scripts, XML files, sounds and mods when their files change. It needs the feature `watch`.
     pub fn watch(mut self) -> Self {
         self.plan.watch = true;
         self
@@ -166,10 +167,19 @@ impl Builder {
         // Saves go to the folder that is watched, also once it has been replaced.
         let root = if watch { std::path::absolute(root)? } else { root };
         let level = setup.level.as_deref().map(AssetPath::new).transpose()?;
-        let (watch, mut project) = match listing {
-            Some(listing) => (None, source.over(listing, "")),
-            None if watch => Watch::start(source, &mut trace).map(|(watch, project)| (Some(watch), project))?,
-            None => (None, source.scan_all(|error| trace.error(&error))),
+        #[cfg(feature = "watch")]
+        let mut started_watch = None;
+        let mut project = match listing {
+            Some(listing) => source.over(listing, ""),
+            #[cfg(feature = "watch")]
+            None if watch => {
+                let (watch, project) = Watch::start(source, &mut trace)?;
+                started_watch = Some(watch);
+                project
+            }
+            #[cfg(not(feature = "watch"))]
+            None if watch => return Err(crate::base::Error::missing_feature("watching files", "watch")),
+            None => source.scan_all(|error| trace.error(&error)),
         };
         replay.iter().try_for_each(|recording| {
             recording.originals().map(|edits| edits.iter().for_each(|edit| project.apply(edit)))
@@ -181,8 +191,12 @@ impl Builder {
         let mut engine = Engine::new(settings, TickContext::new(cache, link, trace), player, setup.seed)?;
         let saves = SaveFiles::new(&root, !isolated);
         engine.output_folder = (!isolated).then_some(root);
-        let mut runtime =
-            Runtime { host: Host::new(engine, project, saves, setup.level, setup.seed)?, watch, tape: Tape::None };
+        let mut runtime = Runtime {
+            host: Host::new(engine, project, saves, setup.level, setup.seed)?,
+            #[cfg(feature = "watch")]
+            watch: started_watch,
+            tape: Tape::None,
+        };
         // A project with no levels may make its own from the name alone, and an isolated run's maker judges for itself.
         if let Some(level) = level.filter(|_| !isolated && runtime.host.state().levels().next().is_some()) {
             runtime.host.state().lacks_level(&level).map_or(Ok(()), Err)?;

@@ -1,6 +1,7 @@
 //! A project that is running, and the two ways to drive it. Imports `script` and what lies below it.
 
 mod builder;
+#[cfg(feature = "watch")]
 mod folder_watch;
 mod lead;
 mod live;
@@ -8,10 +9,12 @@ mod live_console;
 mod offline;
 mod recording;
 mod source;
+#[cfg(feature = "watch")]
 mod watch;
 
 pub use builder::Builder;
 pub(crate) use builder::Template;
+#[cfg(feature = "watch")]
 pub use folder_watch::{FolderChange, FolderWatch};
 pub use live::Live;
 pub use live_console::LiveConsole;
@@ -29,6 +32,7 @@ use std::path::PathBuf;
 /// A project's engine and scripts. [`Builder::live`] and [`Builder::offline`] each make one and drive it.
 pub struct Runtime {
     pub(crate) host: Host,
+    #[cfg(feature = "watch")]
     watch: Option<watch::Watch>,
     tape: Tape,
 }
@@ -145,6 +149,7 @@ impl Runtime {
 
     fn tick(&mut self) {
         self.replay_inputs();
+        #[cfg(feature = "watch")]
         while let Some(batch) = self.watch.as_ref().and_then(|watch| watch.batches.try_recv().ok()) {
             batch.report_problems(self.host.state().engine.trace());
             self.take_edits(batch.edits);

@@ -105,6 +105,11 @@ impl File {
         }
     }
 
+    /// Fails if reading it has shown that it does not match its pak's checksum.
+    pub(crate) fn check_intact(&self) -> Result<()> {
+        if let Store::Packed(member) = &self.0.store { member.check_intact() } else { Ok(()) }
+    }
+
     pub(super) fn is_as_listed(&self) -> bool {
         !matches!(&self.0.store, Store::Loose(_, listed) if *listed != self.stamp())
     }

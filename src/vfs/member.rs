@@ -48,10 +48,15 @@ impl Member {
     pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
         let mut pak = self.pak.open()?.0;
         ensure!(self.pak.is_as_listed(), "its pak has changed since it was listed");
-        self.verify(&self.checksum())?;
+        self.check_intact()?;
         pak.seek(SeekFrom::Start(self.offset))?;
         let body = if self.deflated { Body::Deflated(DeflateDecoder::new(pak)) } else { Body::Stored(pak) };
         Ok((Box::new(MemberReader { member: self.clone(), body, at: 0, tail: Vec::new() }), self.length))
+    }
+
+    /// Fails if its readers have checked all of it, and found it damaged.
+    pub fn check_intact(&self) -> Result<()> {
+        Ok(self.verify(&self.checksum())?)
     }
 
     fn checksum(&self) -> MutexGuard<'_, RunningChecksum> {

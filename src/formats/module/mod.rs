@@ -5,13 +5,17 @@
 
 mod command;
 mod package;
+#[cfg(feature = "tracker")]
 mod play;
 mod read;
+#[cfg(feature = "tracker")]
 mod sections;
+#[cfg(feature = "tracker")]
 mod sequencer;
 mod song;
 
 pub use package::{EmbeddedFile, Package};
+#[cfg(feature = "tracker")]
 pub(super) use play::Player;
 pub(super) use read::{HEAD_BYTES, recognises};
 
@@ -42,7 +46,13 @@ impl Section {
     }
 }
 
+#[cfg(not(feature = "tracker"))]
+pub(super) fn read(_: &mut dyn Reader, _: u64) -> Result<Vec<SoundInfo>> {
+    Err(crate::base::Error::missing_feature("a tracker module", "tracker"))
+}
+
 /// One sound for each order.
+#[cfg(feature = "tracker")]
 pub(super) fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Vec<SoundInfo>> {
     let song = read::song(reader, bytes)?;
     let decoder_bytes = (song.bytes + play::BYTES + bytes as usize) as u32;

@@ -21,7 +21,10 @@ end
 ---@return number
 local function size(value)
   local kind = type(value)
-  return kind == "string" and #value or kind == "buffer" and buffer.len(value) or kind == "table" and SLOT * rawlen(value) or 0
+  if kind == "table" then
+    return SLOT * rawlen(value)
+  end
+  return kind == "string" and #value or kind == "buffer" and buffer.len(value) or 0
 end
 
 ---@param value any

@@ -121,3 +121,13 @@ fn an_entry_that_unpacks_to_too_much_fails_alone() {
     assert_has(&read("content/huge").unwrap_err().message, "its pak unpacks to more than the limit");
     assert_eq!(read("content/good").unwrap().len(), 100_000);
 }
+
+#[test]
+fn no_sound_of_a_large_package_is_kept_once_its_checksum_turns_out_wrong() {
+    let wav = Project::empty().wav("a.wav", &noise(800_000)).read("content/a.wav");
+    let package = seeds::modules::package(69, &[("Sound", "First", &wav), ("Sound", "Last", &wav)]);
+    let script = "sound.load('stored')
+        print(sound.play('stored#first', { pitch = 8 }):wait())";
+    let lines = Project::new().file("content/a.pak", with_wrong_checksums(&package)).attempt(3.0, script).1;
+    assert_eq!((&*lines.printed(), lines.errors), ("failed", vec![format!("content/a.pak/stored: {WRONG_CHECKSUM}")]));
+}

@@ -2,7 +2,6 @@
 
 use crate::measure::*;
 use crate::project::*;
-use crate::stepping::*;
 
 const MOD: &str = "mods/m/scripts/main.lua";
 const GAME: &str = "
@@ -31,7 +30,9 @@ fn all_that_a_mod_makes_in_the_engine_counts_against_its_memory() {
         "params.set('p' .. n, 1)",
         "sound.replace('a' .. n .. '.wav', 'dc.wav')",
     ] {
-        let script = format!("{big} events.on('tick', function() for _ = 1, 200 do n += 1 pcall(function() {make} end) end end)");
+        let script = format!(
+            "{big} events.on('tick', function() for _ = 1, 200 do n += 1 pcall(function() {make} end) end end)"
+        );
         let (error, _) = stopped(Project::new().set("mod_memory", 1), &script);
         assert_has(&error, "mods/m is stopped until it is edited: it holds more than 1 MiB of memory (mod_memory)");
     }

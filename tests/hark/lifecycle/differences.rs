@@ -13,7 +13,13 @@ pub fn differences(a: &Value, b: &Value, is_allowed: &dyn Fn(&str, &Value, &Valu
     found
 }
 
-fn compare(path: &str, a: &Value, b: &Value, is_allowed: &dyn Fn(&str, &Value, &Value) -> bool, found: &mut Vec<String>) {
+fn compare(
+    path: &str,
+    a: &Value,
+    b: &Value,
+    is_allowed: &dyn Fn(&str, &Value, &Value) -> bool,
+    found: &mut Vec<String>,
+) {
     match (a, b) {
         _ if a == b || is_allowed(path, a, b) => {}
         (Value::Object(a_fields), Value::Object(b_fields)) => {

@@ -75,7 +75,10 @@ fn every_kind_of_handle_fits_in_state_and_one_whose_object_has_gone_is_harmless(
 #[test]
 fn a_loop_that_no_save_keeps_is_refused_in_state_with_the_reason() {
     let mut run = Project::new().start("state.hum = sound.play('dc.wav', { loop = true })");
-    assert_has(&run.offline.save().unwrap_err().to_string(), "state.hum is a loop that no save keeps; play it with an 'id'");
+    assert_has(
+        &run.offline.save().unwrap_err().to_string(),
+        "state.hum is a loop that no save keeps; play it with an 'id'",
+    );
 }
 
 /// What `report` prints once `change` has run, and after each of three saves and loads.

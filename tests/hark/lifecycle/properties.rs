@@ -89,7 +89,8 @@ fn observe(run: &mut Run) -> Value {
     let mut save = parse(&run.offline.save().unwrap().0);
     let hark::Counts { actors, zones, walls, volumes, mix_layers, references, .. } = run.counts();
     save["counts"] = serde_json::json!([actors, zones, walls, volumes, mix_layers, references]);
-    save["hints"] = ["a", "b", "rifle_fp", "rifle_3p", "knife_3p", "att_scope_3p"].map(|hint| run.refs(hint)).to_vec().into();
+    save["hints"] =
+        ["a", "b", "rifle_fp", "rifle_3p", "knife_3p", "att_scope_3p"].map(|hint| run.refs(hint)).to_vec().into();
     save["errors"] = run.errors().into();
     save
 }
@@ -111,7 +112,10 @@ fn a_save_and_a_load_change_nothing(project: &Project, random: &mut Rng) -> Outc
     let context = |problem| format!("{problem}\n{}", game.describe());
     let (mut loaded, mut twin) = (game.play(project), game.play(project));
     console(&mut twin, "game.save('twin')");
-    console(&mut loaded, "game.save('first') events.on('game_loaded', function() game.save('again') end) game.load('first')");
+    console(
+        &mut loaded,
+        "game.save('first') events.on('game_loaded', function() game.save('again') end) game.load('first')",
+    );
     if project.read("saves/twin.save") != project.read("saves/first.save") {
         return Err(context("the same run wrote another save".into()));
     }
@@ -141,7 +145,8 @@ fn loading_into_edited_scripts_is_loading_and_then_reloading(project: &Project, 
     let mut reloaded = old.play(project);
     console(&mut reloaded, "game.save('old')");
     console(&mut reloaded, "game.load('old')");
-    for (path, before, after) in [(MAIN, old.main_text(), new.main_text()), (LEVEL, old.level.text(), new.level.text())] {
+    for (path, before, after) in [(MAIN, old.main_text(), new.main_text()), (LEVEL, old.level.text(), new.level.text())]
+    {
         if before != after {
             reloaded.offline.edit(path, Some(after.as_bytes())).unwrap();
         }
@@ -207,7 +212,8 @@ fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome
 
 fn check(seeds: Range<u64>, property: fn(&Project, &mut Rng) -> Outcome) {
     let project = project();
-    let failures: Vec<_> = seeds.filter_map(|seed| Some((seed, property(&project, &mut Rng::with_seed(seed)).err()?))).collect();
+    let failures: Vec<_> =
+        seeds.filter_map(|seed| Some((seed, property(&project, &mut Rng::with_seed(seed)).err()?))).collect();
     if let Some((seed, problem)) = failures.iter().min_by_key(|(_, problem)| problem.len()) {
         let seeds: Vec<_> = failures.iter().map(|(seed, _)| seed).collect();
         panic!("seeds {seeds:?} fail. The shortest is {seed}: {problem}");

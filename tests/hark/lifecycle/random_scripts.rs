@@ -46,13 +46,19 @@ const TEMPLATES: &[Template] = &[
     for_all("actors.spawn{ class = 'twin' }", ACTOR_ACTIONS),
     for_all(
         "(function() for _ = 1, math.random(3) do actors.spawn{ class = '$N', position = {math.random(50), $V, 0} } end end)()",
-        &["state.$N = actors.spawn{ class = '$N', position = {math.random(50), 0, 0} }", "if state.$N then state.$N:destroy() end"],
+        &[
+            "state.$N = actors.spawn{ class = '$N', position = {math.random(50), 0, 0} }",
+            "if state.$N then state.$N:destroy() end",
+        ],
     ),
     for_all("world.wall{ box = { min = {-2, 1, -2}, max = {2, 1.5, 2} }, db = -1$V }", WALL_ACTIONS),
     for_all("world.wall{ name = '$N', box = { min = {1, -2, -2}, max = {1.$V, 9, 2} } }", WALL_ACTIONS),
     for_all(
         "zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = $V }, reverb = 'hall' }",
-        &["it:remove()", "state.$N = zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = 20 }, reverb = 'cave' }"],
+        &[
+            "it:remove()",
+            "state.$N = zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = 20 }, reverb = 'cave' }",
+        ],
     ),
     for_all(
         "zones.preset('$N', { decay = $V }) and nil or zones.add{ sphere = { center = {0, 0, 0}, radius = 3 }, reverb = '$N' }",
@@ -89,7 +95,10 @@ const TEMPLATES: &[Template] = &[
         "mix.duck{ bus = 'music', by = 'effects', db = -$V }",
         &["it:release()", "state.$N = mix.duck{ bus = 'effects', by = 'music', db = -1 }"],
     ),
-    for_all("mix.bus('$N', { volume = 0.$V })", &["mix.bus('$N', { volume = 0.05 })", "mix.bus('$N_2', { parent = '$N' })"]),
+    for_all(
+        "mix.bus('$N', { volume = 0.$V })",
+        &["mix.bus('$N', { volume = 0.05 })", "mix.bus('$N_2', { parent = '$N' })"],
+    ),
     for_all("mix.bus('master', { volume = 0.$V })", &["mix.bus('effects', { volume = 0.$V })"]),
     for_all("params.set('speed', $V)", &["params.set('speed', 1$V)", "params.set('$N', 'gravel')"]),
     for_all("mix.hdr{ release = 0.$V }", &["mix.hdr{ preset = 'tv' }"]),
@@ -98,7 +107,10 @@ const TEMPLATES: &[Template] = &[
         "music.level{ song = $V > 4 and 'long.wav' or 'song.wav' }",
         &["music.event{ song = 'song.wav', transition = 'instant' }", "music.event{ silence = true }"],
     ),
-    for_all("tasks.every(2$V, 'beat')", &["it:cancel()", "state.$N = tasks.after(3$V, 'beat')", "if state.$N then state.$N:cancel() end"]),
+    for_all(
+        "tasks.every(2$V, 'beat')",
+        &["it:cancel()", "state.$N = tasks.after(3$V, 'beat')", "if state.$N then state.$N:cancel() end"],
+    ),
     for_all(
         "triggers.volume{ sphere = { center = {0, 0, 0}, radius = $V }, class = 'player', once = true, \
          enter = function() state.$N = (state.$N or 0) + 1 end }",
@@ -140,7 +152,10 @@ const MEDDLING: &[Template] = &[
         &["if it then it:set{ ambient = { sound = 'dc.wav', radius = $V }, tags = { 'modded' } } end"],
     ),
     for_all("sound.replace('long.wav', 'song.wav')", &["pcall(level.unload)"]),
-    for_all("hints.define('a', { 'b.fsb' })", &["for _, actor in actors.all{ class = 'twin' } do pcall(actor.destroy, actor) end"]),
+    for_all(
+        "hints.define('a', { 'b.fsb' })",
+        &["for _, actor in actors.all{ class = 'twin' } do pcall(actor.destroy, actor) end"],
+    ),
 ];
 
 #[derive(Clone)]

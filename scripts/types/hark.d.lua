@@ -89,7 +89,7 @@ function tasks.detach(body, ...) end
 ---@param body function
 function tasks.defer(body) end
 
---- Runs a function, or emits an event, after `seconds`. A save keeps only a timer that has an event's name.
+--- Runs a function, or emits an event, after `seconds`. Saves and reloads keep only a timer that has an event's name.
 ---@param seconds number
 ---@param action function|string
 ---@return Task
@@ -291,7 +291,7 @@ function Actor:position() end
 ---@param seconds number
 function Actor:move_to(position, seconds) end
 
---- Removes it. Its loops stop, and its one-shots finish where it was.
+--- Removes it. Its loops stop, and its one-shots finish where it was. A mod can destroy only its own.
 function Actor:destroy() end
 
 players = {}
@@ -391,6 +391,10 @@ function mix.duck(options) end
 --- Fades the snapshot or the duck out.
 function Mix:release() end
 
+--- Fades out every push of a snapshot. A mod releases only its own.
+---@param name string
+function mix.release(name) end
+
 --- Changes what is given of the HDR window, and leaves the rest.
 ---@param options HdrOptions
 function mix.hdr(options) end
@@ -406,6 +410,15 @@ world = {}
 ---@return Wall
 function world.wall(options) end
 
+--- The wall of that name, in any letter case.
+---@param name string
+---@return Wall?
+function world.find(name) end
+
+--- Changes what is given, and leaves the rest.
+---@param options WallChange
+function Wall:set(options) end
+
 --- Lets sound through.
 function Wall:open() end
 
@@ -415,7 +428,7 @@ function Wall:close() end
 --- Removes it.
 function Wall:remove() end
 
---- Has `cast(listener, source)` say how far the way between two positions is blocked: from 0 to 1, or true or false. It cannot wait, and is removed at its first error. nil removes it.
+--- Has `cast(listener, source)` say how far the way between two positions is blocked: from 0 to 1, or true or false. It cannot wait, and is removed at its first error. nil turns it off. The last script's in load order counts.
 ---@param cast? function
 function world.raycast(cast) end
 
@@ -612,11 +625,16 @@ function script.place() end
 ---@return integer?
 function script.version() end
 
---- Whether a body, before its first wait, says of `name` what it had said by this point before a reload. In a load, it always has. A library then does nothing, so that what has happened since stands.
+--- Whether a body, before its first wait, says of `name` what it had said by this point before a reload or a save. A library then does nothing, so that what has happened since stands.
 ---@param name string
 ---@param said string
 ---@return boolean
 function script.repeats(name, said) end
+
+--- A number for an actor that stays the same through saves, or nil if it has been destroyed. A body that runs again can still call such an actor until its first wait.
+---@param actor Actor
+---@return integer?
+function script.serial(actor) end
 
 --- Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it. Once that is gone it does nothing.
 ---@param body function
@@ -693,13 +711,19 @@ hark = {
 
 ---@class (exact) AmbientOptions
 ---@field sound? string # What it plays.
----@field radius? number # Where it falls silent.
+---@field params? table<string, number|string|boolean> # For a patch: its own values of parameters.
+---@field radius? number # Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
 ---@field volume? number # Linear; 1 is normal.
----@field pitch? number # From 0.1 to 8.
+---@field pitch? number # From 0.1 to 8; 1 is normal.
 ---@field bus? string # The default is `effects`.
----@field rolloff? "linear"|"inverse"|number[][] # As for `sound.play`.
----@field min_distance? number # As for `sound.play`.
----@field cone? Cone # As for `sound.play`.
+---@field rolloff? "linear"|"inverse"|number[][] # How gain falls with distance: a word, or a curve of `{distance, gain}` points.
+---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
+---@field cone? Cone # Makes it louder in the direction that it faces.
+---@field loudness? number # How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
+---@field priority? number # At the voice limit a higher priority wins, however quiet it is. The default is 0.
+---@field fade_in? number # Seconds to rise from silence.
+---@field start? number # Seconds into the sound to start from.
+---@field deadline? number # Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the setting `play_deadline`; a loop waits as long as it takes.
 
 ---@class (exact) BoxOptions
 ---@field min? Vector # One corner.
@@ -789,45 +813,49 @@ hark = {
 ---@field blend? string # `distance`, or the parameter, that fades `layers` in and out by their `range`.
 ---@field range? number[] # In a blend: `{a, b, c, d}` fades in from a to b and out from c to d. `{a, b}` only fades in.
 ---@field pitch_curve? number[][] # In a blend: `{value, pitch}` points, joined by straight lines.
----@field volume? number|number[] # Multiplies the volume. `{low, high}` picks anew at each play.
----@field pitch? number|number[] # Multiplies the pitch, in the same way.
----@field delay? number|number[] # Adds to the delay, in the same way.
----@field loudness? number # Decibels, for HDR. For this and the next six, a play's own option wins, and then the innermost.
----@field bus? string # The bus that it plays on.
----@field radius? number # Where it falls silent.
----@field min_distance? number # As for `sound.play`.
----@field rolloff? "linear"|"inverse"|number[][] # As for `sound.play`.
----@field priority? number # As for `sound.play`.
+---@field delay? number|number[] # Adds to the play's delay. For this, `volume` and `pitch`, `{low, high}` picks anew at each play, and those two multiply. For the options that a play has too, the play's own wins, and then the innermost part's.
 ---@field loop? boolean # As for `sound.play`.
 ---@field shake? Shake # Emits `shake` when this part starts.
 ---@field rumble? Rumble # Emits `rumble` when this part starts.
 ---@field scope? ScopeOptions # At the top only: drops repeats that are neither louder nor different.
 ---@field limit? integer # At the top only: beyond this many at once, a play ends `scoped_out`.
 ---@field cooldown? number # At the top only: a play within these seconds of the last ends `scoped_out`.
+---@field radius? number # Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
+---@field volume? number|number[] # Linear; 1 is normal.
+---@field pitch? number|number[] # From 0.1 to 8; 1 is normal.
+---@field bus? string # The default is `effects`.
+---@field rolloff? "linear"|"inverse"|number[][] # How gain falls with distance: a word, or a curve of `{distance, gain}` points.
+---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
+---@field cone? Cone # Makes it louder in the direction that it faces.
+---@field loudness? number # How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
+---@field priority? number # At the voice limit a higher priority wins, however quiet it is. The default is 0.
+---@field fade_in? number # Seconds to rise from silence.
+---@field start? number # Seconds into the sound to start from.
+---@field deadline? number # Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the setting `play_deadline`; a loop waits as long as it takes.
 
 ---@class (exact) PauseOptions
 ---@field except? string[] # These buses, and those under them, play on.
 
 ---@class (exact) PlayOptions
 ---@field slot? Slot # The actor's slot, 0 to 7 or a name. The default, 0, never interrupts.
----@field volume? number # Linear; 1 is normal.
----@field pitch? number # From 0.1 to 8; 1 is normal.
----@field radius? number # Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
 ---@field no_override? boolean # Gives up with `slot_busy` if the slot is in use.
 ---@field loop? boolean # Repeats between the file's loop points, or else the whole file.
 ---@field delay? number # Seconds before it starts, exact to the frame.
----@field fade_in? number # Seconds to rise from silence.
 ---@field position? Vector # Makes it a 3D sound at a fixed place.
----@field bus? string # The default is `effects`.
----@field priority? number # At the voice limit a higher priority wins, however quiet it is. The default is 0.
 ---@field id? string # Names a loop. Playing it again gives the same voice, and saves keep it.
----@field start? number # Seconds into the sound to start from.
----@field deadline? number # Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the setting `play_deadline`; a loop waits as long as it takes.
+---@field params? table<string, number|string|boolean> # For a patch: its own values of parameters.
+---@field radius? number # Where a 3D sound falls silent. Without it, gain is volume - distance / 78 m.
+---@field volume? number # Linear; 1 is normal.
+---@field pitch? number # From 0.1 to 8; 1 is normal.
+---@field bus? string # The default is `effects`.
 ---@field rolloff? "linear"|"inverse"|number[][] # How gain falls with distance: a word, or a curve of `{distance, gain}` points.
 ---@field min_distance? number # Within this distance it has its full volume. For `inverse` the default is a metre.
 ---@field cone? Cone # Makes it louder in the direction that it faces.
 ---@field loudness? number # How loud it is in the world, in decibels from 0 to 250. Only a voice that has one takes part in HDR.
----@field params? table<string, number|string|boolean> # For a patch: its own values of parameters.
+---@field priority? number # At the voice limit a higher priority wins, however quiet it is. The default is 0.
+---@field fade_in? number # Seconds to rise from silence.
+---@field start? number # Seconds into the sound to start from.
+---@field deadline? number # Seconds that it may wait for its file before it ends with `too_late`. For a one-shot the default is the setting `play_deadline`; a loop waits as long as it takes.
 
 ---@class (exact) PolygonOptions
 ---@field points? number[][] # The corners of its floor plan, each `{x, y}`.
@@ -920,13 +948,20 @@ hark = {
 ---@field enabled? boolean # The default is true. Nobody is inside a volume that is not enabled.
 ---@field stay? boolean # Also reports `stay`, in each tick, for each actor inside.
 
+---@class (exact) WallChange
+---@field db? number # What it takes off a sound, from -120 to 0.
+---@field cutoff? number # What passes is dull from this many hertz.
+---@field open? number|boolean # The share of it that is clear, from 0 to 1, or true or false.
+---@field fade? number # Seconds to take over the change.
+
 ---@class (exact) WallOptions
 ---@field box? BoxOptions # Its shape, as a box.
 ---@field sphere? SphereOptions # Its shape, as a sphere.
 ---@field polygon? PolygonOptions # Its shape, as a floor plan between two heights.
 ---@field db? number # What it takes off a sound, from -120 to 0. The default is -12.
 ---@field cutoff? number # What passes is dull from this many hertz. The default is 800.
----@field open? boolean # An open wall lets everything through, as a door does.
+---@field open? number|boolean # The share of it that is clear, from 0 to 1, or true or false. That share of a sound's power passes as it is.
+---@field name? string # For `world.find`. A wall replaces any other of its name, and a mod's covers the game's until it goes.
 
 ---@class (exact) ZoneOptions
 ---@field name? string # A zone replaces any other of its name. A mod's covers the game's until it goes.

@@ -1,11 +1,11 @@
 //! The record of a run: what played, what did not and why, and what went wrong.
 
-use super::{CacheState, Error, Frame, Group, Place, Reason, Section, SettingValue, printable, to_seconds};
+use super::{CacheState, Error, ErrorKind, Frame, Group, Place, Reason, Section, SettingValue, printable, to_seconds};
 use foldhash::HashSet;
 use serde::Serialize;
 use std::io::Write;
 
-/// After this many different problems, further ones go only to the trace.
+/// After this many different problems, further warnings go only to the trace. Errors have as many again.
 const MAX_SHOWN: usize = 1000;
 
 /// Something that happened. `voice` counts the plays of a run from 1, and `frame` is exact.
@@ -334,7 +334,13 @@ impl Trace {
     }
 
     fn problem(&mut self, error: &Error, event: Event) {
-        if self.shown.len() < MAX_SHOWN && self.shown.insert(error.clone()) {
+        // No flood of warnings hides an error, and no flood of errors hides that a script was stopped.
+        let most = match event {
+            Event::Warning(_) => MAX_SHOWN,
+            _ if error.kind == ErrorKind::OverBudget => 3 * MAX_SHOWN,
+            _ => 2 * MAX_SHOWN,
+        };
+        if self.shown.len() < most && self.shown.insert(error.clone()) {
             self.say(event);
         } else {
             self.record(|| event);

@@ -56,6 +56,12 @@ pub struct Deck {
     layers: BTreeMap<String, Gain>,
 }
 
+/// Whether `earlier` puts a saved song back in place, which `later` is to fade out or to carry on.
+fn must_start_before(earlier: &Change, later: &Change) -> bool {
+    let song = |change: &Change| change.tune.as_ref().map(|tune| tune.song.clone());
+    earlier.start.is_some() && later.start.is_none() && (fade_frames(later) > 0 || song(earlier) == song(later))
+}
+
 impl Deck {
     /// A stinger's voice belongs to `owner`.
     pub fn cue(
@@ -73,8 +79,9 @@ impl Deck {
                     .warn(&Error::new(format!("{MAX_QUEUED} changes of music are waiting, so more are dropped")));
             }
             Cue::Change(change) => {
-                // What is due now makes all that was asked before it pointless.
-                self.queue.retain(|_| change.at != At::Now);
+                if change.at == At::Now {
+                    self.drop_changes_before(&change);
+                }
                 self.queue.push_back(*change);
             }
             Cue::Stinger { sound, at, volume } => {
@@ -90,6 +97,17 @@ impl Deck {
                         playing.set_volume(index + 1, volume, fade, voices, context);
                     }
                 }
+            }
+        }
+    }
+
+    /// A change that is due now makes the waiting ones pointless, but for a song that it must find playing.
+    fn drop_changes_before(&mut self, change: &Change) {
+        for dropped in std::mem::take(&mut self.queue) {
+            if must_start_before(&dropped, change) {
+                self.queue.push_back(dropped);
+            } else if let Some((tune, start)) = dropped.tune.zip(dropped.start) {
+                self.left_off.insert((tune.song, tune.section), start);
             }
         }
     }
@@ -138,9 +156,12 @@ impl Deck {
         self.current.take_if(|playing| voices.get(playing.voices[0]).is_none());
         self.leaving.retain(|&id| voices.get(id).is_some());
         // A change at the end comes after one that is waiting. One on a beat needs a song to be playing first.
-        let may_go =
-            |deck: &Self, at: At| deck.next.is_none() || at == At::Now || (at != At::End && deck.current.is_some());
-        while self.queue.front().is_some_and(|change| may_go(self, change.at)) {
+        let may_go = |deck: &Self, change: &Change| match (&deck.next, change.at) {
+            (None, _) => true,
+            (Some(next), At::Now) => !must_start_before(&next.change, change),
+            (Some(_), at) => at != At::End && deck.current.is_some(),
+        };
+        while self.queue.front().is_some_and(|change| may_go(self, change)) {
             let Some(change) = self.queue.pop_front() else { break };
             self.prepare(change, voices, context, settings, replaced);
         }

@@ -110,16 +110,16 @@ fn a_damaged_save_is_refused_and_the_game_is_untouched() {
     let good = std::fs::read_to_string(project.path("saves/slot 1.save")).unwrap();
     let resealed = |from: &str, to: &str| {
         let json = good.split_once('\n').unwrap().1.replacen(from, to, 1);
-        format!("hark-save 1 {:08x}\n{json}", crc32fast::hash(json.as_bytes()))
+        format!("hark-save 2 {:08x}\n{json}", crc32fast::hash(json.as_bytes()))
     };
     for (bad, cause) in [
         (String::new(), "it is not a Hark save"),
         (good[..good.len() / 2].into(), "its checksum is wrong"),
         (good.replace("river", "rover"), "its checksum is wrong"),
-        (good.replacen(" 1 ", " 2 ", 1), "a save of version 2"),
+        (good.replacen(" 2 ", " 3 ", 1), "a save of version 3"),
         (resealed("\"radius\":10.0", "\"radius\":-1"), "expected a distance"),
-        (resealed("\"players\":[[0", "\"players\":[[99"), "an actor that it does not hold"),
-        (resealed("\"bus\":\"effects\"", "\"bus\":\"x\""), "unknown bus 'x'"),
+        (resealed("\"handle\":", "\"handle\":99"), "an object that it does not hold"),
+        (resealed("\"id\":\"tone\"", "\"id\":\"tone\",\"bus\":\"x\""), "unknown bus 'x'"),
     ] {
         std::fs::write(project.path("saves/bad.save"), bad).unwrap();
         let (sound, lines) = project.attempt(1.0, &format!("{SAVING} wait(0.7) game.load('bad')"));

@@ -24,7 +24,11 @@ pub fn call_bound(lua: &Lua, (script, body, mut values): (u32, u32, MultiValue))
     let call = move |lua: &Lua, values: &mut MultiValue| -> Result<()> {
         let function = values.pop_front().and_then(|function| function.as_function().cloned());
         let Some(function) = function.filter(|_| host_state(lua).is_live(owner)) else { return Ok(()) };
-        tasks::spawn(lua, owner, function, std::mem::take(values), None).map(drop)
+        // A library asks `script.repeats` for itself, so what it then does is never a repeat.
+        let opening = host_state(lua).engine.caller.set_opening(None);
+        let spawned = tasks::spawn(lua, owner, function, std::mem::take(values), None);
+        host_state(lua).engine.caller.set_opening(opening);
+        spawned.map(drop)
     };
     let result = match waits {
         true => HeldValues::new(lua, &values)
@@ -114,7 +118,7 @@ bindings! {
     }
 
     /// Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it.
-    /// Once that is gone it does nothing.
+    /// Once that is gone it does nothing. Its calls are never taken for repeats of an earlier run's.
     pub fn "script.bind"(lua, body: Function) -> "function" {
         // A function that Rust held would never be collected, if it led back to what this gives.
         let owner = host_state(lua).acting();

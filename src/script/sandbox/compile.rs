@@ -21,16 +21,18 @@ pub fn bytecode(name: &str, source: &str) -> mlua::Result<Arc<[u8]>> {
     // Luau compiles a call of the global `pcall` into one of its own, which would bypass the prelude's.
     let text = format!("local pcall, xpcall = pcall, xpcall; {comment}{source}");
     // Luau looks up `a.b` once, when a chunk loads, unless it is told that `a` can change.
-    let compiler = Compiler::new().set_mutable_globals(["state", "_G"]);
-    // Luau would call these directly, past the versions that charge a mod.
-    let metered =
-        ["string.sub", "table.unpack", "unpack", "tonumber"].into_iter().filter(|_| name.starts_with("mods/"));
-    let bytecode = compiler.set_disabled_builtins(metered).compile(text).map_err(|error| match error {
-        mlua::Error::SyntaxError { message, .. } => {
-            mlua::Error::runtime(format!("{name}:{}", message.trim_start_matches(':')))
-        }
-        other => other,
-    })?;
+    // Luau would find these at load time or call them directly, past the versions that charge a mod.
+    let metered: &[&str] =
+        if name.starts_with("mods/") { &["string", "table", "buffer", "utf8", "unpack", "tonumber"] } else { &[] };
+    let bytecode = Compiler::new()
+        .set_mutable_globals(["state", "_G"].iter().chain(metered).copied())
+        .compile(text)
+        .map_err(|error| match error {
+            mlua::Error::SyntaxError { message, .. } => {
+                mlua::Error::runtime(format!("{name}:{}", message.trim_start_matches(':')))
+            }
+            other => other,
+        })?;
     let bytecode = Arc::<[u8]>::from(bytecode);
     compiled().insert(name.into(), (source.into(), bytecode.clone()));
     Ok(bytecode)

@@ -8,6 +8,8 @@ local spend = ...
 local SMALL = 256
 --- What a value in a table takes.
 local SLOT = 16
+--- Going through bytes one by one takes this many times as long as copying them.
+local BYTE_BY_BYTE = 6
 
 ---@param bytes number
 local function charge(bytes)
@@ -56,6 +58,10 @@ local function of_input(_, input)
   return size(input)
 end
 
+local function of_each_byte(_, input)
+  return BYTE_BY_BYTE * size(input)
+end
+
 local function of_both(result, input)
   return size(result) + size(input)
 end
@@ -75,18 +81,20 @@ local COSTS = {
   string = {
     find = of_search,
     format = of_result,
-    gsub = of_both,
-    lower = of_result,
+    gsub = function(result, text)
+      return BYTE_BY_BYTE * of_both(result, text)
+    end,
+    lower = of_each_byte,
     match = of_result,
     pack = of_result,
     rep = of_result,
-    reverse = of_result,
+    reverse = of_each_byte,
     split = function(parts, text)
       return 8 * size(parts) + size(text)
     end,
     sub = of_result,
     unpack = of_result,
-    upper = of_result,
+    upper = of_each_byte,
   },
   table = {
     clone = function(copy)
@@ -131,7 +139,7 @@ local COSTS = {
       return size(text)
     end,
   },
-  utf8 = { len = of_input, offset = of_input },
+  utf8 = { len = of_each_byte, offset = of_each_byte },
 }
 
 local globals = {

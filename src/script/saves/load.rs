@@ -7,7 +7,7 @@ use crate::lifecycle::{Kind, Owner, RestoredHandles, SavedHandle, SourceChange};
 use crate::script::binding::{Handle, handle_of_class};
 use crate::script::scripts::{self, LIBRARIES, file_of, is_module, source_digest, split_name};
 use crate::script::{Host, HostState, host_state, reload, tasks};
-use crate::world::{Actors, Loops, Volumes};
+use crate::world::{Actors, Loops, Timers, Volumes};
 use fastrand::Rng;
 use mlua::{IntoLua, IntoLuaMulti, Lua, MultiValue, Value};
 use std::collections::BTreeSet;
@@ -142,9 +142,10 @@ fn restore_script(host: &mut HostState, lua: &Lua, saved: &SavedScript, change: 
 
 fn restore_handle(host: &HostState, lua: &Lua, handles: &RestoredHandles, handle: &SavedHandle) -> Result<Value> {
     Ok(match (handles.object(handle)?, handle) {
-        (Some(object), _) => match object.as_kind::<Loops>() {
-            Some(id) => host.engine.world.objects.loops.voice(id).map(Handle).into_lua(lua)?,
-            None => handle_of_class(object.kind, object.key.as_ffi()),
+        (Some(object), _) => match (object.as_kind::<Loops>(), object.as_kind::<Timers>()) {
+            (Some(id), _) => host.engine.world.objects.loops.voice(id).map(Handle).into_lua(lua)?,
+            (_, Some(id)) => host.engine.world.objects.timers.options(id).task.map(Handle).into_lua(lua)?,
+            _ => handle_of_class(object.kind, object.key.as_ffi()),
         },
         (None, SavedHandle::Named { kind, .. } | SavedHandle::Unnamed { kind, .. }) if kind != Actors::NAME => {
             handle_of_class(kind, 0)

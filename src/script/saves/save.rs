@@ -6,7 +6,7 @@ use crate::lifecycle::{Kind, ObjectId, Owner, SavedHandle, Saving};
 use crate::script::binding::{Handle, classify};
 use crate::script::tasks::{self, Job, place_of};
 use crate::script::{Data, Host, HostState, host_state, reload};
-use crate::world::{Actors, Loops, Volumes};
+use crate::world::{Actors, Loops, Timers, Volumes};
 use mlua::{Lua, Value};
 use slotmap::KeyData;
 
@@ -129,6 +129,13 @@ fn save_handle(host: &HostState, value: &Value, saving: &Saving) -> Option<Resul
             Ok(Data::Actor(handle.unwrap_or_else(|| SavedHandle::gone(class))))
         };
         return Some(checked());
+    }
+    if class == "Task" {
+        return match host.tasks.get(key.into()).map(|task| &task.job) {
+            Some(&Job::EventTimer(timer)) => saving.handle_of::<Timers>(timer).map(|handle| Ok(Data::Actor(handle))),
+            Some(_) => None,
+            None => Some(Ok(Data::Actor(SavedHandle::gone(class)))),
+        };
     }
     objects.stores().find(|store| store.kind_name() == class)?;
     let gone = || if class == Actors::NAME { Data::Nil } else { Data::Actor(SavedHandle::gone(class)) };

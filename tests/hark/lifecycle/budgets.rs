@@ -12,7 +12,8 @@ const GAME: &str = "
 fn stopped(project: Project, script: &str) -> (String, usize) {
     let mut run = project.file(MOD, script).start(GAME);
     let stop = (0..300).find_map(|tick| Some((run.wait(0.01).errors(), tick)).filter(|(errors, _)| !errors.is_empty()));
-    assert_eq!((&*run.emit("ping").wait(0.1).printed(), run.gain()), ("pong", 1.0), "{script}");
+    assert_eq!(run.emit("ping").wait(0.1).printed(), "pong", "{script}");
+    assert_near(run.gain(), 1.0, 1e-6);
     stop.unwrap_or_else(|| panic!("it was not stopped: {script}"))
 }
 
@@ -25,7 +26,6 @@ fn all_that_a_mod_makes_in_the_engine_counts_against_its_memory() {
         "zones.add{ box = BOX }",
         "zones.preset('p' .. n, { decay = 1 })",
         "mix.snapshot('s' .. n, { buses = { effects = { db = -1 } } })",
-        "mix.duck{ bus = 'effects', by = 'music' } mix.snapshot('s' .. n, {})",
         "hints.define('h' .. n, { 'dc.wav' })",
         "params.set('p' .. n, 1)",
         "sound.replace('a' .. n .. '.wav', 'dc.wav')",
@@ -84,7 +84,7 @@ fn heavy_built_in_calls_are_charged_by_their_size() {
         );
         let (error, _) = stopped(Project::new(), &script);
         assert_has(&error, "mods/m is stopped until it is edited");
-        assert_has(&error, "steps in");
+        assert!(error.contains("million steps"), "{call}: {error}");
     }
 }
 

@@ -1,9 +1,41 @@
 //! Comparing two saves, so that a failure says where they differ.
 
 use serde_json::Value;
+use std::collections::HashMap;
 
 pub fn parse(save: &[u8]) -> Value {
     serde_json::from_slice(save.splitn(2, |&byte| byte == b'\n').nth(1).unwrap()).unwrap()
+}
+
+/// Objects of all kinds are numbered in one series, and only their order means anything. This puts each object's kind
+/// and place where the save has its number.
+pub fn with_objects_named(mut save: Value) -> Value {
+    let mut names = HashMap::new();
+    for (kind, store) in save["engine"]["world"]["objects"].as_object().unwrap() {
+        for list in ["objects", "removed"] {
+            for (place, object) in store[list].as_array().unwrap().iter().enumerate() {
+                names.insert(object["serial"].as_u64().unwrap(), format!("{kind} {list} {place}"));
+            }
+        }
+    }
+    rename(&mut save, &names, false);
+    save
+}
+
+fn rename(value: &mut Value, names: &HashMap<u64, String>, holds_handles: bool) {
+    const HANDLE_KEYS: [&str; 8] =
+        ["serial", "handle", "actor", "instigator", "player", "inside", "camera", "volume_states"];
+    match value {
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(key, field)| rename(field, names, HANDLE_KEYS.contains(&&**key)))
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| rename(item, names, holds_handles)),
+        _ => {
+            if holds_handles && let Some(name) = value.as_u64().and_then(|serial| names.get(&serial)) {
+                *value = name.clone().into();
+            }
+        }
+    }
 }
 
 /// Each place where two values differ. `is_allowed` is given the path and both values.

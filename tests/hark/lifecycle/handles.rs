@@ -53,7 +53,7 @@ fn a_pushed_snapshot_is_released_through_state_or_by_its_name() {
 #[test]
 fn every_kind_of_handle_fits_in_state_and_one_whose_object_has_gone_is_harmless() {
     let mut run = Project::new().start(
-        "mix.snapshot('s', {})
+        "mix.snapshot('s', { buses = { effects = { db = -1 } } })
         events.on('make', function()
           local SPHERE = { center = {0, 0, 0}, radius = 1 }
           state.made = {

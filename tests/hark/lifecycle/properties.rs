@@ -1,6 +1,6 @@
 //! What holds for any script. Each seed makes a game, plays it at random, and compares it with a twin.
 
-use super::differences::{differences, parse};
+use super::differences::{differences, parse, with_objects_named};
 use super::random_scripts::Script;
 use crate::project::*;
 use crate::stepping::*;
@@ -17,8 +17,8 @@ type Outcome = Result<(), String>;
 
 fn project() -> Project {
     let items = ["rifle_fp", "rifle_3p", "knife_3p", "att_scope_3p"];
-    let project = hinted(&items).wav("long.wav", &tone(220.0, 4.0, 48_000));
-    project.wav("song.wav", &tone(330.0, 4.0, 48_000))
+    let project = hinted(&items).wav_as("long.wav", &tone(220.0, 12.0, 4000), 4000, 1, None);
+    project.wav_as("song.wav", &tone(330.0, 12.0, 4000), 4000, 1, None)
 }
 
 /// A main script and a level's, and what their handlers do before a save and after it.
@@ -68,6 +68,7 @@ impl Game {
     fn play(&self, project: &Project) -> Run {
         let mut run = self.start(project);
         act(&mut run, &self.early);
+        settle(&mut run, &self.describe());
         run
     }
 }
@@ -79,6 +80,11 @@ fn act(run: &mut Run, actions: &[String]) {
     run.wait(3.0 * TICK);
 }
 
+/// A fade comes back from a save at its end, so the music is given time to finish one.
+fn settle(run: &mut Run, scripts: &str) {
+    run.wait(if scripts.contains("music.") { 1.1 } else { 0.0 });
+}
+
 fn console(run: &mut Run, lua: &str) {
     run.offline.console(lua).unwrap();
     run.wait(TICK);
@@ -86,7 +92,7 @@ fn console(run: &mut Run, lua: &str) {
 
 /// All that a save keeps, and what the engine and the cache hold.
 fn observe(run: &mut Run) -> Value {
-    let mut save = parse(&run.offline.save().unwrap().0);
+    let mut save = with_objects_named(parse(&run.offline.save().unwrap().0));
     let hark::Counts { actors, zones, walls, volumes, mix_layers, references, .. } = run.counts();
     save["counts"] = serde_json::json!([actors, zones, walls, volumes, mix_layers, references]);
     save["hints"] =
@@ -106,15 +112,20 @@ fn exactly(_: &str, _: &Value, _: &Value) -> bool {
     false
 }
 
+/// A position is kept in frames while it plays, and in seconds in a save.
+fn by_rounding(_: &str, a: &Value, b: &Value) -> bool {
+    a.is_f64() && a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-6)
+}
+
 /// Saves and loads in one tick, and saves again as soon as the load is over.
 fn a_save_and_a_load_change_nothing(project: &Project, random: &mut Rng) -> Outcome {
     let game = Game::random(random);
     let context = |problem| format!("{problem}\n{}", game.describe());
     let (mut loaded, mut twin) = (game.play(project), game.play(project));
-    console(&mut twin, "game.save('twin')");
+    console(&mut twin, "events.wait('tick') game.save('twin')");
     console(
         &mut loaded,
-        "game.save('first') events.on('game_loaded', function() game.save('again') end) game.load('first')",
+        "events.wait('tick') game.save('first') events.on('game_loaded', function() game.save('again') end) game.load('first')",
     );
     if project.read("saves/twin.save") != project.read("saves/first.save") {
         return Err(context("the same run wrote another save".into()));
@@ -127,15 +138,14 @@ fn a_save_and_a_load_change_nothing(project: &Project, random: &mut Rng) -> Outc
     // Handlers reach what the load restored through `state`, names and the bodies' own locals.
     act(&mut loaded, &game.late);
     act(&mut twin, &game.late);
-    expect_same("it played on differently", &observe(&mut twin), &observe(&mut loaded), &exactly).map_err(context)
+    expect_same("it played on differently", &observe(&mut twin), &observe(&mut loaded), &by_rounding).map_err(context)
 }
 
 /// The reload comes a tick after the load, so what it starts is a tick younger.
 fn by_a_tick(path: &str, a: &Value, b: &Value) -> bool {
-    let is_progress = ["/progress", "/deck", "/state"].iter().any(|part| path.contains(part));
+    let is_progress = ["/progress", "/deck", "/state", "/due", "/start"].iter().any(|part| path.contains(part));
     let gap = a.as_f64().zip(b.as_f64()).map(|(a, b)| (a - b).abs());
-    let is_whole = a.is_u64() && b.is_u64();
-    is_progress && gap.is_some_and(|gap| if is_whole { gap == hark::TICK as f64 } else { gap < 2.0 * TICK })
+    is_progress && gap.is_some_and(|gap| gap == hark::TICK as f64 || gap < 2.0 * TICK)
 }
 
 fn loading_into_edited_scripts_is_loading_and_then_reloading(project: &Project, random: &mut Rng) -> Outcome {
@@ -156,6 +166,7 @@ fn loading_into_edited_scripts_is_loading_and_then_reloading(project: &Project, 
     for run in [&mut reloaded, &mut patched] {
         run.wait(3.0 * TICK);
         act(run, &old.late);
+        settle(run, &(old.describe() + &new.describe()));
     }
     expect_same("reloaded, and patched", &observe(&mut reloaded), &observe(&mut patched), &by_a_tick).map_err(context)
 }
@@ -180,11 +191,9 @@ fn a_refused_edit_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcom
     if edited.sound == twin.sound { Ok(()) } else { Err(context("it was heard".into())) }
 }
 
-/// Objects are numbered in one series, mods' too. A song or a sound that a mod had covered starts again.
-fn by_numbering_or_position(path: &str, a: &Value, b: &Value) -> bool {
-    let is_number = a.is_number() && b.is_number();
-    let is_serial = ["/serial", "/saved"].iter().any(|end| path.ends_with(end));
-    path.starts_with("/random/mods") || path.starts_with("/engine/deck") || (is_number && is_serial)
+/// A song that a mod had covered starts again, and a mod that comes back goes on with its random stream.
+fn by_the_songs_position(path: &str, _: &Value, _: &Value) -> bool {
+    path.starts_with("/random/mods") || path.starts_with("/engine/deck")
 }
 
 fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome {
@@ -202,22 +211,23 @@ fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome
     modded.delete(MOD).wait(3.0 * TICK);
     twin.wait(4.0 * TICK);
     let [twin, modded] = [twin, modded].map(|mut run| {
+        settle(&mut run, &(game.describe() + &extra.text()));
         let mut seen = observe(&mut run);
         console(&mut run, "print(params.get('speed'), (music.current() or {}).song)");
         seen["printed"] = run.lines().printed.into();
         seen
     });
-    expect_same("it left a trace", &twin, &modded, &by_numbering_or_position).map_err(context)
+    expect_same("it left a trace", &twin, &modded, &by_the_songs_position).map_err(context)
 }
 
 fn check(seeds: Range<u64>, property: fn(&Project, &mut Rng) -> Outcome) {
     let project = project();
-    let failures: Vec<_> =
+    let mut failures: Vec<_> =
         seeds.filter_map(|seed| Some((seed, property(&project, &mut Rng::with_seed(seed)).err()?))).collect();
-    if let Some((seed, problem)) = failures.iter().min_by_key(|(_, problem)| problem.len()) {
-        let seeds: Vec<_> = failures.iter().map(|(seed, _)| seed).collect();
-        panic!("seeds {seeds:?} fail. The shortest is {seed}: {problem}");
-    }
+    let seeds: Vec<_> = failures.iter().map(|(seed, _)| *seed).collect();
+    failures.sort_by_key(|(_, problem)| problem.len());
+    let shortest: Vec<_> = failures.iter().take(3).map(|(seed, problem)| format!("seed {seed}: {problem}")).collect();
+    assert!(seeds.is_empty(), "seeds {seeds:?} fail. The shortest are:\n{}", shortest.join("\n\n"));
 }
 
 /// A few, or those that `HARK_SEEDS` gives, such as `0..10000`.

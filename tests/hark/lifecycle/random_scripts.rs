@@ -92,8 +92,11 @@ const TEMPLATES: &[Template] = &[
         &["it:release()", "state.$N = mix.push('$N')", "if state.$N then state.$N:release() end", "mix.release('$N')"],
     ),
     for_all(
-        "mix.duck{ bus = 'music', by = 'effects', db = -$V }",
-        &["it:release()", "state.$N = mix.duck{ bus = 'effects', by = 'music', db = -1 }"],
+        "mix.duck{ bus = 'music', by = 'effects', db = -$V, threshold = -110, attack = 0, release = 0 }",
+        &[
+            "it:release()",
+            "state.$N = mix.duck{ bus = 'effects', by = 'music', db = -1, threshold = -110, attack = 0, release = 0 }",
+        ],
     ),
     for_all(
         "mix.bus('$N', { volume = 0.$V })",

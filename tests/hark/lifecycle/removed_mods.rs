@@ -18,12 +18,13 @@ fn game() -> Run {
 fn the_games_sound_comes_back_whatever_the_mod_did_to_the_mix() {
     for meddling in [
         "mix.bus('master', { volume = 0 })",
-        "mix.bus('effects', { effects = { { type = 'highpass', cutoff = 2000 } } })",
+        "mix.bus('effects', { effects = { { type = 'highpass', frequency = 2000 } } })",
         "events.on('tick', function() mix.bus('effects', { volume = 0 }) end)",
     ] {
         let mut run = game();
         assert!(run.edit(MOD, meddling).wait(0.3).gain().abs() < 0.01, "{meddling}");
-        assert_eq!((run.delete(MOD).wait(0.3).gain(), &*run.printed()), (1.0, ""), "{meddling}");
+        assert_near(run.delete(MOD).wait(0.3).gain(), 1.0, 1e-6);
+        assert_eq!(run.printed(), "", "{meddling}");
     }
 }
 
@@ -60,7 +61,8 @@ fn a_mod_cannot_end_what_is_the_games() {
         let mut run = game();
         let before = run.wait(0.1).counts();
         assert_has(&run.edit(MOD, call).errors(), cause);
-        assert_eq!((run.wait(0.1).counts(), run.gain()), (before, 1.0), "{call}");
+        assert_eq!(run.wait(0.1).counts(), before, "{call}");
+        assert_near(run.gain(), 1.0, 1e-6);
     }
 }
 

@@ -9,6 +9,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 /// The source and the bytecode of each chunk, by its name.
 type Compiled = Map<String, (Arc<str>, Arc<[u8]>)>;
 
+/// Luau finds its own globals as a chunk loads, and would pass over the versions that charge a mod.
+const METERED_GLOBALS: &str = "local string, table, buffer, utf8, unpack, tonumber = \
+    _G.string, _G.table, _G.buffer, _G.utf8, _G.unpack, _G.tonumber; ";
+
 static COMPILED: LazyLock<Mutex<Compiled>> = LazyLock::new(Default::default);
 
 pub fn bytecode(name: &str, source: &str) -> mlua::Result<Arc<[u8]>> {
@@ -19,20 +23,15 @@ pub fn bytecode(name: &str, source: &str) -> mlua::Result<Arc<[u8]>> {
     // A `#!` line is for the shell.
     let comment = if source.starts_with("#!") { "--" } else { "" };
     // Luau compiles a call of the global `pcall` into one of its own, which would bypass the prelude's.
-    let text = format!("local pcall, xpcall = pcall, xpcall; {comment}{source}");
+    let metered = if name.starts_with("mods/") { METERED_GLOBALS } else { "" };
+    let text = format!("local pcall, xpcall = pcall, xpcall; {metered}{comment}{source}");
     // Luau looks up `a.b` once, when a chunk loads, unless it is told that `a` can change.
-    // Luau would find these at load time or call them directly, past the versions that charge a mod.
-    let metered: &[&str] =
-        if name.starts_with("mods/") { &["string", "table", "buffer", "utf8", "unpack", "tonumber"] } else { &[] };
-    let bytecode = Compiler::new()
-        .set_mutable_globals(["state", "_G"].iter().chain(metered).copied())
-        .compile(text)
-        .map_err(|error| match error {
-            mlua::Error::SyntaxError { message, .. } => {
-                mlua::Error::runtime(format!("{name}:{}", message.trim_start_matches(':')))
-            }
-            other => other,
-        })?;
+    let bytecode = Compiler::new().set_mutable_globals(["state", "_G"]).compile(text).map_err(|error| match error {
+        mlua::Error::SyntaxError { message, .. } => {
+            mlua::Error::runtime(format!("{name}:{}", message.trim_start_matches(':')))
+        }
+        other => other,
+    })?;
     let bytecode = Arc::<[u8]>::from(bytecode);
     compiled().insert(name.into(), (source.into(), bytecode.clone()));
     Ok(bytecode)

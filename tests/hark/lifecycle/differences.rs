@@ -10,6 +10,9 @@ pub fn parse(save: &[u8]) -> Value {
 /// Objects of all kinds are numbered in one series, and only their order means anything. This puts each object's kind
 /// and place where the save has its number.
 pub fn with_objects_named(mut save: Value) -> Value {
+    // References are only ever counted.
+    let references = save["engine"]["world"]["objects"]["Reference"]["objects"].as_array_mut().unwrap();
+    references.sort_by_key(|reference| ["options", "owner", "declaration"].map(|part| reference[part].to_string()));
     let mut names = HashMap::new();
     for (kind, store) in save["engine"]["world"]["objects"].as_object().unwrap() {
         for list in ["objects", "removed"] {

@@ -191,9 +191,12 @@ fn a_refused_edit_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcom
     if edited.sound == twin.sound { Ok(()) } else { Err(context("it was heard".into())) }
 }
 
-/// A song that a mod had covered starts again, and a mod that comes back goes on with its random stream.
-fn by_the_songs_position(path: &str, _: &Value, _: &Value) -> bool {
-    path.starts_with("/random/mods") || path.starts_with("/engine/deck")
+/// A song that a mod had covered starts again, and a loop that it had replaced goes on from a whole sample. A mod that
+/// comes back goes on with its random stream.
+fn by_positions(path: &str, a: &Value, b: &Value) -> bool {
+    let is_position = path.ends_with("/start") || path.ends_with("/ambient_at");
+    let is_near = a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 0.001);
+    path.starts_with("/random/mods") || path.starts_with("/engine/deck") || (is_position && is_near)
 }
 
 fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome {
@@ -217,7 +220,7 @@ fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome
         seen["printed"] = run.lines().printed.into();
         seen
     });
-    expect_same("it left a trace", &twin, &modded, &by_the_songs_position).map_err(context)
+    expect_same("it left a trace", &twin, &modded, &by_positions).map_err(context)
 }
 
 fn check(seeds: Range<u64>, property: fn(&Project, &mut Rng) -> Outcome) {

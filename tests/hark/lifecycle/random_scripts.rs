@@ -57,7 +57,7 @@ const TEMPLATES: &[Template] = &[
         "zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = $V }, reverb = 'hall' }",
         &[
             "it:remove()",
-            "state.$N = zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = 20 }, reverb = 'cave' }",
+            "it = zones.add{ name = '$N', sphere = { center = {0, 0, 0}, radius = 20 }, reverb = 'cave' } state.$N = it",
         ],
     ),
     for_all(

@@ -104,7 +104,7 @@ fn mask(fields: &mut Fields) -> Result<u32> {
     let (layout, bitmap) = (fields.u32()? >> 16, fields.u32()?);
     Ok(match layout {
         1 => bitmap,
-        116 => 0x107,
+        115 => 0x107,
         131 => 0x103,
         133 => 0xB,
         134 => 0x10B,

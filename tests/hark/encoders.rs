@@ -45,7 +45,25 @@ pub fn assert_same(what: &str, ours: &[f32], theirs: &[f32], tolerance: f32) {
 
 /// One step of 16 bits.
 const STEP: f32 = 1.0 / 32_768.0;
-const OGGDEC: &str = "oggdec -Q -o - x.ogg | ffmpeg -i - -f f32le -";
+
+/// For each count of channels, where the Vorbis specification puts each of a WAV file's. oggdec's own WAV files are in
+/// a wrong order from five channels up, so its raw output is used.
+const VORBIS_ORDER: [&[usize]; 8] = [
+    &[0],
+    &[0, 1],
+    &[0, 2, 1],
+    &[0, 1, 2, 3],
+    &[0, 2, 1, 3, 4],
+    &[0, 2, 1, 5, 3, 4],
+    &[0, 2, 1, 6, 5, 3, 4],
+    &[0, 2, 1, 7, 5, 6, 3, 4],
+];
+
+/// What oggdec reads in the project's `x.ogg`.
+fn by_oggdec(project: &Project, channels: usize) -> Vec<f32> {
+    let stored = shorts(&run(project, "oggdec -Q -R -o - x.ogg"));
+    stored.chunks(channels).flat_map(|frame| VORBIS_ORDER[channels - 1].iter().map(|&at| frame[at])).collect()
+}
 
 #[test]
 #[ignore = "needs vorbis-tools and ffmpeg"]
@@ -55,11 +73,14 @@ fn vorbis_in_every_layout_and_quality_is_as_oggdec_reads_it() {
         let project = source(channels, rate, 0.45);
         let uncoupled = (channels == 2).then(|| "3 --advanced-encode-option disable_coupling".to_string());
         for quality in (-1..=10).map(|quality: i32| quality.to_string()).chain(uncoupled) {
-            let encode = format!("oggenc -Q -q {quality} content/in.wav -o x.ogg");
-            let theirs = shorts(&run(&project, &format!("{encode}; oggdec -Q x.ogg; tail -c +45 x.wav")));
+            run(&project, &format!("oggenc -Q -q {quality} content/in.wav -o x.ogg"));
             let what = format!("vorbis, {channels} channels at {rate} Hz, quality {quality}");
-            assert_same(&what, &decode(&project.read("x.ogg")), &theirs, STEP);
+            assert_same(&what, &decode(&project.read("x.ogg")), &by_oggdec(&project, channels), STEP);
         }
+        // ffmpeg has a decoder of its own, and sorts the channels itself. It does not trim the end as exactly.
+        let (ours, theirs) = (decode(&project.read("x.ogg")), floats(&run(&project, "ffmpeg -i x.ogg -f f32le -")));
+        let start = ..ours.len() / 2;
+        assert_same(&format!("vorbis by ffmpeg, {channels} channels"), &ours[start], &theirs[start], 1e-5);
     }
 }
 
@@ -73,7 +94,8 @@ fn opus_in_every_layout_and_mode_is_as_libopus_reads_it() {
             let encode = format!("opusenc --quiet --bitrate {} {options} content/in.wav x.opus", kilobits * channels);
             let theirs = floats(&run(&project, &format!("{encode}; ffmpeg -c:a libopus -i x.opus -f f32le -")));
             let what = format!("opus, {channels} channels at {kilobits} kbit/s each");
-            assert_same(&what, &samples_of(&open(&project.read("x.opus")), 0), &theirs, 8.0 * STEP);
+            // Hark's decoder works in fixed point, and this libopus in floats. They must agree to -60 dB.
+            assert_same(&what, &samples_of(&open(&project.read("x.opus")), 0), &theirs, 1e-3);
         }
     }
 }
@@ -86,7 +108,6 @@ fn other_programs_files_are_as_ffmpeg_reads_them() {
         .map(|codec| (format!("ffmpeg -i $i -c:a pcm_{codec} -f aiff x"), 1e-7));
     let others = [
         ("sox $i -t aifc x", 0.0),
-        ("ffmpeg -i $i -f aiff - | cat >x", 0.0),
         ("ffmpeg -i $i -f wav - | cat >x", 0.0),
         ("ffmpeg -i $i -rf64 always -f wav x", 0.0),
         ("ffmpeg -i $i -f flac - | cat >x", 0.0),
@@ -111,6 +132,11 @@ fn other_programs_files_are_as_ffmpeg_reads_them() {
         let theirs = floats(&run(&project, &format!("i=content/in.wav; {encode}; ffmpeg -i x -f f32le -")));
         assert_same(&encode, &decode(&project.read("x")), &theirs, tolerance);
     }
+    // ffmpeg does not read what it writes of these to a pipe.
+    for format in ["aiff", "wav -rf64 always"] {
+        let piped = run(&project, &format!("ffmpeg -i content/in.wav -f {format} -"));
+        assert_same(format, &decode(&piped), &decode(&project.read("content/in.wav")), 0.0);
+    }
 }
 
 #[test]
@@ -122,7 +148,8 @@ fn a_file_that_was_cut_without_encoding_keeps_its_end() {
         let project = source(2, 48_000, seconds);
         run(&project, &format!("ffmpeg -i content/in.wav x.{ending}; ffmpeg -ss 1.3 -i x.{ending} -c copy y.{ending}"));
         let [whole, cut] = ["x", "y"].map(|name| decode(&project.read(&format!("{name}.{ending}"))));
-        assert_near((whole.len() - cut.len()) as f64 / 96_000.0, 1.3, 0.03);
+        // ffmpeg cuts an MP3 up to four of its frames late.
+        assert_near((whole.len() - cut.len()) as f64 / 96_000.0, 1.3, if ending == "mp3" { 0.1 } else { 0.03 });
         // A cut MP3 or Opus file starts without what its first packets lean on, and ffmpeg drops an MP3's padding count.
         let tail = &whole[whole.len() - 96_000..];
         let ends = (cut.len() - 2 * 2304..=cut.len()).step_by(2);
@@ -157,7 +184,7 @@ fn long_files_that_were_joined_play_whole() {
 fn a_stream_that_was_joined_packet_by_packet_plays_whole() {
     let project = source(2, 44_100, 1.0).file("list", "file a.ogg\nfile a.ogg\nfile a.ogg\n");
     run(&project, "oggenc -Q content/in.wav -o a.ogg; ffmpeg -f concat -i list -c copy x.ogg");
-    let (ours, theirs) = (decode(&project.read("x.ogg")), floats(&run(&project, OGGDEC)));
+    let (ours, theirs) = (decode(&project.read("x.ogg")), by_oggdec(&project, 2));
     let shared = ours.len().min(theirs.len());
     assert!(shared >= 3 * 2 * 44_100, "{} and {}", ours.len(), theirs.len());
     assert_same("concatenated", &ours[..shared], &theirs[..shared], STEP);

@@ -110,8 +110,10 @@ pub fn resealed_ogg(bytes: &[u8]) -> Vec<u8> {
 /// An FSB5 bank of one sample at 48 kHz, called `name`. Each chunk is a kind and its one word.
 pub fn fsb5(name: &str, codec: u32, channels: u32, frames: u32, chunks: &[(u32, u32)], data: &[u8]) -> Vec<u8> {
     let mut table = words(&[1 | 9 << 1, frames << 2]);
-    table.extend(chunks.iter().flat_map(|&(kind, word)| words(&[kind << 25 | 4 << 1 | 1, word])));
-    table.extend([&words(&[1 << 25 | 1 << 1])[..], &[channels as u8]].concat());
+    let chunks = [&[(1, channels)], chunks].concat();
+    for (index, &(kind, word)) in chunks.iter().enumerate() {
+        table.extend(words(&[kind << 25 | 4 << 1 | u32::from(index + 1 < chunks.len()), word]));
+    }
     let names = [&words(&[4]), name.as_bytes(), &[0]].concat();
     let sizes = [table.len(), names.len(), data.len()].map(|size| size as u32);
     [b"FSB5", &words(&[1, 1])[..], &words(&sizes), &words(&[codec]), &[0; 32], &table, &names, data].concat()

@@ -2,8 +2,9 @@
 
 use crate::measure::*;
 use crate::project::*;
-use crate::sound_files::{banks_of_every_vorbis_setup, decode, open, samples_of, vorbis_as_in_a_bank};
-use crate::sound_seeds::fsb5;
+use crate::seeds::words;
+use crate::sound_files::{decode, open, samples_of, trials_of_every_vorbis_setup, vorbis_as_in_a_bank};
+use crate::sound_seeds::{fsb5, resealed_ogg};
 use std::process::Command;
 
 /// Runs a command line in the project's folder, and gives its standard output.
@@ -221,20 +222,30 @@ pub fn by_vgmstream(bank: &[u8], ending: &str, index: usize) -> Vec<f32> {
 }
 
 #[test]
-#[ignore = "needs pyvgmstream"]
-fn every_vorbis_setup_of_a_bank_decodes_as_in_vgmstream() {
-    for (crc, bank) in banks_of_every_vorbis_setup() {
-        let ours = Vec::from_iter(decode(&bank).iter().map(|sample| sample.clamp(-1.0, 1.0)));
-        // Seeded packets can be wild, and Hark silences what vgmstream clips.
-        let theirs = by_vgmstream(&bank, "fsb", 0);
-        let tamed = |(&ours, &theirs): (&f32, &f32)| if ours == 0.0 && theirs.abs() > 0.999 { 0.0 } else { theirs };
+#[ignore = "needs vorbis-tools"]
+fn every_vorbis_setup_of_a_bank_decodes_as_in_oggdec() {
+    let page = |sequence: u32, flags: u8, granule: u32, packets: &[Vec<u8>]| {
+        let lacing = |packet: &Vec<u8>| [vec![255; packet.len() / 255], vec![(packet.len() % 255) as u8]].concat();
+        let lacing = Vec::from_iter(packets.iter().flat_map(lacing));
+        let fields = words(&[granule, 0, 1, sequence, 0]);
+        [&b"OggS\0"[..], &[flags], &fields, &[lacing.len() as u8], &lacing, &packets.concat()].concat()
+    };
+    // Stereo at 48 kHz, with the blocks of 256 and 2,048 that vgmstream gives every bank.
+    let identification = [&b"\x01vorbis\0\0\0\0\x02"[..], &words(&[48_000, 0, 0, 0]), &[0xB8, 1]].concat();
+    let comments = [&b"\x03vorbis"[..], &[0; 8], &[1]].concat();
+    for (number, trial) in trials_of_every_vorbis_setup().into_iter().enumerate() {
+        let pages = [
+            page(0, 2, 0, std::slice::from_ref(&identification)),
+            page(1, 0, 0, &[comments.clone(), trial.setup.clone()]),
+            page(2, 4, trial.frames, &trial.packets),
+        ];
+        let theirs = by_oggdec(&Project::empty().file("x.ogg", resealed_ogg(&pages.concat())), 2);
+        let ours = Vec::from_iter(decode(&trial.bank()).iter().map(|sample| sample.clamp(-1.0, 1.0)));
         assert_eq!(ours.len(), theirs.len());
-        assert_same(
-            &format!("setup {crc:08x}"),
-            &ours,
-            &Vec::from_iter(ours.iter().zip(&theirs).map(tamed)),
-            3.0 * STEP,
-        );
+        // Seeded packets can be wild, and Hark silences what oggdec clips.
+        let tamed = |(&ours, &theirs): (&f32, &f32)| if ours == 0.0 && theirs.abs() > 0.999 { 0.0 } else { theirs };
+        let theirs = Vec::from_iter(ours.iter().zip(&theirs).map(tamed));
+        assert_same(&format!("setup {number}"), &ours, &theirs, 3.0 * STEP);
     }
 }
 

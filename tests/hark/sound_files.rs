@@ -338,32 +338,47 @@ pub fn vorbis_as_in_a_bank(ogg: &[u8]) -> (Vec<u8>, Vec<u8>) {
     (packets[2].clone(), packets[3..].iter().flat_map(with_length).collect())
 }
 
-/// For each of FMOD's Vorbis setups, its checksum and a stereo bank of seeded packets.
-pub fn banks_of_every_vorbis_setup() -> Vec<(u32, Vec<u8>)> {
+/// Seeded stereo packets for one of FMOD's Vorbis setups.
+pub struct SetupTrial {
+    pub setup: Vec<u8>,
+    pub packets: [Vec<u8>; 5],
+    pub frames: u32,
+}
+
+impl SetupTrial {
+    pub fn bank(&self) -> Vec<u8> {
+        let data = self.packets.each_ref().map(|packet| [&[packet.len() as u8, 0], &packet[..]].concat());
+        fsb5("a", 15, 1, self.frames, &[(11, crc32fast::hash(&self.setup)), (14, 2)], &data.concat())
+    }
+}
+
+pub fn trials_of_every_vorbis_setup() -> Vec<SetupTrial> {
     let table = std::fs::File::open(format!("{ROOT}/src/formats/fsb/vorbis_setups/setups.zip")).unwrap();
     let mut table = zip::ZipArchive::new(table).unwrap();
     // These are for the lowest rates. They have one block size, and so no bit for it in a packet.
     let single = [0x39E4_F39A, 0x6760_A9B4, 0x9F62_E5DD, 0x3F65_B737, 0x5949_B893, 0x64D5_4A7C, 0x8DA2_5E57];
-    let bank = |index| {
-        let crc = table.by_index(index).unwrap().crc32();
+    let trial = |index| {
+        let mut setup = Vec::new();
+        std::io::copy(&mut table.by_index(index).unwrap(), &mut setup).unwrap();
+        let crc = crc32fast::hash(&setup);
         let mut random = fastrand::Rng::with_seed(crc.into());
-        // Short, short, long before long, long before short, and short. Each has a floor, which starts low.
+        // Short, short, long before long, long before short, and short. Each has a floor.
         let (starts, frames) = match single.contains(&crc) {
             true => ([0b10; 5], 4 * 128),
             false => ([0b100, 0b100, 0b1_1010, 0b1_0110, 0b100], 128 + 576 + 1024 + 576),
         };
         let mut sparse = || random.u8(..) & random.u8(..);
-        let packets = starts.map(|start| [vec![200, 0, start], Vec::from_iter((1..200).map(|_| sparse()))].concat());
-        (crc, fsb5("a", 15, 1, frames, &[(11, crc), (14, 2)], &packets.concat()))
+        let packets = starts.map(|start| [vec![start], Vec::from_iter((1..200).map(|_| sparse()))].concat());
+        SetupTrial { setup, packets, frames }
     };
-    (0..161).map(bank).collect()
+    (0..161).map(trial).collect()
 }
 
 #[test]
 fn every_vorbis_setup_of_a_bank_decodes_to_its_length() {
-    for (crc, bank) in banks_of_every_vorbis_setup() {
-        let samples = decode(&bank);
-        assert!(samples[samples.len() - 64..].iter().any(|&sample| sample != 0.0), "{crc:08x}");
+    for (number, trial) in trials_of_every_vorbis_setup().iter().enumerate() {
+        let samples = decode(&trial.bank());
+        assert!(samples[samples.len() - 64..].iter().any(|&sample| sample != 0.0), "setup {number}");
     }
 }
 

@@ -2,7 +2,7 @@
 //! that are not in a standard layout.
 
 use super::decoder::Packets;
-use super::speakers::{self, Route};
+use super::speakers::{self, ChannelRoute};
 use super::{Codec, Decoder, SampleFlaw, SoundInfo};
 use crate::base::{Result, Speaker, bail, ensure};
 use crate::vfs::{self, Reader};
@@ -63,7 +63,7 @@ pub fn join(mut parts: Vec<SoundPart>, warning: &mut Option<String>) -> Result<S
 struct OpenPart {
     index: usize,
     decoder: Decoder,
-    routes: Vec<Route>,
+    routes: Vec<ChannelRoute>,
 }
 
 pub struct PartPackets {

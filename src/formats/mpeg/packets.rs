@@ -2,7 +2,7 @@
 
 use super::frames::{Expected, MpegForm, MpegFrame, next_frame};
 use crate::base::{Result, bail};
-use crate::formats::counted::{Counted, Mark, PacketSource};
+use crate::formats::counted::{Counted, PacketMark, PacketSource};
 use crate::formats::packet_decoder::PacketDecoder;
 use crate::formats::scanner::Scanner;
 use crate::formats::{Codec, SoundInfo};
@@ -32,13 +32,13 @@ pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Counted<MpegPa
     let codec = [CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3][usize::from(form.layer) - 1];
     let decoder = PacketDecoder::new(&PacketDecoder::parameters(codec, sound), sound.channels)?;
     let packets = MpegPackets { file, end: sound.data.end, form, expected, decoder, frame: 0..0 };
-    Ok(Counted::new(packets, Mark { cursor: sound.data.start, frame: -i64::from(lead_in) }, sound.channels))
+    Ok(Counted::new(packets, PacketMark { cursor: sound.data.start, frame: -i64::from(lead_in) }, sound.channels))
 }
 
 impl PacketSource for MpegPackets {
     type Cursor = u64;
 
-    fn step(&mut self, mark: &mut Mark<u64>) -> Result<bool> {
+    fn step(&mut self, mark: &mut PacketMark<u64>) -> Result<bool> {
         let Some(frame) = next_frame(&mut self.file, mark.cursor..self.end, self.expected)? else { return Ok(false) };
         mark.cursor = frame.data.end;
         mark.frame += self.form.frames() as i64;

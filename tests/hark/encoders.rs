@@ -2,8 +2,9 @@
 
 use crate::measure::*;
 use crate::project::*;
-use crate::sound_files::{banks_of_every_vorbis_setup, decode, open, samples_of, vorbis_as_in_a_bank};
-use crate::sound_seeds::fsb5;
+use crate::seeds::words;
+use crate::sound_files::{decode, open, samples_of, trials_of_every_vorbis_setup, vorbis_as_in_a_bank};
+use crate::sound_seeds::{fsb5, resealed_ogg};
 use std::process::Command;
 
 /// Runs a command line in the project's folder, and gives its standard output.
@@ -45,7 +46,25 @@ pub fn assert_same(what: &str, ours: &[f32], theirs: &[f32], tolerance: f32) {
 
 /// One step of 16 bits.
 const STEP: f32 = 1.0 / 32_768.0;
-const OGGDEC: &str = "oggdec -Q -o - x.ogg | ffmpeg -i - -f f32le -";
+
+/// For each count of channels, where the Vorbis specification puts each of a WAV file's. oggdec's own WAV files are in
+/// a wrong order from five channels up, so its raw output is used.
+const VORBIS_ORDER: [&[usize]; 8] = [
+    &[0],
+    &[0, 1],
+    &[0, 2, 1],
+    &[0, 1, 2, 3],
+    &[0, 2, 1, 3, 4],
+    &[0, 2, 1, 5, 3, 4],
+    &[0, 2, 1, 6, 5, 3, 4],
+    &[0, 2, 1, 7, 5, 6, 3, 4],
+];
+
+/// What oggdec reads in the project's `x.ogg`.
+fn by_oggdec(project: &Project, channels: usize) -> Vec<f32> {
+    let stored = shorts(&run(project, "oggdec -Q -R -o - x.ogg"));
+    stored.chunks(channels).flat_map(|frame| VORBIS_ORDER[channels - 1].iter().map(|&at| frame[at])).collect()
+}
 
 #[test]
 #[ignore = "needs vorbis-tools and ffmpeg"]
@@ -55,11 +74,14 @@ fn vorbis_in_every_layout_and_quality_is_as_oggdec_reads_it() {
         let project = source(channels, rate, 0.45);
         let uncoupled = (channels == 2).then(|| "3 --advanced-encode-option disable_coupling".to_string());
         for quality in (-1..=10).map(|quality: i32| quality.to_string()).chain(uncoupled) {
-            let encode = format!("oggenc -Q -q {quality} content/in.wav -o x.ogg");
-            let theirs = shorts(&run(&project, &format!("{encode}; oggdec -Q x.ogg; tail -c +45 x.wav")));
+            run(&project, &format!("oggenc -Q -q {quality} content/in.wav -o x.ogg"));
             let what = format!("vorbis, {channels} channels at {rate} Hz, quality {quality}");
-            assert_same(&what, &decode(&project.read("x.ogg")), &theirs, STEP);
+            assert_same(&what, &decode(&project.read("x.ogg")), &by_oggdec(&project, channels), STEP);
         }
+        // ffmpeg has a decoder of its own, and sorts the channels itself. It does not trim the end as exactly.
+        let (ours, theirs) = (decode(&project.read("x.ogg")), floats(&run(&project, "ffmpeg -i x.ogg -f f32le -")));
+        let start = ..ours.len() / 2;
+        assert_same(&format!("vorbis by ffmpeg, {channels} channels"), &ours[start], &theirs[start], 1e-5);
     }
 }
 
@@ -73,7 +95,8 @@ fn opus_in_every_layout_and_mode_is_as_libopus_reads_it() {
             let encode = format!("opusenc --quiet --bitrate {} {options} content/in.wav x.opus", kilobits * channels);
             let theirs = floats(&run(&project, &format!("{encode}; ffmpeg -c:a libopus -i x.opus -f f32le -")));
             let what = format!("opus, {channels} channels at {kilobits} kbit/s each");
-            assert_same(&what, &samples_of(&open(&project.read("x.opus")), 0), &theirs, 8.0 * STEP);
+            // Hark's decoder works in fixed point, and this libopus in floats. They must agree to -60 dB.
+            assert_same(&what, &samples_of(&open(&project.read("x.opus")), 0), &theirs, 1e-3);
         }
     }
 }
@@ -86,7 +109,6 @@ fn other_programs_files_are_as_ffmpeg_reads_them() {
         .map(|codec| (format!("ffmpeg -i $i -c:a pcm_{codec} -f aiff x"), 1e-7));
     let others = [
         ("sox $i -t aifc x", 0.0),
-        ("ffmpeg -i $i -f aiff - | cat >x", 0.0),
         ("ffmpeg -i $i -f wav - | cat >x", 0.0),
         ("ffmpeg -i $i -rf64 always -f wav x", 0.0),
         ("ffmpeg -i $i -f flac - | cat >x", 0.0),
@@ -111,6 +133,11 @@ fn other_programs_files_are_as_ffmpeg_reads_them() {
         let theirs = floats(&run(&project, &format!("i=content/in.wav; {encode}; ffmpeg -i x -f f32le -")));
         assert_same(&encode, &decode(&project.read("x")), &theirs, tolerance);
     }
+    // ffmpeg does not read what it writes of these to a pipe.
+    for format in ["aiff", "wav -rf64 always"] {
+        let piped = run(&project, &format!("ffmpeg -i content/in.wav -f {format} -"));
+        assert_same(format, &decode(&piped), &decode(&project.read("content/in.wav")), 0.0);
+    }
 }
 
 #[test]
@@ -122,7 +149,8 @@ fn a_file_that_was_cut_without_encoding_keeps_its_end() {
         let project = source(2, 48_000, seconds);
         run(&project, &format!("ffmpeg -i content/in.wav x.{ending}; ffmpeg -ss 1.3 -i x.{ending} -c copy y.{ending}"));
         let [whole, cut] = ["x", "y"].map(|name| decode(&project.read(&format!("{name}.{ending}"))));
-        assert_near((whole.len() - cut.len()) as f64 / 96_000.0, 1.3, 0.03);
+        // ffmpeg cuts an MP3 up to four of its frames late.
+        assert_near((whole.len() - cut.len()) as f64 / 96_000.0, 1.3, if ending == "mp3" { 0.1 } else { 0.03 });
         // A cut MP3 or Opus file starts without what its first packets lean on, and ffmpeg drops an MP3's padding count.
         let tail = &whole[whole.len() - 96_000..];
         let ends = (cut.len() - 2 * 2304..=cut.len()).step_by(2);
@@ -157,7 +185,7 @@ fn long_files_that_were_joined_play_whole() {
 fn a_stream_that_was_joined_packet_by_packet_plays_whole() {
     let project = source(2, 44_100, 1.0).file("list", "file a.ogg\nfile a.ogg\nfile a.ogg\n");
     run(&project, "oggenc -Q content/in.wav -o a.ogg; ffmpeg -f concat -i list -c copy x.ogg");
-    let (ours, theirs) = (decode(&project.read("x.ogg")), floats(&run(&project, OGGDEC)));
+    let (ours, theirs) = (decode(&project.read("x.ogg")), by_oggdec(&project, 2));
     let shared = ours.len().min(theirs.len());
     assert!(shared >= 3 * 2 * 44_100, "{} and {}", ours.len(), theirs.len());
     assert_same("concatenated", &ours[..shared], &theirs[..shared], STEP);
@@ -194,20 +222,30 @@ pub fn by_vgmstream(bank: &[u8], ending: &str, index: usize) -> Vec<f32> {
 }
 
 #[test]
-#[ignore = "needs pyvgmstream"]
-fn every_vorbis_setup_of_a_bank_decodes_as_in_vgmstream() {
-    for (crc, bank) in banks_of_every_vorbis_setup() {
-        let ours = Vec::from_iter(decode(&bank).iter().map(|sample| sample.clamp(-1.0, 1.0)));
-        // Seeded packets can be wild, and Hark silences what vgmstream clips.
-        let theirs = by_vgmstream(&bank, "fsb", 0);
-        let tamed = |(&ours, &theirs): (&f32, &f32)| if ours == 0.0 && theirs.abs() > 0.999 { 0.0 } else { theirs };
+#[ignore = "needs vorbis-tools"]
+fn every_vorbis_setup_of_a_bank_decodes_as_in_oggdec() {
+    let page = |sequence: u32, flags: u8, granule: u32, packets: &[Vec<u8>]| {
+        let lacing = |packet: &Vec<u8>| [vec![255; packet.len() / 255], vec![(packet.len() % 255) as u8]].concat();
+        let lacing = Vec::from_iter(packets.iter().flat_map(lacing));
+        let fields = words(&[granule, 0, 1, sequence, 0]);
+        [&b"OggS\0"[..], &[flags], &fields, &[lacing.len() as u8], &lacing, &packets.concat()].concat()
+    };
+    // Stereo at 48 kHz, with the blocks of 256 and 2,048 that vgmstream gives every bank.
+    let identification = [&b"\x01vorbis\0\0\0\0\x02"[..], &words(&[48_000, 0, 0, 0]), &[0xB8, 1]].concat();
+    let comments = [&b"\x03vorbis"[..], &[0; 8], &[1]].concat();
+    for (number, trial) in trials_of_every_vorbis_setup().into_iter().enumerate() {
+        let pages = [
+            page(0, 2, 0, std::slice::from_ref(&identification)),
+            page(1, 0, 0, &[comments.clone(), trial.setup.clone()]),
+            page(2, 4, trial.frames, &trial.packets),
+        ];
+        let theirs = by_oggdec(&Project::empty().file("x.ogg", resealed_ogg(&pages.concat())), 2);
+        let ours = Vec::from_iter(decode(&trial.bank()).iter().map(|sample| sample.clamp(-1.0, 1.0)));
         assert_eq!(ours.len(), theirs.len());
-        assert_same(
-            &format!("setup {crc:08x}"),
-            &ours,
-            &Vec::from_iter(ours.iter().zip(&theirs).map(tamed)),
-            3.0 * STEP,
-        );
+        // Seeded packets can be wild, and Hark silences what oggdec clips.
+        let tamed = |(&ours, &theirs): (&f32, &f32)| if ours == 0.0 && theirs.abs() > 0.999 { 0.0 } else { theirs };
+        let theirs = Vec::from_iter(ours.iter().zip(&theirs).map(tamed));
+        assert_same(&format!("setup {number}"), &ours, &theirs, 3.0 * STEP);
     }
 }
 

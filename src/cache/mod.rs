@@ -1,137 +1,87 @@
 //! What is in memory, and why. Imports `base`, `vfs`, `formats`, `loader` and `stream`.
 //!
-//! A file can be held in three [`Form`]s, each a [`Part`] of its own. Scripts hold references to parts through
-//! *sets*: a stage, a level, a hint or a single file. Voices hold pins. After any change, [`Cache::settle`] brings a
-//! part in line with its counts.
+//! A file can be held in three *forms*, each a *part* of its own. [`Residency`] loads and evicts parts, by their counts
+//! and the budget. Scripts hold references to parts through [`Sets`] and [`Assets`], and voices hold pins. [`Cache`]
+//! joins these to the content: `claims` and `preloads` are its calls for scripts, and `supply` those for voices.
 
 mod assets;
-mod budget;
+mod claims;
 mod entry;
-mod hints;
-mod loading;
 mod preloads;
 mod renewal;
 mod report;
+mod residency;
 mod sets;
+mod sounds;
 mod streams;
+mod subtitles;
 mod supply;
-mod texts;
 
 pub use assets::LoadType;
-pub use entry::{Entry, FileId, Stats};
+pub use claims::Claim;
+pub use entry::{Entry, Failure, RequestStatus, Stats};
 pub use preloads::is_same_level;
 pub use report::{Loaded, Report};
-pub use sets::{Claim, Failure, Request, RequestStatus};
-pub use supply::{SoundId, Supply};
+pub use residency::FileId;
+pub use sets::Request;
+pub use sounds::SoundId;
+pub use supply::Supply;
 
-use crate::base::{AssetId, AssetPath, Error, Event, Ledger, Map, Result, Settings, StreamId, Trace, ensure};
+use crate::base::{AssetPath, Map, Piece, Result, Settings, StreamId, Trace};
+use crate::formats::Catalog;
 use crate::formats::preloads::{Item, Preloads};
 use crate::loader::Loader;
+use crate::stream::Reel;
 use crate::vfs::Vfs;
-use entry::{Form, Header, Part, PartId, Record};
-use slotmap::SlotMap;
-use std::collections::{BTreeMap, BTreeSet};
+use assets::Assets;
+use residency::{Content, FileTable, PartId, Residency};
+use sets::Sets;
+use sounds::SoundTable;
 use std::sync::Arc;
+use streams::Streams;
+use subtitles::Subtitles;
 
 /// How many different files, or sounds, a run may ask for.
 const MAX_NAMES: usize = 1 << 20;
 
+/// The result of a job of the loader. A number is the ticket that tells a current job from an outdated one.
 pub enum Done {
-    Header(FileId, Result<crate::formats::Catalog>),
-    Content(PartId, u64, Result<entry::Content>),
+    Header(FileId, Result<Catalog>),
+    Content(PartId, u64, Result<Content>),
     Text(AssetPath, Result<String>),
     Renewal(FileId, u64, Result<renewal::Renewal>),
-    Piece(StreamId, Box<crate::stream::Reel>, Result<crate::base::Piece>),
+    Piece(StreamId, Box<Reel>, Result<Piece>),
 }
 
 pub struct Cache {
+    /// After a change to it, call [`Cache::refresh`].
     pub vfs: Vfs,
-    settings: Settings,
-    pub loader: Loader<Done>,
-    ledger: Arc<Ledger>,
-    peak: u64,
-
-    files: Vec<Record>,
-    file_ids: Map<AssetPath, FileId>,
-    sounds: Vec<supply::Sound>,
-    /// By the name as it was written.
-    sound_ids: Map<Box<str>, SoundId>,
-
     pub preloads: Preloads,
     /// Hints that scripts define, over those of the preload file.
     pub defined: Map<String, Vec<Item>>,
-    sets: Vec<sets::Set>,
-    set_ids: Map<sets::Key, Request>,
-    /// By the name as it was written.
-    hint_ids: Map<Box<str>, Request>,
-    /// The memory of the names of all files, sounds and sets so far, which is never freed.
-    name_bytes: u64,
-    assets: SlotMap<AssetId, assets::Asset>,
-    last_request: u64,
-
-    streams: SlotMap<StreamId, streams::Open>,
-    /// Each sound that is kept ready to start, whether it will loop, and its stream once that is open.
-    primed: BTreeMap<SoundId, (bool, Option<StreamId>)>,
-
-    /// Subtitles. None while one is being read.
-    texts: Map<AssetPath, Option<Arc<str>>>,
-
-    /// While this is above 0, no level bank leaves and none starts to load.
-    level_changes: u32,
-    /// Counts uses and loads, to put them in order.
-    clock: u64,
-    evictable: budget::Evictable,
-    promises: budget::Promises,
-    /// Parts that wait for room, or for memory that is on its way out.
-    queued: BTreeSet<(crate::base::Group, PartId)>,
-    /// The room that could be had, and the memory in use, when the queue was last tried.
-    tried_with: Option<[u64; 4]>,
-
-    /// Files whose voices must stop, and whether that means their streams or their samples.
-    unloaded: Vec<(FileId, LoadType)>,
     /// Files whose voices must take up their new content.
     pub renewed: Vec<FileId>,
-    changed: Vec<PartId>,
-    stalled: bool,
-    errors: Vec<Error>,
-    warnings: Vec<Error>,
+    residency: Residency,
+    sounds: SoundTable,
+    sets: Sets,
+    assets: Assets,
+    streams: Streams,
+    subtitles: Subtitles,
 }
 
 impl Cache {
     pub fn new(vfs: Vfs, settings: &Settings, loader: Loader<Done>) -> Self {
         let mut cache = Self {
             vfs,
-            settings: settings.clone(),
-            loader,
-            ledger: Arc::default(),
-            peak: 0,
-            files: Vec::new(),
-            file_ids: Map::default(),
-            sounds: Vec::new(),
-            sound_ids: Map::default(),
             preloads: Preloads::default(),
             defined: Map::default(),
-            name_bytes: 0,
             renewed: Vec::new(),
-            sets: Vec::new(),
-            set_ids: Map::default(),
-            hint_ids: Map::default(),
-            assets: SlotMap::default(),
-            last_request: 0,
-            streams: SlotMap::default(),
-            primed: BTreeMap::new(),
-            texts: Map::default(),
-            level_changes: 0,
-            clock: 0,
-            evictable: budget::Evictable::default(),
-            promises: budget::Promises::default(),
-            queued: BTreeSet::new(),
-            tried_with: None,
-            unloaded: Vec::new(),
-            changed: Vec::new(),
-            stalled: false,
-            errors: Vec::new(),
-            warnings: Vec::new(),
+            residency: Residency::new(settings, loader),
+            sounds: SoundTable::default(),
+            sets: Sets::default(),
+            assets: Assets::default(),
+            streams: Streams::default(),
+            subtitles: Subtitles::default(),
         };
         cache.read_preloads();
         cache
@@ -139,8 +89,7 @@ impl Cache {
 
     /// Acts on whichever settings have changed.
     pub fn configure(&mut self, settings: &Settings) {
-        let old = std::mem::replace(&mut self.settings, settings.clone());
-        self.loader.set_model(settings.disk);
+        let old = self.residency.replace_settings(settings);
         if (&old.preloads_file, &old.platform) != (&settings.preloads_file, &settings.platform) {
             self.read_preloads();
         } else if (&old.language, &old.fallback_language) != (&settings.language, &settings.fallback_language) {
@@ -148,21 +97,17 @@ impl Cache {
         }
         let switches = |settings: &Settings| (settings.enabled, settings.cache_music, settings.cache_heads);
         if switches(&old) != switches(settings) {
-            self.unprime_all();
-            (0..self.files.len() as u32).map(FileId).flat_map(PartId::all_of).for_each(|part| self.settle(part));
+            self.streams.close_primed();
+            self.files().ids().flat_map(PartId::all_of).for_each(|part| self.residency.settle(part));
         }
         if settings.budget() < old.budget() {
-            self.shrink();
+            self.residency.shrink(|| self.streams.close_primed());
         }
     }
 
     /// Lets a tick's worth of disk time pass.
     pub fn advance(&mut self) {
-        self.loader.advance();
-        self.promises.advance();
-        if !std::mem::replace(&mut self.stalled, self.loader.is_stalled()) && self.stalled {
-            self.warnings.push(Error::new("the disk has stalled; what is in memory plays on"));
-        }
+        self.residency.advance();
     }
 
     /// Takes in the loads that have finished, starts those that now fit, and reports.
@@ -177,90 +122,78 @@ impl Cache {
 
     fn work(&mut self, next: fn(&mut Loader<Done>) -> Option<Done>, trace: &mut Trace) {
         loop {
-            self.retry();
-            self.prime_streams();
-            self.report(trace);
-            match next(&mut self.loader) {
-                Some(Done::Header(file, catalog)) => self.take_header(file, catalog),
-                Some(Done::Content(part, ticket, content)) => self.take_content(part, ticket, content),
-                Some(Done::Piece(stream, reel, piece)) => self.take_piece(stream, reel, piece),
-                Some(Done::Text(path, text)) => self.take_text(path, text),
-                Some(Done::Renewal(file, ticket, renewal)) => self.take_renewal(file, ticket, renewal),
-                None => break,
+            if self.residency.budget().is_exceeded() {
+                self.residency.squeeze(|| self.streams.close_primed());
             }
+            self.residency.retry();
+            self.streams.open_primed(&mut self.residency, &self.sounds);
+            self.residency.report(trace);
+            let Some(done) = next(&mut self.residency.loader) else { break };
+            self.take(done);
         }
     }
 
-    fn report(&mut self, trace: &mut Trace) {
-        self.errors.drain(..).for_each(|error| trace.error(&error));
-        self.warnings.drain(..).for_each(|warning| trace.warn(&warning));
-        while let Some(id) = self.changed.pop() {
-            self.part_mut(id).noted = false;
-            let Entry { state, group, bytes, .. } = self.entry_of(id);
-            if self.part_mut(id).traced.replace(state) != Some(state) {
-                trace.record(|| Event::Cache { file: self.file(id.file).path.as_str(), state, group, bytes });
+    fn take(&mut self, done: Done) {
+        match done {
+            Done::Header(file, catalog) => self.residency.take_header(file, catalog),
+            Done::Content(part, ticket, content) => {
+                if self.residency.take_content(part, ticket, content) {
+                    self.renew(part.file);
+                }
             }
+            Done::Piece(stream, reel, piece) => {
+                if let Some(changed) = self.streams.take_piece(&mut self.residency, stream, reel, piece) {
+                    self.renew(changed);
+                }
+            }
+            Done::Text(path, text) => {
+                let text = text.map_err(|error| self.residency.problems.errors.push(error));
+                self.subtitles.insert(path, &text.unwrap_or_default());
+            }
+            Done::Renewal(file, ticket, renewal) => self.take_renewal(file, ticket, renewal),
         }
     }
 
-    fn file_id(&mut self, path: &AssetPath) -> Result<FileId> {
-        if let Some(&id) = self.file_ids.get(path) {
-            return Ok(id);
-        }
-        ensure!(self.files.len() < MAX_NAMES, "a run may ask for {MAX_NAMES} different files at most");
-        let id = FileId(self.files.len() as u32);
-        let header = if self.vfs.get(path.as_str()).is_some() { Header::Unread } else { Header::Missing };
-        self.files.push(Record {
-            path: path.clone(),
-            header,
-            parts: Default::default(),
-            requests: 0,
-            pins: 0,
-            stream_needs: None,
-            renewal: 0,
-        });
-        self.file_ids.insert(path.clone(), id);
-        self.name_bytes += (size_of::<Record>() + path.as_str().len()) as u64;
-        Ok(id)
+    /// The subtitle of a voice line, in the current language or else the fallback. It is empty if the line has none.
+    /// None means that it is being read.
+    pub fn subtitle(&mut self, line: &str) -> Option<Arc<str>> {
+        self.subtitles.get(line, &self.vfs, &mut self.residency)
+    }
+
+    /// None for a file that was never asked for. Of a file held in several forms, the fullest is shown.
+    pub fn entry(&self, path: &AssetPath) -> Option<Entry> {
+        Entry::of_file(&self.residency, path)
+    }
+
+    pub fn stats(&self) -> Stats {
+        Stats::new(&self.residency, self.streams.bytes())
+    }
+
+    /// The report at level 11, 12 or 13, filtered by `s_FileCacheManagerDebugFilter`.
+    pub fn info(&self, level: u32) -> Result<Report> {
+        Report::new(&self.residency, self.stats(), level)
+    }
+
+    /// The most bytes that have been in use at once.
+    pub fn peak(&self) -> u64 {
+        self.residency.budget().peak()
     }
 
     /// How many files have been asked for.
     pub fn file_count(&self) -> u64 {
-        self.files.len() as u64
+        self.files().ids().len() as u64
     }
 
+    /// The memory of the names of all files, sounds and sets so far, which is never freed.
     pub fn name_bytes(&self) -> u64 {
-        self.name_bytes
+        self.files().bytes() + self.sounds.bytes() + self.sets.bytes()
     }
 
-    fn file(&self, id: FileId) -> &Record {
-        &self.files[id.0 as usize]
+    pub fn loader(&self) -> &Loader<Done> {
+        &self.residency.loader
     }
 
-    fn file_mut(&mut self, id: FileId) -> &mut Record {
-        &mut self.files[id.0 as usize]
-    }
-
-    fn part(&self, id: PartId) -> &Part {
-        &self.file(id.file).parts[id.form as usize]
-    }
-
-    fn part_mut(&mut self, id: PartId) -> &mut Part {
-        &mut self.file_mut(id.file).parts[id.form as usize]
-    }
-
-    fn tick_clock(&mut self) -> u64 {
-        self.clock += 1;
-        self.clock
-    }
-
-    /// Whether the settings let `form` be in memory.
-    fn allows(&self, form: Form) -> bool {
-        self.settings.enabled
-            && match form {
-                Form::Sounds => true,
-                Form::Head => self.settings.cache_heads,
-                Form::Whole => self.settings.cache_music,
-            }
+    fn files(&self) -> &FileTable {
+        self.residency.files()
     }
 }

@@ -1,7 +1,7 @@
 //! The cache report: what is loaded on the left, what is cached in the centre, and what is not on the right.
 
-use super::entry::{Content, Header, Phase};
-use super::{Cache, Entry, Stats};
+use super::residency::{FileTable, PartId, Residency};
+use super::{Entry, Stats};
 use crate::base::{CacheState, Group, Result, byte_size, column_width, ensure, printable};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -45,14 +45,15 @@ pub struct Report {
     pub map: Option<String>,
 }
 
-impl Cache {
-    /// The report at level 11, 12 or 13, filtered by `s_FileCacheManagerDebugFilter`.
-    pub fn info(&self, level: u32) -> Result<Report> {
+impl Report {
+    pub(super) fn new(residency: &Residency, stats: Stats, level: u32) -> Result<Self> {
         ensure!((11..=13).contains(&level), "expected 11, 12 or 13, got {level}");
-        let filter = self.settings.debug_filter.trim_start_matches('0');
+        let filter = residency.settings().debug_filter.trim_start_matches('0');
         let shows = |letter: char| filter.contains(letter) || (filter.is_empty() && letter != 'g');
         let (mut cached, mut uncached) = (Vec::new(), Vec::new());
-        for entry in self.entries() {
+        let mut entries: Vec<_> = residency.files().asked_parts().map(|id| Entry::of_part(residency, id)).collect();
+        entries.sort_by(|a, b| a.file.cmp(&b.file));
+        for entry in entries {
             let trouble = matches!(entry.state, CacheState::NotFound | CacheState::NoRoom | CacheState::Failed);
             let off_the_disk =
                 entry.state == CacheState::Uncached && entry.group == Group::Partial && entry.requests > 0;
@@ -63,32 +64,25 @@ impl Cache {
             }
         }
         cached.sort_by_key(|entry| entry.group);
-        let stats = self.stats();
-        Ok(Report { projects: self.projects(level), cached, uncached, map: shows('g').then(|| map(&stats)), stats })
+        let projects = projects(residency.files(), level);
+        Ok(Self { projects, cached, uncached, map: shows('g').then(|| map(&stats)), stats })
     }
+}
 
-    fn projects(&self, level: u32) -> Vec<Loaded> {
-        let mut projects = BTreeMap::<&str, Loaded>::new();
-        for file in &self.files {
-            let (Header::Read(catalog), Phase::Held { content: Content::Sounds(_), charge }) =
-                (&file.header, &file.parts[0].phase)
-            else {
-                continue;
-            };
-            let (folder, name) = file.path.as_str().rsplit_once('/').unwrap_or((".", file.path.as_str()));
-            let project = projects.entry(folder).or_insert_with(|| Loaded { name: folder.into(), ..Loaded::default() });
-            *project.bytes.get_or_insert(0) += charge.bytes();
-            let samples = catalog.sounds.iter().filter(|sound| level == 13 && !sound.name.is_empty());
-            let children = samples.map(|sound| Loaded { name: sound.name.clone(), ..Loaded::default() }).collect();
-            project.children.extend((level > 11).then(|| Loaded {
-                name: name.into(),
-                bytes: Some(charge.bytes()),
-                children,
-            }));
-        }
-        projects.values_mut().for_each(|project| project.children.sort_by(|a, b| a.name.cmp(&b.name)));
-        projects.into_values().collect()
+fn projects(files: &FileTable, level: u32) -> Vec<Loaded> {
+    let mut projects = BTreeMap::<&str, Loaded>::new();
+    for id in files.ids() {
+        let (file, bytes) = (&files[id], files[PartId::sounds(id)].bytes());
+        let (Some(catalog), Some(_)) = (file.catalog(), file.bank()) else { continue };
+        let (folder, name) = file.path.as_str().rsplit_once('/').unwrap_or((".", file.path.as_str()));
+        let project = projects.entry(folder).or_insert_with(|| Loaded { name: folder.into(), ..Loaded::default() });
+        *project.bytes.get_or_insert(0) += bytes;
+        let samples = catalog.sounds.iter().filter(|sound| level == 13 && !sound.name.is_empty());
+        let children = samples.map(|sound| Loaded { name: sound.name.clone(), ..Loaded::default() }).collect();
+        project.children.extend((level > 11).then(|| Loaded { name: name.into(), bytes: Some(bytes), children }));
     }
+    projects.values_mut().for_each(|project| project.children.sort_by(|a, b| a.name.cmp(&b.name)));
+    projects.into_values().collect()
 }
 
 fn map(stats: &Stats) -> String {

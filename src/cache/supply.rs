@@ -1,33 +1,12 @@
-//! What a voice asks of the cache: a name's sound, and the means to play it.
+//! What voices ask of the cache: a name's sound, and the means to play it.
 
-use super::budget::Room;
-use super::entry::{Content, FileId, Form, Header, PartId, Phase};
-use super::loading::DEMAND_LIMIT;
-use super::{Cache, LoadType, MAX_NAMES};
-use crate::base::{AssetPath, Error, Group, Reason, Result, Sample, ensure, fold};
-use crate::formats::{Catalog, SoundInfo, Stored};
+use super::residency::{Content, DEMAND_LIMIT, FileId, Form, HeaderState, PartId, Phase, Reservation};
+use super::{Cache, LoadType, SoundId};
+use crate::base::{AssetPath, Error, Group, Reason, Result, Sample, StreamId, Timeline};
+use crate::formats::{SoundInfo, Stored};
 use crate::loader::Lane;
+use crate::stream::Stream;
 use std::sync::Arc;
-
-/// A file, or one sample of a bank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SoundId(u32);
-
-pub struct Sound {
-    /// Folded.
-    name: Box<str>,
-    pub file: FileId,
-    /// What follows the `#`.
-    selector: Option<Box<str>>,
-    /// Its place in the catalog, once that is known.
-    pub index: Option<usize>,
-}
-
-impl Sound {
-    pub fn is_lacking_in(&self, catalog: &Catalog) -> bool {
-        self.selector.is_some() && catalog.find(self.selector.as_deref()).is_err()
-    }
-}
 
 pub enum Supply {
     /// Its file is still loading.
@@ -45,125 +24,87 @@ pub enum Supply {
 impl Cache {
     /// The sound called `name`. An error means that this is no name at all; a missing file is not one.
     pub fn sound_id(&mut self, name: &str) -> Result<SoundId> {
-        if let Some(&id) = self.sound_ids.get(name) {
-            return Ok(id);
-        }
-        ensure!(self.sound_ids.len() < MAX_NAMES, "a run may ask for {MAX_NAMES} different sounds at most");
-        let whole = AssetPath::new(name)?;
-        // A file's own name may have a `#` in it.
-        let split = name.rsplit_once('#').filter(|_| self.vfs.get(whole.as_str()).is_none());
-        let (path, selector) = match split {
-            Some((path, selector)) => (AssetPath::new(path)?, Some(fold(selector.trim()))),
-            None => (whole, None),
-        };
-        let folded: Box<str> = selector.as_ref().map_or(path.to_string(), |sample| format!("{path}#{sample}")).into();
-        let (file, next) = (self.file_id(&path)?, SoundId(self.sounds.len() as u32));
-        let id = *self.sound_ids.entry(folded.clone()).or_insert(next);
-        if id == next {
-            self.sounds.push(Sound { name: folded, file, selector: selector.map(Box::from), index: None });
-        }
-        self.sound_ids.insert(name.into(), id);
-        self.name_bytes += 192 + 4 * name.len() as u64;
-        Ok(id)
-    }
-
-    pub(super) fn sound(&self, id: SoundId) -> &Sound {
-        &self.sounds[id.0 as usize]
+        self.sounds.find_or_add(name, &self.vfs, &mut self.residency)
     }
 
     pub fn sound_name(&self, id: SoundId) -> &str {
-        &self.sound(id).name
+        &self.sounds[id].name
+    }
+
+    pub fn file_of(&self, sound: SoundId) -> FileId {
+        self.sounds[sound].file
+    }
+
+    pub fn path_of(&self, sound: SoundId) -> &AssetPath {
+        &self.files()[self.file_of(sound)].path
     }
 
     /// The error for a sound that is known not to exist.
     pub fn missing(&self, id: SoundId) -> Option<Error> {
-        let file = self.file(self.sound(id).file);
-        match (&file.header, self.sound(id)) {
-            (Header::Missing, _) => Some(self.vfs.missing(&file.path)),
-            (Header::Read(catalog), Sound { selector: Some(selector), file, .. }) => {
-                catalog.find(Some(selector)).err().map(|error| self.in_file(*file, error))
-            }
-            _ => None,
+        let file = &self.files()[self.file_of(id)];
+        match file.header {
+            HeaderState::Missing => Some(self.vfs.missing(&file.path)),
+            _ => Some(file.blame(self.sounds[id].missing_from(file.catalog()?)?)),
         }
     }
 
     /// Known once [`Cache::supply`] has got past `Wait`.
     pub fn sound_info(&self, id: SoundId) -> Option<&SoundInfo> {
-        let sound = self.sound(id);
-        let Header::Read(catalog) = &self.file(sound.file).header else { return None };
-        catalog.sounds.get(sound.index.or_else(|| catalog.find(sound.selector.as_deref()).ok())?)
+        self.sounds[id].info(self.files())
     }
 
     /// Counts a play, and keeps its file in memory until [`Cache::unpin`].
     pub fn pin(&mut self, sound: SoundId) {
-        let (id, time) = (self.sounds_part(sound), self.tick_clock());
-        let file = self.file_mut(id.file);
-        (file.pins, file.requests) = (file.pins + 1, file.requests + 1);
-        let part = self.part_mut(id);
-        part.last_used = time;
-        if matches!(part.phase, Phase::NoRoom { .. }) && part.total_refs() == 0 {
-            self.discard(id);
-        } else if part.listed.is_some() {
-            self.relist(id);
-        }
+        self.residency.pin(self.file_of(sound));
     }
 
     pub fn unpin(&mut self, sound: SoundId) {
-        let id = self.sounds_part(sound);
-        self.file_mut(id.file).pins -= 1;
-        if !self.is_pinned(id) && self.part(id).total_refs() == 0 {
-            self.part_mut(id).last_used = self.tick_clock();
-            self.settle(id);
-        }
-    }
-
-    fn sounds_part(&self, sound: SoundId) -> PartId {
-        PartId { file: self.sound(sound).file, form: Form::Sounds }
+        self.residency.unpin(self.file_of(sound));
     }
 
     /// How a pinned sound can be played now. Asking starts whatever load is needed, so ask again after `Wait`.
     pub fn supply(&mut self, sound: SoundId, music: bool) -> Supply {
-        let id = self.sounds_part(sound);
-        let part = self.part(id);
+        let id = PartId::sounds(self.file_of(sound));
+        let part = &self.files()[id];
         let asked_for = part.total_refs() > 0 || (part.bytes() > 0 && part.group(id.form) != Group::Demand);
         let stream_asset =
-            [Form::Head, Form::Whole].iter().any(|&form| self.part(PartId { form, ..id }).total_refs() > 0);
+            [Form::Head, Form::Whole].iter().any(|&form| self.files()[PartId { form, ..id }].total_refs() > 0);
         // A song never waits for room: the disk can always feed it.
         let streamed = if music { !matches!(part.phase, Phase::Held { .. }) } else { !asked_for && stream_asset };
-        let catalog = match &self.file(id.file).header {
-            Header::Read(catalog) => Some(catalog),
-            Header::Unread | Header::Reading => None,
-            Header::Failed => return Supply::Refused(Reason::Failed),
-            Header::Missing => {
-                let error = self.vfs.missing(&self.file(id.file).path);
-                self.note_demand(id);
+        let catalog = match &self.files()[id.file].header {
+            HeaderState::Read(catalog) => Some(catalog),
+            HeaderState::Unread | HeaderState::Reading => None,
+            HeaderState::Failed => return Supply::Refused(Reason::Failed),
+            HeaderState::Missing => {
+                let error = self.vfs.missing(&self.files()[id.file].path);
+                self.residency.note_request(id, Group::Demand);
                 return Supply::Missing(error);
             }
         };
-        if !(asked_for || streamed || music || self.settings.allow_not_cached) {
-            self.note_demand(id);
+        if !(asked_for || streamed || music || self.residency.settings().allow_not_cached) {
+            self.residency.note_request(id, Group::Demand);
             return Supply::Refused(Reason::NotCached);
         }
         let streamed = streamed || (!asked_for && catalog.is_some_and(|catalog| catalog.is_streamed(DEMAND_LIMIT)));
-        let index = match (self.sound(sound), catalog) {
-            (Sound { index: None, selector, .. }, Some(catalog)) => match catalog.find(selector.as_deref()) {
-                Ok(index) => Some(index),
-                Err(error) => return Supply::Missing(self.in_file(id.file, error)),
-            },
-            (sound, _) => sound.index,
+        let index = match self.sounds.locate(sound, self.residency.files()) {
+            Ok(index) => index,
+            Err(error) => return Supply::Missing(error),
         };
-        self.sounds[sound.0 as usize].index = index;
         if streamed && let Some(fault) = self.sound_info(sound).and_then(SoundInfo::fault) {
             return self.refuse_sample(id.file, fault);
         }
 
-        match (&self.part(id).phase, index) {
-            (_, None) if streamed || !self.settings.enabled => self.read_header(id.file, Lane::Stream),
-            _ if !self.settings.enabled => return Supply::Virtual,
+        match (&self.files()[id].phase, index) {
+            (_, None) if streamed || !self.residency.settings().enabled => {
+                self.residency.read_header(id.file, Lane::Stream)
+            }
+            _ if !self.residency.settings().enabled => return Supply::Virtual,
             _ if streamed => return Supply::Stream(LoadType::Stream),
             (Phase::Held { content: Content::Sounds(bank), .. }, Some(index)) => {
                 return match &bank.sounds[index] {
-                    Stored::Sample(sample) if self.settings.plays_in_place() => Supply::Sample(sample.clone()),
+                    Stored::Sample(sample) if self.residency.settings().plays_in_place() => {
+                        Supply::Sample(sample.clone())
+                    }
                     Stored::Sample(sample) => self.copy(&sample.clone()),
                     Stored::Coded(_) => Supply::Stream(LoadType::Resident),
                     Stored::Failed(fault) => self.refuse_sample(id.file, fault.clone()),
@@ -171,8 +112,8 @@ impl Cache {
             }
             (Phase::NoRoom { .. }, _) => return Supply::Refused(Reason::NoRoom),
             (Phase::Absent, _) => {
-                self.note_demand(id);
-                self.want(id);
+                self.residency.note_request(id, Group::Demand);
+                self.residency.start_load(id);
             }
             _ => {}
         }
@@ -181,33 +122,51 @@ impl Cache {
 
     /// One sample of a bank fails, and the others play.
     fn refuse_sample(&mut self, file: FileId, fault: Error) -> Supply {
-        self.errors.push(self.in_file(file, fault));
+        self.residency.error(file, fault);
         Supply::Refused(Reason::Failed)
     }
 
-    fn note_demand(&mut self, id: PartId) {
-        self.part_mut(id).last_group = Some(Group::Demand);
-        self.relist(id);
-    }
-
     fn copy(&mut self, sample: &Sample) -> Supply {
-        match self.reserve(sample.bytes(), Group::Demand) {
-            Room::Reserved(charge) => Supply::Sample(Arc::new(sample.copy(charge))),
-            Room::Soon => Supply::Wait,
-            Room::None => Supply::Refused(Reason::NoRoom),
+        match self.residency.reserve(sample.bytes(), Group::Demand) {
+            Reservation::Granted(charge) => Supply::Sample(Arc::new(sample.copy(charge))),
+            Reservation::Soon => Supply::Wait,
+            Reservation::NoRoom => Supply::Refused(Reason::NoRoom),
         }
     }
 
-    /// The files whose voices an unload has ended, and which of their voices.
+    /// The files whose voices an unload has ended, and whether that means their streams or their samples.
     pub fn take_unloaded(&mut self) -> Vec<(FileId, LoadType)> {
-        std::mem::take(&mut self.unloaded)
+        self.residency.take_unloaded()
     }
 
-    pub fn path_of(&self, sound: SoundId) -> &AssetPath {
-        &self.file(self.sound(sound).file).path
+    /// Opens a stream that plays from unrolled frame `at`, at about `pitch`. None means that it must be asked again.
+    pub fn open_stream(
+        &mut self,
+        sound: SoundId,
+        timeline: Timeline,
+        at: u64,
+        pitch: f64,
+        music: bool,
+    ) -> Result<Option<StreamId>, Reason> {
+        let opened = self.streams.open(&mut self.residency, sound, &self.sounds[sound], timeline, at)?;
+        if let Some(id) = opened
+            && let Some(done) = self.streams.start(&mut self.residency, id, &self.sounds[sound], at, pitch, music)
+        {
+            self.take(done);
+        }
+        Ok(opened)
     }
 
-    pub fn file_of(&self, sound: SoundId) -> FileId {
-        self.sound(sound).file
+    pub fn feed_stream(&mut self, id: StreamId, at: u64) {
+        self.streams.feed(&mut self.residency, id, at);
+    }
+
+    /// The stream, and whether it has failed, so that no more pieces will come.
+    pub fn stream(&mut self, id: StreamId) -> Option<(&mut Stream, bool)> {
+        self.streams.get(id)
+    }
+
+    pub fn close_stream(&mut self, id: StreamId) {
+        self.streams.close(id);
     }
 }

@@ -132,7 +132,7 @@ impl Runtime {
         let quit_at = recording.inputs.iter().find(|input| matches!(input.1, Input::Quit)).map(|input| input.0);
         Some(Recording {
             saves: saves.collect(),
-            delays: host.engine.cache().loader.delays(),
+            delays: host.engine.cache().loader().delays(),
             timing: timing.clone(),
             frames: quit_at.unwrap_or(host.engine.frame()),
             ..(**recording).clone()

@@ -1,6 +1,6 @@
 //! One handle for all the voices of a play of a patch. It ends when the last of them does.
 
-use super::{Record, TickContext, Voice, Voices};
+use super::{HandleTarget, TickContext, Voice, Voices};
 use crate::base::{Reason, VoiceId};
 
 impl Voices {
@@ -10,7 +10,7 @@ impl Voices {
         if members.len() <= 1 {
             return members.pop().unwrap_or(first);
         }
-        let id = self.records.insert(Record::Group(members));
+        let id = self.records.insert(HandleTarget::Group(members));
         self.each(id, |voice| voice.group = Some(id));
         id
     }
@@ -22,9 +22,9 @@ impl Voices {
         if self.get(successor).is_some() && self.records.contains_key(id) {
             self.notices.truncate(notices);
             self.remembered.pop_back_if(|last| *last == id);
-            self.records[id] = Record::Group(self.members(successor).collect());
+            self.records[id] = HandleTarget::Group(self.members(successor).collect());
             self.each(id, |voice| voice.group = Some(id));
-            if let Some(Record::Group(_)) = self.records.get(successor) {
+            if let Some(HandleTarget::Group(_)) = self.records.get(successor) {
                 self.records.remove(successor);
             }
         }
@@ -33,7 +33,7 @@ impl Voices {
     /// The voices that a handle stands for.
     pub(super) fn members(&self, id: VoiceId) -> impl Iterator<Item = VoiceId> + use<> {
         let members =
-            if let Some(Record::Group(members)) = self.records.get(id) { members.clone() } else { Vec::new() };
+            if let Some(HandleTarget::Group(members)) = self.records.get(id) { members.clone() } else { Vec::new() };
         members.is_empty().then_some(id).into_iter().chain(members)
     }
 
@@ -43,7 +43,7 @@ impl Voices {
 
     /// Returns whether `member` was the last.
     pub(super) fn leave_group(&mut self, id: VoiceId, member: VoiceId) -> bool {
-        let Some(Record::Group(members)) = self.records.get_mut(id) else { return false };
+        let Some(HandleTarget::Group(members)) = self.records.get_mut(id) else { return false };
         members.retain(|&other| other != member);
         members.is_empty()
     }

@@ -1,9 +1,8 @@
 //! High dynamic range: a window that follows the loudest voice, and hides what falls under it.
 
-use super::voice::Feed;
-use super::{TickContext, Voice, Voices};
+use super::{TickContext, Voice};
 use crate::base::{
-    Number, Reason, Result, Sample, Seconds, TICK_FRAMES, check_range, decibels, gain_of, options, to_seconds, words,
+    Number, Reason, Result, Seconds, TICK_FRAMES, check_range, decibels, gain_of, options, to_seconds, words,
 };
 
 /// A sound counts as at its loudest until it is this many decibels under its peak, so that noise does not shake the top.
@@ -85,70 +84,29 @@ impl Hdr {
         (self.top.into(), (self.top - self.window).into())
     }
 
-    fn follow(&mut self, loudest: f32) {
+    pub(super) fn follow(&mut self, loudest: f32) {
         let pace = |time: Seconds| (20.0 * to_seconds(TICK_FRAMES) / time.get()) as f32;
         self.top = loudest.max(self.min_top).clamp(self.top - pace(self.release), self.top + pace(self.attack));
     }
-}
 
-impl Voices {
     /// Moves the window, and scales each voice that has a loudness to its place in it.
-    pub(super) fn apply_hdr(&mut self, context: &mut TickContext, any: bool) {
-        if !any {
-            return self.hdr.follow(f32::NEG_INFINITY);
-        }
+    pub(super) fn apply(&mut self, context: &mut TickContext, voices: &mut [Voice]) {
         let now = context.now();
-        let counts =
-            |voice: &&mut Voice| voice.loudness > 0.0 && voice.unheard.is_none() && !voice.frozen && voice.is_due(now);
-        let levels = self.live.iter_mut().filter(counts).map(|voice| {
-            let envelope = voice.envelope_now(context).map_or(0.0, |share| (share * gain_of(PLATEAU)).min(1.0));
-            voice.loudness
-                * voice.level
-                * envelope
-                * if voice.started { voice.fade(now + TICK_FRAMES) } else { f32::from(voice.fade_in == 0) }
+        let levels = voices.iter_mut().filter(|voice| !voice.is_frozen() && voice.is_due(now)).filter_map(|voice| {
+            let loudness = voice.hdr_loudness()?;
+            let (envelope, fade) = voice.envelope_and_fade(&mut context.cache, now);
+            Some(loudness * (envelope * gain_of(PLATEAU)).min(1.0) * fade)
         });
-        self.hdr.follow(decibels(levels.fold(0.0, f32::max)));
+        self.follow(decibels(levels.fold(0.0, f32::max)));
 
         // A voice exactly on the bottom is still heard.
-        let (top, bottom) = (gain_of(self.hdr.top), gain_of(-self.hdr.window - 1e-3));
-        for voice in self.live.iter_mut().filter(|voice| voice.loudness > 0.0 && voice.unheard.is_none()) {
-            let level = (voice.loudness * voice.level / top).min(1.0);
-            if level < bottom {
-                voice.unheard = Some(Reason::BelowWindow);
-            } else {
-                voice.aim.gains = voice.aim.gains.map(|gain| gain * (level / voice.level));
-                voice.level = level;
+        let (top, bottom) = (gain_of(self.top), gain_of(-self.window - 1e-3));
+        for voice in voices {
+            match voice.hdr_loudness().map(|loudness| (loudness / top).min(1.0)) {
+                Some(level) if level < bottom => voice.virtualize(Reason::BelowWindow),
+                Some(level) => voice.set_level(level),
+                None => {}
             }
         }
-    }
-}
-
-impl Voice {
-    /// Its sound's peak level about now, where full scale is 1, and that of its loudest moment so far.
-    pub(super) fn peaks(&self, context: &mut TickContext) -> Option<(f32, f32)> {
-        let of = |sample: &Sample, frame: u64| {
-            (sample.envelope.at(frame as usize) * sample.scale, sample.envelope.peak() * sample.scale)
-        };
-        match &self.feed {
-            Feed::Sample(sample) => Some(of(sample, self.shape?.timeline.locate(self.cursor.frame)?.0)),
-            Feed::Stream(_, id) => {
-                let piece = context.cache.stream((*id)?)?.0.piece_at(self.cursor.frame)?;
-                Some(of(&piece.sample, self.cursor.frame - piece.start))
-            }
-            Feed::None => None,
-        }
-    }
-
-    /// Its sound's level now, as a share of its loudest.
-    fn envelope_now(&mut self, context: &mut TickContext) -> Option<f32> {
-        let (now, loudest) = self.peaks(context)?;
-        self.loudest = self.loudest.max(loudest);
-        // A sound that is silent throughout has no shape to follow.
-        Some(if self.loudest == 0.0 { 1.0 } else { now / self.loudest })
-    }
-
-    /// The peak level that it is being mixed at, before its buses.
-    pub fn sounding_level(&self, context: &mut TickContext) -> f32 {
-        self.track.and_then(|_| self.peaks(context)).map_or(0.0, |(now, _)| now * self.level)
     }
 }

@@ -1,8 +1,7 @@
-use super::Voice;
 use crate::base::Frame;
 use crate::dsp::{Muffle, OPEN_HERTZ};
 
-/// The share of the way to a new value that is covered in a tick. Most of a change takes 0.15 s.
+/// The share of a change of occlusion that is made in one tick. Most of a change takes 0.15 s.
 const SMOOTHING: f32 = 0.15;
 
 /// What the walls between a sound and the listener leave of it.
@@ -29,17 +28,17 @@ impl Occlusion {
     }
 }
 
-/// The way from a 3D voice to the listener.
+/// The path from a 3D voice to the listener.
 #[derive(Clone, Copy)]
 pub struct Path {
-    pub(super) now: Occlusion,
+    now: Occlusion,
     goal: Occlusion,
-    pub(super) muffle: Muffle,
-    /// The mixer's room for the zone that it is in, if the listener is in another.
-    pub(super) room: Option<u8>,
+    muffle: Muffle,
+    /// The mixer's room for the voice's zone, if the listener is in another zone.
+    room: Option<u8>,
     /// Its walls and its room have been looked up.
     pub known: bool,
-    /// When it last had its turn of the rays.
+    /// When it was last checked within the budget of `rays`.
     pub traced_at: Option<Frame>,
 }
 
@@ -57,28 +56,28 @@ impl Default for Path {
 }
 
 impl Path {
+    /// A voice that is `sounding` glides to the new occlusion.
+    pub(super) fn set(&mut self, goal: Occlusion, room: Option<u8>, traced_at: Option<Frame>, sounding: bool) {
+        *self = Self { goal, room, known: true, traced_at, ..*self };
+        if !sounding && self.now != goal {
+            self.now = goal;
+            self.muffle = Muffle::at(goal.cutoff);
+        }
+    }
+
+    /// Glides for a tick, and returns the gain and the filter reached.
     #[inline]
-    pub(super) fn smooth(&mut self) {
+    pub(super) fn advance(&mut self) -> (f32, Muffle) {
         if self.now != self.goal {
             let close = (self.now.gain - self.goal.gain).abs() < 1e-3
                 && (self.now.cutoff / self.goal.cutoff - 1.0).abs() < 1e-2;
             self.now = if close { self.goal } else { self.now.toward(self.goal, SMOOTHING) };
             self.muffle = Muffle::at(self.now.cutoff);
         }
-    }
-}
-
-impl Voice {
-    /// A voice that is not sounding takes the new value at once.
-    pub fn set_path(&mut self, goal: Occlusion, room: Option<u8>, traced_at: Option<Frame>) {
-        self.path = Path { goal, room, known: true, traced_at, ..self.path };
-        if self.track.is_none() && self.path.now != goal {
-            (self.path.now, self.path.muffle) = (goal, Muffle::at(goal.cutoff));
-        }
+        (self.now.gain, self.muffle)
     }
 
-    /// Whether it is a 3D voice that may yet be heard.
-    pub fn needs_path(&self) -> bool {
-        self.motion.is_some() && self.barred.is_none() && !self.frozen
+    pub(super) fn room(&self) -> Option<u8> {
+        self.room
     }
 }

@@ -1,4 +1,4 @@
-use crate::base::Frame;
+use crate::base::{Frame, TICK_FRAMES};
 
 /// A value that moves in a straight line between two frames.
 #[derive(Clone, Copy)]
@@ -32,10 +32,10 @@ impl Ramp {
         *self = Self::new(self.at(start), to, start, frames);
     }
 
-    /// Stands still for `frames` from `now`.
-    pub fn hold(&mut self, now: Frame, frames: Frame) {
+    pub fn pause_for_tick(&mut self, now: Frame) {
         if self.end > now {
-            (self.start, self.end) = (self.start + frames, self.end + frames);
+            self.start += TICK_FRAMES;
+            self.end += TICK_FRAMES;
         }
     }
 }

@@ -21,7 +21,7 @@ impl Ledger {
         self.used.load(Relaxed)
     }
 
-    /// What will be in use once the mixer and the workers have handed back all that was let go.
+    /// The bytes that will be in use once the mixer and the workers have dropped all that is retired.
     pub fn kept(&self) -> u64 {
         self.kept.load(Relaxed)
     }

@@ -61,7 +61,7 @@ impl fmt::Display for AssetPath {
     }
 }
 
-/// The one of `known` that `name` is likely to be a slip for.
+/// The one of `known` that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = fold(name);
     let reach = (name.len() / 3).clamp(1, 4);

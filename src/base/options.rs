@@ -14,7 +14,7 @@ pub struct Field {
 /// The tables that a description has mentioned, by name.
 pub type Classes = BTreeMap<&'static str, Vec<Field>>;
 
-/// What can be read from a script's value `V`.
+/// A type that can be read from a script's value `V`.
 pub trait FromValue<V>: Sized {
     fn read(value: V) -> Result<Self>;
     /// Its type in LuaLS's notation.
@@ -23,7 +23,7 @@ pub trait FromValue<V>: Sized {
 
 /// A script's value that may be a table of options.
 pub trait OptionTable: Sized {
-    /// Gives each key and value to `set`, which gives None for a key that is not among `keys`.
+    /// Passes each key and value to `set`, which returns None for a key that is not among `keys`.
     fn read_options(self, keys: &[&str], set: impl FnMut(&[u8], Self) -> Option<Result<()>>) -> Result<()>;
 }
 
@@ -39,7 +39,7 @@ macro_rules! options {
         )+}
 
         impl $name {
-            /// Takes each option that `top` gives.
+            /// Overwrites each option that `top` sets.
             #[allow(dead_code)]
             pub(crate) fn overlay(&mut self, top: &Self) {
                 $(if top.$field.is_some() {

@@ -109,7 +109,7 @@ settings! {
     "cd_music" cd_music: bool = false, switch, as_switch;
     /// How many voices are mixed at once, up to 4096.
     "voices" voices: u32 = 64, |text| whole(text, 1..=4096), as_number;
-    /// How many voices have their way to the listener checked again in each tick, and put to the game's ray cast. A new
+    /// How many voices have their path to the listener checked again in each tick, and put to the game's ray cast. A new
     /// voice gets its walls and its room even beyond these.
     "rays" rays: u32 = 64, |text| whole(text, 1..=65_536), as_number;
     /// World units in a metre. Unreal content uses 52.5.

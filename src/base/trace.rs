@@ -212,7 +212,7 @@ impl Record<'_> {
         Some(format!("{kind}: {}", error.lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))
     }
 
-    /// What a person should be told of it, in whole lines.
+    /// The record as console text, in whole lines, if it is one that a person should see.
     pub(crate) fn console_text(&self) -> Option<ConsoleText> {
         let message = |line: String| Some(ConsoleText::Message(line + "\n"));
         match self.event {
@@ -245,9 +245,9 @@ pub fn console(record: &Record) {
 pub struct Trace {
     /// The time that records are stamped with, in seconds.
     time: f64,
-    /// Gets what a person should read, and each problem only once.
+    /// Receives the records that a person should read, with each problem only once.
     pub messages: Observer,
-    /// Gets everything.
+    /// Receives every record.
     pub recorder: Option<Observer>,
     /// Finds the line of script that is running, if any is.
     pub locate: Box<dyn Fn() -> Option<Place> + Send>,

@@ -31,7 +31,7 @@ use crate::base::{AssetPath, Map, Piece, Result, Settings, StreamId, Trace};
 use crate::formats::Catalog;
 use crate::formats::preloads::{Item, Preloads};
 use crate::loader::Loader;
-use crate::stream::Reel;
+use crate::stream::StreamDecoder;
 use crate::vfs::Vfs;
 use assets::Assets;
 use residency::{Content, FileTable, PartId, Residency};
@@ -50,7 +50,7 @@ pub enum Done {
     Content(PartId, u64, Result<Content>),
     Text(AssetPath, Result<String>),
     Renewal(FileId, u64, Result<renewal::Renewal>),
-    Piece(StreamId, Box<Reel>, Result<Piece>),
+    Piece(StreamId, Box<StreamDecoder>, Result<Piece>),
 }
 
 pub struct Cache {
@@ -141,8 +141,8 @@ impl Cache {
                     self.renew(part.file);
                 }
             }
-            Done::Piece(stream, reel, piece) => {
-                if let Some(changed) = self.streams.take_piece(&mut self.residency, stream, reel, piece) {
+            Done::Piece(stream, decoder, piece) => {
+                if let Some(changed) = self.streams.take_piece(&mut self.residency, stream, decoder, piece) {
                     self.renew(changed);
                 }
             }

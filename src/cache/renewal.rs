@@ -57,7 +57,7 @@ impl Cache {
                 let Reservation::Granted(charge) = self.residency.reserve(catalog.held_bytes, group) else {
                     return self.swap(id, HeaderState::Read(catalog), None);
                 };
-                self.residency.loader.submit_sequel(move |disk| {
+                self.residency.loader.submit_after_header(move |disk| {
                     let handle = Handle::new(source, catalog.bytes, catalog.stamp);
                     let bank = handle.load(disk, || Bank::load(|| handle.reader(), &catalog, &charge));
                     Done::Renewal(id, ticket, bank.map(|bank| Renewal { catalog, bank: Some((bank, charge)) }))

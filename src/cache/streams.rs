@@ -6,7 +6,7 @@ use super::{Done, SoundId};
 use crate::base::{CacheState, ErrorKind, Group, Piece, Reason, Result, StreamId, Timeline};
 use crate::formats::{Codec, Stored};
 use crate::loader::{Handle, Lane, Memory};
-use crate::stream::{Reel, Stream};
+use crate::stream::{Stream, StreamDecoder};
 use slotmap::SlotMap;
 use std::collections::BTreeMap;
 
@@ -63,7 +63,7 @@ impl Streams {
             _ => None,
         };
         let stream = match residency.reserve_stream(sound.file, Stream::bytes(&info, timeline)) {
-            Reservation::Granted(charge) => Stream::new(Reel::new(handle, &info, timeline, charge)),
+            Reservation::Granted(charge) => Stream::new(StreamDecoder::new(handle, &info, timeline, charge)),
             Reservation::Soon => return Ok(None),
             Reservation::NoRoom => return Err(Reason::NoRoom),
         };
@@ -89,11 +89,11 @@ impl Streams {
         } else if let Some(info) = sound.info(residency.files())
             // A module takes too long to read for the tick to do it.
             && !matches!(info.codec, Codec::Module(_))
-            && let Some(mut reel) = open.stream.lend_reel(at)
+            && let Some(mut decoder) = open.stream.lend_decoder(at)
         {
             let frames = FIRST_PIECE * pitch.max(1.0) * f64::from(info.rate);
-            let piece = reel.next_piece(frames as u64, open.coded.clone(), None);
-            return Some(Done::Piece(id, reel, piece));
+            let piece = decoder.next_piece(frames as u64, open.coded.clone(), None);
+            return Some(Done::Piece(id, decoder, piece));
         } else {
             self.feed(residency, id, at);
         }
@@ -103,15 +103,15 @@ impl Streams {
     /// Asks for the next piece if a voice at unrolled frame `at` leaves room for one.
     pub fn feed(&mut self, residency: &mut Residency, id: StreamId, at: u64) {
         let Some(open) = self.open.get_mut(id) else { return };
-        let Some(mut reel) = open.stream.lend_reel(at) else { return };
+        let Some(mut decoder) = open.stream.lend_decoder(at) else { return };
         let cached = PartId::all_of(open.file).into_iter().find_map(|id| match &residency.files()[id].phase {
             Phase::Held { content: Content::Bytes(bytes), .. } => Some(Memory { offset: 0, bytes: bytes.clone() }),
             _ => None,
         });
         let memory = open.coded.clone().or(cached);
         residency.loader.submit(Lane::Stream, move |disk| {
-            let piece = reel.next_piece(u64::MAX, memory, Some(disk));
-            Done::Piece(id, reel, piece)
+            let piece = decoder.next_piece(u64::MAX, memory, Some(disk));
+            Done::Piece(id, decoder, piece)
         });
     }
 
@@ -121,14 +121,14 @@ impl Streams {
         &mut self,
         residency: &mut Residency,
         id: StreamId,
-        mut reel: Box<Reel>,
+        mut decoder: Box<StreamDecoder>,
         piece: Result<Piece>,
     ) -> Option<FileId> {
         let open = self.open.get_mut(id)?;
         match piece {
             Ok(piece) => {
-                reel.take_warning().into_iter().for_each(|warning| residency.warn(open.file, warning));
-                open.stream.deliver(reel, piece);
+                decoder.take_warning().into_iter().for_each(|warning| residency.warn(open.file, warning));
+                open.stream.deliver(decoder, piece);
                 None
             }
             Err(error) => {

@@ -92,7 +92,7 @@ impl Line {
         Self { ring: vec![0.0; length + Self::OVERLAP].into(), length, at: 0, delay }
     }
 
-    /// What went in `delay + earlier` frames ago, and what followed it.
+    /// The chunk that starts with the input of `delay + earlier` frames ago.
     #[inline(always)]
     fn read(&self, earlier: usize) -> &[f32] {
         let start = self.at + self.length - self.delay - earlier;

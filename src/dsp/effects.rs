@@ -84,7 +84,7 @@ impl Chain {
         Self::for_channels(effects, layout.mixed().len())
     }
 
-    /// Checks `effects`, and gives the bytes that they would take, without taking them.
+    /// Checks `effects`, and returns the memory that a chain of them needs, without building it.
     pub fn weigh(effects: &[EffectOptions], layout: Layout) -> Result<u64> {
         let bytes = |effect: &Effect| match effect {
             Effect::Echo(echo) => echo.bytes_a_channel() * layout.mixed().len(),
@@ -177,7 +177,7 @@ impl Chain {
         }
     }
 
-    /// Stands in for a tick in which the bus is silent.
+    /// Called in place of `process` for a tick in which the bus is silent.
     pub fn rest(&mut self) {
         for effect in &mut self.effects {
             if let Effect::Compressor(compressor) = effect {

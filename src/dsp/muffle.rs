@@ -9,7 +9,7 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 pub const OPEN_HERTZ: f32 = 24_000.0;
 /// Added to each pole's input, to keep silence out of the denormal numbers.
 const OFFSET: f32 = 1e-20;
-/// Each step of a group waits for its last, so this many groups take turns.
+/// Each step of a group depends on the step before, so this many groups are interleaved to hide the latency.
 const BATCH: usize = 5;
 
 /// The share of its last output that each pole keeps. 0 passes everything.

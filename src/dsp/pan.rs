@@ -6,8 +6,8 @@ use std::f32::consts::{FRAC_1_SQRT_2 as HALF_POWER, FRAC_PI_2};
 /// A gain for each of [`Layout::mixed`].
 pub type Gains = [f32; MAX_CHANNELS];
 
-/// Equal-power gains for a direction, given by its parts to the listener's right and ahead. What the two lack of a
-/// unit length is height, or nearness, and is spread over all speakers.
+/// Equal-power gains for a direction, given by its parts to the listener's right and ahead. The rest of a
+/// unit vector is height, or nearness, and is spread over all speakers.
 #[inline]
 pub fn pan(layout: Layout, right: f32, ahead: f32) -> Gains {
     let mut gains = Gains::default();

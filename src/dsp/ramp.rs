@@ -27,7 +27,7 @@ pub struct Feed<'a> {
     pub to: f32,
 }
 
-/// A feed under way. Sinks in a pair both get the frames.
+/// Adds frames to a [`Feed`], at its moving gain. A pair of sinks is a sink too, and both get the frames.
 pub(super) struct Ramp<'a, S: Simd> {
     out: &'a mut [f32],
     /// The gains of the last group. Counting back from there makes the last frame's exact.

@@ -9,7 +9,7 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, i16x8, i32x4, i32x16, prelude
 pub(super) const FRACTION_BITS: u32 = 27;
 const KEPT: u64 = u64::MAX << (32 - FRACTION_BITS);
 
-/// One channel's share of a run.
+/// The input for one channel of a *run*: a stretch of output that is resampled from one window, at one step.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub filter: &'a Filter,
@@ -19,7 +19,7 @@ pub struct Run<'a> {
     pub step: Step,
     /// The level of one 16-bit step.
     pub scale: f32,
-    /// What the next run will read. The processor is asked for it while this one works.
+    /// The samples of a later run, which are prefetched during this one.
     pub upcoming: &'a [i16],
 }
 
@@ -30,7 +30,7 @@ pub enum Output<'a> {
     Two(Feed<'a>, Feed<'a>),
 }
 
-/// Where the kernels are, `frames` into a run from `cursor`. A later run that starts there gives the same samples.
+/// The kernels' position, `frames` into a run from `cursor`. A later run that starts there gives the same samples.
 #[inline]
 pub fn cursor_after(cursor: Cursor, step: Step, frames: usize) -> Cursor {
     let moved = (u64::from(cursor.fraction) & KEPT) + (step.bits() & KEPT) * frames as u64;
@@ -44,7 +44,7 @@ impl Run<'_> {
         (u64::from(self.fraction) & KEPT, self.step.bits() & KEPT)
     }
 
-    /// A line for each group spreads the waiting for memory over the run.
+    /// Prefetches one cache line for each group, which spreads the wait for memory over the run.
     #[inline(always)]
     pub(super) fn prefetch(&self, group: usize) {
         #[cfg(target_arch = "x86_64")]

@@ -1,4 +1,4 @@
-//! The two kinds of reverb behind one face, and their presets.
+//! The two kinds of reverb behind one interface, and their presets.
 
 use super::dense::DenseReverb;
 use super::taps::TapReverb;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// A bulk load reads this much at most before it makes way for streams again.
+/// A bulk load reads this much at most before it yields to streams again.
 const MAX_READ: usize = 1 << 20;
 /// It then waits this many milliseconds at most, so that busy streams cannot starve it.
 const MAX_WAIT: u32 = 10;
@@ -22,7 +22,7 @@ pub struct Memory {
 
 struct Shared {
     file: File,
-    /// The version of it that is meant.
+    /// The version of the file whose header was read.
     stamp: Option<Stamp>,
     /// Opened at the first read that memory cannot serve.
     opened: Option<Box<dyn Reader>>,

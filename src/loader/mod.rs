@@ -25,11 +25,11 @@ pub enum Lane {
     Bulk,
 }
 
-/// What a job reads through.
+/// The disk as a job sees it. Every read goes through this, to be counted.
 #[derive(Clone, Default)]
 pub struct Disk {
     bytes_read: Arc<AtomicU64>,
-    /// On the bulk worker, the number of stream jobs to make way for.
+    /// On the bulk worker, the count of unfinished stream jobs, which its reads yield to.
     gives_way_to: Option<Arc<AtomicUsize>>,
 }
 
@@ -58,7 +58,7 @@ impl<T: Send + 'static> Loader<T> {
         Self { backend: Backend::Replayed(Replayed::new(delays)), in_flight: 0 }
     }
 
-    /// What a recording needs. A job that is not done counts as taking for ever.
+    /// How long each job took, for a recording. A job that is not done counts as taking for ever.
     pub fn delays(&self) -> Delays {
         if let Backend::Workers(workers) = &self.backend { workers.delays() } else { Delays::default() }
     }
@@ -78,7 +78,7 @@ impl<T: Send + 'static> Loader<T> {
     }
 
     /// Submits the bulk load of a file whose header has just been read, which needs no second seek.
-    pub fn submit_sequel(&mut self, job: impl FnOnce(&Disk) -> T + Send + 'static) {
+    pub fn submit_after_header(&mut self, job: impl FnOnce(&Disk) -> T + Send + 'static) {
         self.push(Lane::Bulk, true, Box::new(job));
     }
 
@@ -100,7 +100,7 @@ impl<T: Send + 'static> Loader<T> {
         }
     }
 
-    /// Whether a live run's disk has jobs, and has got nowhere with them for some seconds.
+    /// Whether a live run's disk has jobs, and has made no progress with them for some seconds.
     pub fn is_stalled(&self) -> bool {
         matches!(&self.backend, Backend::Workers(workers) if workers.is_stalled())
     }

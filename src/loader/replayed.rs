@@ -1,4 +1,4 @@
-//! The disk of a replay: each job takes as many ticks as the one in its place took in the live run.
+//! The disk of a replay: each job takes as many ticks as the same job, by order, took in the live run.
 
 use super::{Delays, Disk, Job, Lane};
 use std::collections::VecDeque;

@@ -15,7 +15,7 @@ fn speed(model: DiskModel) -> (f64, f64) {
     }
 }
 
-/// Streams come first, but after this many seconds of them a waiting bulk load gets a turn of a fifth of that.
+/// Streams come first. After this many seconds of them, a waiting bulk load gets the disk for a fifth as long.
 const STREAM_TURN: f64 = 1.0;
 const BULK_TURN: f64 = STREAM_TURN / 5.0;
 

@@ -12,7 +12,7 @@ pub struct Workers<T> {
     /// By [`Lane`].
     queues: Vec<mpsc::Sender<Job<T>>>,
     results: mpsc::Receiver<(Lane, T)>,
-    /// By lane: what had finished when this tick began.
+    /// By lane: the jobs that had finished when this tick began.
     finished: [VecDeque<T>; 2],
     tick: u32,
     /// By lane: the tick at which each job that is not done was submitted.
@@ -63,7 +63,7 @@ impl<T: Send + 'static> Workers<T> {
             self.progress[lane as usize].1 = Instant::now();
         }
         self.submitted[lane as usize].push_back(self.tick);
-        // A worker stops only when this is dropped.
+        // A worker stops only when `Workers` is dropped.
         let _ = self.queues[lane as usize].send(job);
     }
 

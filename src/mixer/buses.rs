@@ -32,20 +32,20 @@ pub struct Route {
 
 pub struct Bus {
     block: Box<Block>,
-    /// What goes equally to left and right, as a mono 2D sound does, is summed here first. That halves its stores.
+    /// Sound that is equal in left and right, such as a mono 2D voice, is summed here first, with half the writes.
     middle: Box<Block>,
     has_middle: bool,
     route: Route,
-    /// The route that it has been given. A new parent takes a tick, to fade out of the old one.
+    /// The route last set by the tick. A new parent takes a tick, to fade out of the old one.
     wanted: Route,
     /// The gain at the end of the last tick. None if the bus was silent then, so that a new gain needs no ramp.
     gain: Option<f32>,
     /// The gain at the start of the last tick.
-    began: f32,
+    start_gain: f32,
     /// `block` holds this tick's sound.
     fed: bool,
     effects: Chain,
-    /// The effects before, which fade out over the tick after a change.
+    /// The previous effects, which fade out over the tick after a change.
     old_effects: Chain,
     changed: bool,
     /// Frames until its effects' tail is over.
@@ -67,7 +67,7 @@ impl Bus {
             wanted: route,
             muffle: route.muffle,
             gain: None,
-            began: 0.0,
+            start_gain: 0.0,
             fed: false,
             effects: Chain::default(),
             old_effects: Chain::default(),
@@ -86,8 +86,9 @@ impl Bus {
         &mut self.block
     }
 
-    /// `above` is the gain between its parent's input and the speakers. Returns whether it has begun to overload.
-    fn pour(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2], above: f32) -> bool {
+    /// Runs the effects and the filter, and adds the result to `into`. `above` is the gain from there to the speakers.
+    /// Returns whether the bus has begun to overload.
+    fn mix_into_parent(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2], above: f32) -> bool {
         let (from, changed) = (self.gain.take(), take(&mut self.changed));
         self.ringing =
             if self.fed { self.effects.tail + TICK_FRAMES } else { self.ringing.saturating_sub(TICK_FRAMES) };
@@ -121,11 +122,11 @@ impl Bus {
         } else {
             filter(self.muffle, &mut self.block, &mut self.muffled);
         }
-        self.began = from.unwrap_or(self.route.gain);
-        let gain = self.began.max(self.route.gain);
+        self.start_gain = from.unwrap_or(self.route.gain);
+        let gain = self.start_gain.max(self.route.gain);
         let amplifies = gain > 1.0 || !self.effects.is_empty();
         let overloaded = amplifies && self.guard.contain(&mut self.block, gain * above.max(1e-5));
-        into.input().add(level, &self.block, self.began, self.route.gain);
+        into.input().add(level, &self.block, self.start_gain, self.route.gain);
         (self.gain, self.fed) = (Some(self.route.gain), false);
         overloaded
     }
@@ -178,10 +179,10 @@ impl Buses {
         &mut bus.middle.planes_mut()[0]
     }
 
-    /// What a bus gave in the last tick, and the gains that this began and ended at. None if it was silent.
+    /// A bus's output in the last tick, and its gain at that tick's start and end. None if it was silent.
     pub fn output(&self, id: BusId) -> Option<(&Block, [f32; 2])> {
         let bus = self.buses.get(id.index())?;
-        Some((&bus.block, [bus.began, bus.gain?]))
+        Some((&bus.block, [bus.start_gain, bus.gain?]))
     }
 
     /// While a sounding bus fades out of its old parent, the whole tree keeps its old shape.
@@ -206,7 +207,7 @@ impl Buses {
         for depth in (1..=self.deepest).rev() {
             for index in BusId::MUSIC.index() + 1..self.buses.len() {
                 if self.buses[index].route.depth == depth {
-                    self.pour(level, index, meters);
+                    self.mix_into_parent(level, index, meters);
                 }
             }
         }
@@ -217,8 +218,8 @@ impl Buses {
         } else {
             rooms.rest();
         }
-        self.pour(level, BusId::MUSIC.index(), meters);
-        if self.buses[BusId::MASTER.index()].pour(level, &mut self.out, &mut self.spare, 1.0) {
+        self.mix_into_parent(level, BusId::MUSIC.index(), meters);
+        if self.buses[BusId::MASTER.index()].mix_into_parent(level, &mut self.out, &mut self.spare, 1.0) {
             meters.note_overload(Overload::Bus(BusId::MASTER));
         }
         self.out.input();
@@ -226,18 +227,18 @@ impl Buses {
         &mut self.out.block
     }
 
-    fn pour(&mut self, level: Level, index: usize, meters: &Meters) {
+    fn mix_into_parent(&mut self, level: Level, index: usize, meters: &Meters) {
         let Bus { route, fed, ringing, .. } = &self.buses[index];
         let above = if *fed || *ringing > 0 { self.attenuation_from(route.parent) } else { 1.0 };
         let parent = route.parent.index();
         if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent])
-            && bus.pour(level, parent, &mut self.spare, above)
+            && bus.mix_into_parent(level, parent, &mut self.spare, above)
         {
             meters.note_overload(Overload::Bus(BusId(index as u16)));
         }
     }
 
-    /// The gain from a bus's input to the speakers, up to 1. A bus that raises the level answers for that itself.
+    /// The gain from a bus's input to the speakers, up to 1. A bus that amplifies has its own overload guard.
     fn attenuation_from(&self, id: BusId) -> f32 {
         let path =
             std::iter::successors(Some(id), |&id| (id != BusId::MASTER).then(|| self.buses[id.index()].route.parent));

@@ -18,9 +18,9 @@ pub enum Source {
     Pieces([Option<Piece>; 2]),
 }
 
-/// What a track moves to during the next tick.
+/// The values that a track moves to during the next tick.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Aim {
+pub struct TrackParams {
     pub gains: Gains,
     pub step: Step,
     pub cut: Option<Cut>,
@@ -29,7 +29,7 @@ pub struct Aim {
     pub send: Option<u8>,
 }
 
-impl Default for Aim {
+impl Default for TrackParams {
     fn default() -> Self {
         Self { gains: Gains::default(), step: Step::ONE, cut: None, muffle: Muffle::default(), send: None }
     }
@@ -52,7 +52,7 @@ pub struct Start {
     pub offset: usize,
     /// The gains before the first frame.
     pub from: Gains,
-    pub aim: Aim,
+    pub params: TrackParams,
     pub bus: BusId,
     pub channels: usize,
     /// The channels are mixed down to one point.
@@ -62,7 +62,7 @@ pub struct Start {
 pub enum Command {
     Grow(Pool),
     Start(TrackId, Box<Start>),
-    Aim(TrackId, Aim),
+    Params(TrackId, TrackParams),
     Feed(TrackId, Source),
     /// Comes back with the track's source, or with none if the track still sounds because its commands were late.
     Release(TrackId, Option<Source>),

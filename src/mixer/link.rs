@@ -5,7 +5,7 @@ use super::command::{Batch, Command};
 use super::meters::Meters;
 use super::rooms::Room;
 use super::track::Pool;
-use super::{Aim, BusId, Mixer, Source, Start, TrackId};
+use super::{BusId, Mixer, Source, Start, TrackId, TrackParams};
 use crate::base::{Event, Frame, Layout, Trace};
 use crate::dsp::{Chain, Reverb};
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// How many batches can be on their way there and back: 2.56 seconds' worth.
+/// How many batches can be in flight, to the mixer and back: 2.56 seconds' worth.
 const MAX_BATCHES: usize = 256;
 const FIRST_TRACKS: usize = 128;
 
@@ -41,7 +41,7 @@ pub fn connect(layout: Layout) -> (Link, Mixer) {
     )
 }
 
-/// How the ticks of a live run fell against its mixer.
+/// The timing of a live run's ticks against its mixer, which a replay repeats.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Timing {
     /// How many batches each tick got back.
@@ -92,7 +92,7 @@ impl Link {
         self.away - self.returns.slots() < MAX_BATCHES
     }
 
-    /// The tracks that are sounding or on their way back.
+    /// The tracks that are sounding, or that the mixer has yet to hand back.
     pub fn tracks_in_use(&self) -> usize {
         self.tracks - self.free.len()
     }
@@ -118,8 +118,8 @@ impl Link {
     }
 
     #[inline]
-    pub fn aim(&mut self, id: TrackId, aim: Aim) {
-        self.commands.push(Command::Aim(id, aim));
+    pub fn set_params(&mut self, id: TrackId, params: TrackParams) {
+        self.commands.push(Command::Params(id, params));
     }
 
     pub fn feed(&mut self, id: TrackId, source: Source) {
@@ -168,7 +168,7 @@ impl Link {
         match &mut self.pace {
             Pace::Free => {}
             Pace::Recording(timing) => timing.returned.push_back(count as u16),
-            // The memory that a batch carries is freed when it was in the live run.
+            // A replay frees a batch's memory in the same tick as the live run did.
             Pace::Replaying(timing) if self.away < MAX_BATCHES => {
                 count = timing.returned.pop_front().map_or(count, usize::from)
             }

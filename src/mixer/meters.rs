@@ -14,7 +14,7 @@ pub enum Overload {
 pub struct Meters {
     /// Nothing is measured until a meter is first read.
     read: AtomicBool,
-    /// Each is a float's bits, which rise with it.
+    /// Each peak is stored as its bits, which sort as positive floats do.
     peaks: [AtomicU32; MAX_BUSES],
     /// One for each bus, and the last for the reverbs.
     overloads: [AtomicBool; MAX_BUSES + 1],
@@ -48,7 +48,7 @@ impl Meters {
         self.any_overload.store(true, Release);
     }
 
-    /// What has begun to overload since the last call.
+    /// The buses and reverbs that have begun to overload since the last call.
     pub fn take_overloads(&self) -> impl Iterator<Item = Overload> {
         let count =
             if self.any_overload.load(Relaxed) && self.any_overload.swap(false, Acquire) { MAX_BUSES + 1 } else { 0 };

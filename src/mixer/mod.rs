@@ -1,20 +1,20 @@
 //! The audio thread's side: it only mixes. Imports `base` and `dsp`.
 //!
 //! The tick talks to it through a [`Link`], one batch of commands a tick. The mixer takes what a command carries by
-//! swapping it with what it held before, and sends the batch back. So it never allocates or frees, and the way back
+//! swapping it with what it held before, and sends the batch back. So it never allocates or frees, and the return queue
 //! cannot overflow: it has room for every batch there is.
 
 mod buses;
 mod command;
-mod desk;
 mod link;
 mod meters;
+mod renderer;
 mod rooms;
 mod source;
 mod track;
 
 pub use buses::{BusId, MAX_BUSES, Route};
-pub use command::{Aim, Cut, Source, Start, TrackId};
+pub use command::{Cut, Source, Start, TrackId, TrackParams};
 pub use link::{Link, Pace, Timing, connect};
 pub use meters::Overload;
 pub use rooms::{MAX_DISTANT_ROOMS, MAX_ROOMS};
@@ -23,8 +23,8 @@ use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
 use crate::dsp::{Limiter, MatrixEncoder};
 use buses::Buses;
 use command::{Batch, Command};
-use desk::Desk;
 use meters::Meters;
+use renderer::TrackRenderer;
 use rooms::Rooms;
 use std::num::NonZero;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ pub struct Mixer {
     clock: Arc<AtomicU64>,
     meters: Arc<Meters>,
     pool: Pool,
-    desk: Desk,
+    renderer: TrackRenderer,
     buses: Buses,
     rooms: Rooms,
     matrix: Option<MatrixEncoder>,
@@ -62,7 +62,7 @@ impl Mixer {
             clock: Arc::default(),
             meters: Arc::default(),
             pool: Pool::default(),
-            desk: Desk::new(layout),
+            renderer: TrackRenderer::new(layout),
             buses: Buses::new(layout),
             rooms: Rooms::new(layout),
             matrix: (layout == Layout::Matrix).then(MatrixEncoder::default),
@@ -102,10 +102,10 @@ impl Mixer {
 
     /// From now on it only keeps time, and gives silence.
     pub(crate) fn deafen(&mut self) {
-        self.desk.deaf = true;
+        self.renderer.time_only = true;
     }
 
-    /// Adds to `out` the first two channels of what a bus gave in the last tick.
+    /// Adds to `out` the first two channels of the output of a bus in the last tick.
     pub(crate) fn tap(&self, bus: BusId, out: &mut Vec<[f32; 2]>) {
         let Some((block, [from, to])) = self.buses.output(bus) else { return out.extend([[0.0; 2]; TICK]) };
         let [left, right] = [0, 1].map(|channel| block.planes().get(channel).unwrap_or(&block.planes()[0]));
@@ -124,13 +124,13 @@ impl Mixer {
                 std::mem::forget(full);
             }
         }
-        self.pool.mix(&mut self.desk, &mut self.buses, &mut self.rooms);
-        self.rooms.process_distant(self.desk.level, &mut self.buses, &self.meters);
-        let block = self.buses.sum(self.desk.level, &mut self.rooms, &self.meters);
+        self.pool.mix(&mut self.renderer, &mut self.buses, &mut self.rooms);
+        self.rooms.process_distant(self.renderer.level, &mut self.buses, &self.meters);
+        let block = self.buses.sum(self.renderer.level, &mut self.rooms, &self.meters);
         if let Some(matrix) = &mut self.matrix {
             matrix.process(block);
         }
-        self.limiter.process(self.desk.level, block, &mut self.out);
+        self.limiter.process(self.renderer.level, block, &mut self.out);
         self.meters.measure(&self.buses);
 
         // Dropping the filters' delay from the very start makes output frame n the clock's frame n.
@@ -143,7 +143,7 @@ impl Mixer {
         match command {
             Command::Grow(larger) => self.pool.move_into(larger),
             Command::Start(id, start) => self.pool.start(*id, start, lateness),
-            Command::Aim(id, aim) => self.pool.track(*id).aim = *aim,
+            Command::Params(id, params) => self.pool.track(*id).params = *params,
             Command::Feed(id, source) => std::mem::swap(&mut self.pool.track(*id).source, source),
             Command::Release(id, source) => *source = self.pool.release(*id),
             Command::AddBus(bus) => self.buses.add(bus),

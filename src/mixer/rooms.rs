@@ -9,7 +9,7 @@ use crate::dsp::{Block, OverloadGuard, Reverb, ReverbUnit};
 use fearless_simd::Level;
 
 pub const MAX_ROOMS: usize = 8;
-/// Their slots come after the others.
+/// The slots of distant rooms come after those of the listener's rooms.
 pub const MAX_DISTANT_ROOMS: usize = 32;
 /// The mix moves from one reverb to another by this much a tick: in 100 ms.
 const CROSS_FADE: f32 = 0.1;
@@ -17,12 +17,12 @@ const CROSS_FADE: f32 = 0.1;
 pub struct Room {
     unit: ReverbUnit,
     tail: Frame,
-    /// How much of the mix it gets.
+    /// The share of the mix that is sent to this reverb.
     send: f32,
     /// Frames until its tail is over.
     ringing: Frame,
     input: Box<Block>,
-    /// What it feeds, if it is distant.
+    /// The bus that a distant room feeds.
     bus: BusId,
     /// Only a reverb with taps can raise the level far.
     guard: Option<OverloadGuard>,
@@ -89,7 +89,7 @@ impl Rooms {
         self.rooms[..MAX_ROOMS].iter().flatten().any(|room| room.ringing > 0)
     }
 
-    /// Stands in for a tick in which nothing sounds.
+    /// Called in place of `process` for a tick in which nothing sounds.
     pub fn rest(&mut self) {
         self.was_quiet = true;
     }

@@ -1,9 +1,9 @@
 //! The tracks, and mixing one tick of each into its bus.
 
 use super::buses::Buses;
-use super::desk::Desk;
+use super::renderer::TrackRenderer;
 use super::rooms::Rooms;
-use super::{Aim, BusId, Source, Start, TrackId};
+use super::{BusId, Source, Start, TrackId, TrackParams};
 use crate::base::{Cursor, Frame, MAX_CHANNELS, Piece, RATE, SampleData, TICK, Timeline};
 use crate::dsp::{Gains, Muffle};
 
@@ -18,19 +18,19 @@ const PREFETCH_AHEAD: usize = 2;
 #[derive(Clone, Default)]
 pub struct Track {
     pub source: Source,
-    pub aim: Aim,
+    pub params: TrackParams,
     pub gains: Gains,
     send: Option<u8>,
     muffled: [[f32; 2]; MAX_CHANNELS],
     /// Its filter passed everything in the last tick, and so has no state.
-    was_open: bool,
+    was_bypassed: bool,
     pub timeline: Timeline,
     pub cursor: Cursor,
     offset: usize,
     pub bus: BusId,
     pub channels: usize,
     pub point: bool,
-    /// It is in the pool's list.
+    /// It is in `Pool::sounding`.
     listed: bool,
 }
 
@@ -47,7 +47,7 @@ impl Pool {
         Self { tracks: vec![Track::default(); count], sounding: Vec::with_capacity(count), released: false }
     }
 
-    /// Takes over the room of `larger`, and leaves its own there.
+    /// Moves the tracks into the storage of `larger`, and leaves the old storage there for the tick to free.
     pub fn move_into(&mut self, larger: &mut Self) {
         self.tracks.iter_mut().zip(&mut larger.tracks).for_each(|(old, new)| swap(old, new));
         larger.sounding.extend_from_slice(&self.sounding);
@@ -65,18 +65,18 @@ impl Pool {
         if self.track(id).listed {
             self.sweep();
         }
-        let Start { timeline, mut cursor, mut offset, from: gains, aim, bus, channels, point, .. } = *start;
+        let Start { timeline, mut cursor, mut offset, from: gains, params, bus, channels, point, .. } = *start;
         if lateness > 0 && matches!(start.source, Source::Pieces(_)) {
-            cursor = cursor.after(aim.step, lateness.min(MAX_CATCH_UP) as usize - take(&mut offset));
+            cursor = cursor.after(params.step, lateness.min(MAX_CATCH_UP) as usize - take(&mut offset));
         }
         let source = take(&mut start.source);
         *self.track(id) = Track {
             source,
-            aim,
+            params,
             gains,
-            send: aim.send,
+            send: params.send,
             muffled: Default::default(),
-            was_open: false,
+            was_bypassed: false,
             timeline,
             cursor,
             offset,
@@ -104,15 +104,15 @@ impl Pool {
         });
     }
 
-    pub fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms) {
+    pub fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut Buses, rooms: &mut Rooms) {
         if self.released {
             self.sweep();
         }
         for (index, id) in self.sounding.iter().enumerate() {
             let next = self.sounding.get(index + PREFETCH_AHEAD).map_or(usize::MAX, |next| next.0 as usize);
             match self.tracks.get_disjoint_mut([id.0 as usize, next]) {
-                Ok([track, next]) => track.mix(desk, buses, rooms, next.upcoming()),
-                Err(_) => self.tracks[id.0 as usize].mix(desk, buses, rooms, &[]),
+                Ok([track, next]) => track.mix(renderer, buses, rooms, next.upcoming()),
+                Err(_) => self.tracks[id.0 as usize].mix(renderer, buses, rooms, &[]),
             }
         }
     }
@@ -121,55 +121,55 @@ impl Pool {
 impl Track {
     #[inline]
     fn is_silent(&self) -> bool {
-        self.gains.iter().chain(&self.aim.gains).fold(0, |bits, gain| bits | gain.to_bits()) == 0
+        self.gains.iter().chain(&self.params.gains).fold(0, |bits, gain| bits | gain.to_bits()) == 0
     }
 
     /// A track that moves to another room fades out of the old one as it fades into the new.
-    fn send_to_rooms(&self, desk: &Desk, rooms: &mut Rooms, channel: usize, offset: usize) {
-        let (old, new) = (self.send, self.aim.send);
+    fn send_to_rooms(&self, renderer: &TrackRenderer, rooms: &mut Rooms, channel: usize, offset: usize) {
+        let (old, new) = (self.send, self.params.send);
         for slot in old.into_iter().chain(new.filter(|_| new != old)) {
             let gains = [old, new].map(|send| f32::from(send == Some(slot)));
             if let Some(block) = rooms.input(slot, self.bus) {
-                desk.spread(self, channel, offset, block, gains);
+                renderer.spread(self, channel, offset, block, gains);
             }
         }
     }
 
-    /// About what its next tick reads, if that is in place.
+    /// Roughly the samples that its next tick reads, to prefetch. Empty unless they are plain 16-bit samples.
     #[inline]
     fn upcoming(&self) -> &[i16] {
         let Source::Sample(sample) = &self.source else { return &[] };
         let SampleData::Planar(samples) = &sample.data else { return &[] };
         let ahead = samples.get(self.cursor.frame as usize..).unwrap_or_default();
-        &ahead[..ahead.len().min(Cursor::default().after(self.aim.step, TICK).frame as usize + 64)]
+        &ahead[..ahead.len().min(Cursor::default().after(self.params.step, TICK).frame as usize + 64)]
     }
 
     #[inline]
-    fn mix(&mut self, desk: &mut Desk, buses: &mut Buses, rooms: &mut Rooms, upcoming: &[i16]) {
+    fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut Buses, rooms: &mut Rooms, upcoming: &[i16]) {
         let offset = take(&mut self.offset);
-        let (frames, open) = (TICK - offset, self.aim.muffle == Muffle::default());
-        if !self.is_silent() && !desk.deaf {
-            let sends = self.send.or(self.aim.send).is_some();
-            let untouched = open && !sends && self.aim.cut.is_none() && offset == 0;
+        let (frames, open) = (TICK - offset, self.params.muffle == Muffle::default());
+        if !self.is_silent() && !renderer.time_only {
+            let sends = self.send.or(self.params.send).is_some();
+            let untouched = open && !sends && self.params.cut.is_none() && offset == 0;
             for channel in 0..self.channels {
-                if untouched && desk.render_into(self, channel, upcoming, buses) {
+                if untouched && renderer.render_into(self, channel, upcoming, buses) {
                     continue;
                 }
-                desk.render(self, channel, frames, upcoming);
-                self.aim.cut.iter().for_each(|&cut| desk.cut(cut, offset));
-                desk.muffle(self.aim.muffle, frames, &mut self.muffled[channel], self.was_open);
-                desk.spread(self, channel, offset, buses.input(self.bus), [1.0; 2]);
+                renderer.render(self, channel, frames, upcoming);
+                self.params.cut.iter().for_each(|&cut| renderer.cut(cut, offset));
+                renderer.muffle(self.params.muffle, frames, &mut self.muffled[channel], self.was_bypassed);
+                renderer.spread(self, channel, offset, buses.input(self.bus), [1.0; 2]);
                 if sends {
-                    self.send_to_rooms(desk, rooms, channel, offset);
+                    self.send_to_rooms(renderer, rooms, channel, offset);
                 }
             }
         }
-        self.was_open = open;
-        if self.aim.cut.take().is_some_and(|cut| usize::from(cut.at) <= TICK) {
-            self.aim.gains = Gains::default();
+        self.was_bypassed = open;
+        if self.params.cut.take().is_some_and(|cut| usize::from(cut.at) <= TICK) {
+            self.params.gains = Gains::default();
         }
-        (self.gains, self.send) = (self.aim.gains, self.aim.send);
-        self.cursor = self.cursor.after(self.aim.step, frames);
+        (self.gains, self.send) = (self.params.gains, self.params.send);
+        self.cursor = self.cursor.after(self.params.step, frames);
         // Winding a loop back saves a division each tick. The margin keeps the filter's history inside the loop.
         if let (Source::Sample(_), Some(range)) = (&self.source, self.timeline.looped)
             && self.cursor.frame >= range.end + Piece::MARGIN as u64

@@ -13,9 +13,9 @@ use std::sync::Arc;
 pub enum Kind {
     Sound(SoundId),
     Layers(Vec<Node>),
-    /// With the one that was played last.
+    /// The choices, and the index of the last that played.
     Random(Vec<Node>, Cell<Option<usize>>),
-    /// With the one to play next.
+    /// The steps, and the index of the next to play.
     Sequence(Vec<Node>, Cell<usize>),
     /// A parameter's number, and a node for each of its values.
     Switch(usize, Vec<String>, Vec<Node>),
@@ -64,7 +64,7 @@ impl Patch {
 
 impl Patch {
     /// The bytes that it takes, as it was defined and as it is compiled.
-    pub fn weigh(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         let mut nodes = 0;
         self.root.visit(&mut |_| nodes += 1);
         let node_bytes = size_of::<PatchOptions>() + size_of::<Node>() + size_of::<PlayOptions>();
@@ -73,7 +73,7 @@ impl Patch {
 }
 
 impl Compiler<'_> {
-    /// `control` is what its parent blends on.
+    /// `control` is the distance or parameter that the parent node's blend follows.
     fn node(&mut self, options: &PatchOptions, control: Option<Control>) -> Result<Node> {
         let PatchOptions { looping, volume, pitch, delay, .. } = *options;
         let gated = options.scope.is_some() || options.limit.is_some() || options.cooldown.is_some();

@@ -19,10 +19,10 @@ pub struct Play<'a> {
     pub now: Frame,
     /// The one player who hears it.
     pub only_for: Option<ActorId>,
-    /// An ambient is no repeat, so no gate holds it back.
+    /// An ambient's play skips the patch's scope, limit and cooldown.
     pub ambient: bool,
     pub units_per_meter: f64,
-    /// The name of the zone that it is in, which `environment` is unless that parameter is set.
+    /// The name of the play's zone. It is the default of the parameter `environment`.
     pub zone: &'a dyn Fn() -> Option<&'a str>,
 }
 
@@ -36,7 +36,7 @@ pub struct Leaf {
 #[derive(Default)]
 pub struct Outcome {
     pub leaves: Vec<Leaf>,
-    /// The patches with a gate that let it through.
+    /// The patches whose gates admitted this leaf, and so must count its voice.
     pub gated: Vec<SoundId>,
     /// A parameter's value that a switch or a blend could not use. The rest of the patch plays.
     pub problem: Option<Error>,
@@ -45,7 +45,7 @@ pub struct Outcome {
 struct Walk<'a> {
     patches: &'a Definitions<SoundId, Patch>,
     replacements: &'a Replacements,
-    /// The sounds being replaced on the way here. Inside its own replacement, a sound is itself.
+    /// The sounds replaced on the path to this node. Inside its own replacement, a sound is not replaced again.
     replaced: Vec<SoundId>,
     parameters: &'a Parameters,
     random: &'a mut fastrand::Rng,
@@ -53,7 +53,7 @@ struct Walk<'a> {
     play: &'a Play<'a>,
     /// The nodes from the top to here, each with the volume, pitch and delay that it picked.
     path: Vec<(&'a Node, [f64; 3])>,
-    /// These go to the next leaf.
+    /// The shakes and rumbles that the next leaf will start.
     feelings: Vec<Feeling>,
     steps: usize,
     outcome: Outcome,

@@ -19,7 +19,7 @@ struct Scope {
     distance: Option<Distance>,
     louder: f32,
     by: Vec<usize>,
-    /// The words among a play's own parameters count too.
+    /// Plays are also told apart by those of their own parameters that are words.
     by_own: bool,
 }
 
@@ -78,7 +78,7 @@ impl Gate {
         }))
     }
 
-    /// Decides, and remembers a play that it lets through. Loudness is taken at the source, so that the answer is the
+    /// Returns whether `play` may sound, and if so remembers it. Loudness is taken at the source, so that the answer is the
     /// same for every player.
     pub fn admits(&self, play: &Play, parameters: &Parameters, voices: &Voices) -> bool {
         let History { last, recent, playing } = &mut *self.history.borrow_mut();

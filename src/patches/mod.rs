@@ -35,7 +35,7 @@ pub struct Patches {
     replacements: Replacements,
     pub parameters: Parameters,
     random: fastrand::Rng,
-    /// The names that an edit has given another meaning, until their loops have started again.
+    /// The names that an edit has redefined. Each stays here until its loops have restarted.
     edited: Vec<SoundId>,
 }
 
@@ -47,7 +47,7 @@ impl Patches {
     /// With `is_edit`, loops that play an earlier definition go on in this one.
     pub fn define(&mut self, name: SoundId, author: Author, patch: Patch, is_edit: bool) {
         let before = self.patches.get(&name).map(|old| old.options.clone());
-        let bytes = patch.weigh();
+        let bytes = patch.bytes();
         self.patches.put(name, author, patch, bytes);
         if is_edit && before.as_ref() != self.patches.get(&name).map(|new| &new.options) {
             self.edited.push(name);
@@ -75,7 +75,7 @@ impl Patches {
         self.patches.get(&name).is_some()
     }
 
-    /// Whether a play of `name` is anything but a play of that file.
+    /// Whether `name` is a patch or has been replaced, and so is not simply played as a file.
     #[inline]
     pub fn has_rules_for(&self, name: SoundId) -> bool {
         self.contains(name) || self.replacements.get(&name).is_some()
@@ -89,7 +89,7 @@ impl Patches {
         self.patches.bytes_of(account) + self.replacements.bytes_of(account) + self.parameters.bytes_of(account)
     }
 
-    /// Loops go on in what a mod's patches and replacements had covered.
+    /// Removes the definitions of the `doomed` owners. Their loops go on in the definitions that this uncovers.
     pub fn release(&mut self, doomed: &dyn Fn(Owner) -> bool) {
         fn uncovered<T>(layers: &Definitions<SoundId, T>, doomed: &dyn Fn(Owner) -> bool) -> Vec<SoundId> {
             let goes = |name: &SoundId| {

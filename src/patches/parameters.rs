@@ -12,7 +12,7 @@ pub struct Parameters {
     name_bytes: u64,
     /// A layer of None unsets the parameter.
     values: Definitions<String, Option<Param>>,
-    /// By number: its value, or 0 if that is a word.
+    /// Each parameter's value by its number, or 0 if the value is a word.
     amounts: Vec<f64>,
 }
 

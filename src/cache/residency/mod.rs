@@ -371,7 +371,7 @@ impl Residency {
             });
             Done::Content(id, ticket, content)
         };
-        if after_header { self.loader.submit_sequel(job) } else { self.loader.submit(Lane::Bulk, job) }
+        if after_header { self.loader.submit_after_header(job) } else { self.loader.submit(Lane::Bulk, job) }
     }
 
     /// Returns whether the file changed during the load, and so must be renewed.
@@ -510,6 +510,7 @@ impl Residency {
         self.tried_with = Some(self.situation());
     }
 
+    /// Everything that decides whether a queued part fits.
     fn situation(&self) -> [u64; 4] {
         [
             self.budget.room_for(Group::Global),

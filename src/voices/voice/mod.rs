@@ -17,7 +17,7 @@ use crate::base::{ActorId, Frame, Gain, Number, Pitch, Reason, Seconds, Status, 
 use crate::base::{decibels, gain_of, to_seconds};
 use crate::cache::{Cache, LoadType, SoundId};
 use crate::lifecycle::Owner;
-use crate::mixer::{Aim, BusId};
+use crate::mixer::{BusId, TrackParams};
 use audibility::Audibility;
 use fades::Fades;
 use playhead::Playhead;
@@ -61,7 +61,7 @@ pub struct Voice {
     /// Why it was virtual when it was last driven, as the trace has it.
     traced_reason: Option<Reason>,
     /// For this tick. The gains leave out its fades.
-    params: Aim,
+    params: TrackParams,
     /// The share of its volume that distance leaves. None outside its radius, or with no listener.
     distance_gain: Option<f32>,
     warned_of_overload: bool,
@@ -97,7 +97,7 @@ impl Voice {
             track: TrackHandle::default(),
             audibility: Audibility::Audible,
             traced_reason: None,
-            params: Aim::default(),
+            params: TrackParams::default(),
             distance_gain: Some(0.0),
             warned_of_overload: false,
         }

@@ -5,7 +5,7 @@ use super::{Audibility, Voice};
 use crate::base::{ActorId, Error, ErrorKind, Event, Frame, Reason, Step, TICK, TICK_FRAMES};
 use crate::cache::Cache;
 use crate::dsp::{Gains, OVERLOAD, pan};
-use crate::mixer::{Aim, Start};
+use crate::mixer::{Start, TrackParams};
 use crate::voices::{BusState, Feeling, Motion, Notice, Scene, TickContext};
 
 /// The range of pitch, with the Doppler shift. Patches and snapshots cannot take a voice outside it.
@@ -69,7 +69,7 @@ impl Voice {
         let (trim_gain, trim_pitch) = self.trim.as_ref().map_or((1.0, 1.0), |trim| trim.at(distance, scene.parameters));
         let (path_gain, muffle) = self.path.advance();
         self.level = gain * trim_gain as f32 * bus.gain * path_gain;
-        self.params = Aim {
+        self.params = TrackParams {
             gains: spread.map(|gain| gain * self.level),
             step: Step::new(format.rate, (pitch * trim_pitch * bus.pitch).clamp(LOWEST_PITCH, HIGHEST_PITCH)),
             cut: None,
@@ -258,11 +258,14 @@ impl Voice {
     fn update_track(&mut self, context: &mut TickContext, offset: usize, is_first_tick: bool) {
         let now = context.now();
         let scaled = |gain: f32| self.params.gains.map(|part| part * gain);
-        let aim =
-            Aim { gains: scaled(self.fades.gain(now + TICK_FRAMES)), cut: self.fades.cut_in_tick(now), ..self.params };
+        let params = TrackParams {
+            gains: scaled(self.fades.gain(now + TICK_FRAMES)),
+            cut: self.fades.cut_in_tick(now),
+            ..self.params
+        };
         let source = self.playhead.take_source(&mut context.cache, !self.track.is_attached());
         if self.track.is_attached() {
-            return self.track.update(&mut context.link, aim, source);
+            return self.track.update(&mut context.link, params, source);
         }
 
         // From its very start a sound has its full gain at once. From anywhere else it fades in, or it would click.
@@ -275,7 +278,7 @@ impl Voice {
         };
         let Some(&SoundFormat { timeline, channels, .. }) = self.playhead.format() else { return };
         let (source, cursor, point) = (source.unwrap_or_default(), self.playhead.cursor(), self.motion.is_some());
-        let start = Start { source, timeline, cursor, offset, from, aim, bus: self.bus, channels, point };
+        let start = Start { source, timeline, cursor, offset, from, params, bus: self.bus, channels, point };
         self.track.attach(&mut context.link, start);
         let sound = context.cache.sound_name(self.sound);
         context.trace.record(|| Event::VoiceStart { voice: self.serial, sound, frame });

@@ -1,11 +1,11 @@
 //! A voice's hold on one of the mixer's tracks.
 
-use crate::mixer::{Aim, Link, Source, Start, TrackId};
+use crate::mixer::{Link, Source, Start, TrackId, TrackParams};
 
 #[derive(Default)]
 pub struct TrackHandle {
     /// The track, and the parameters that it was last sent.
-    track: Option<(TrackId, Aim)>,
+    track: Option<(TrackId, TrackParams)>,
     was_ever_attached: bool,
 }
 
@@ -19,20 +19,20 @@ impl TrackHandle {
     }
 
     pub fn attach(&mut self, link: &mut Link, start: Start) {
-        let params = start.aim;
+        let params = start.params;
         self.track = Some((link.start(start), params));
         self.was_ever_attached = true;
     }
 
     /// Sends only what has changed.
     #[inline]
-    pub fn update(&mut self, link: &mut Link, params: Aim, new_source: Option<Source>) {
+    pub fn update(&mut self, link: &mut Link, params: TrackParams, new_source: Option<Source>) {
         let Some((track, sent)) = &mut self.track else { return };
         if let Some(source) = new_source {
             link.feed(*track, source);
         }
         if std::mem::replace(sent, params) != params {
-            link.aim(*track, params);
+            link.set_params(*track, params);
         }
     }
 
@@ -40,7 +40,7 @@ impl TrackHandle {
     #[inline]
     pub fn detach(&mut self, link: &mut Link) {
         if let Some((track, params)) = self.track {
-            link.aim(track, Aim { gains: Default::default(), ..params });
+            link.set_params(track, TrackParams { gains: Default::default(), ..params });
             self.release(link);
         }
     }

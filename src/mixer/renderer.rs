@@ -22,22 +22,23 @@ struct Part<'a> {
     end: u64,
 }
 
-/// What mixing a track needs besides the track.
-pub struct Desk {
+/// The filters and scratch buffers that all tracks are rendered with.
+pub struct TrackRenderer {
     pub level: Level,
-    pub deaf: bool,
+    /// Nothing is rendered, and tracks only move on.
+    pub time_only: bool,
     filters: &'static Filters,
     windows: Windows,
     signal: Box<Signal>,
-    /// By channel count from 1: as a bed, and as a point.
+    /// For each channel count from 1, the routing of a 2D sound and of a 3D sound.
     routings: Vec<[Routing; 2]>,
 }
 
-impl Desk {
+impl TrackRenderer {
     pub fn new(layout: Layout) -> Self {
         Self {
             level: Level::new(),
-            deaf: false,
+            time_only: false,
             filters: Filters::get(),
             windows: Windows::default(),
             signal: Box::new(Signal([0.0; _])),
@@ -69,7 +70,7 @@ impl Desk {
         true
     }
 
-    /// Resamples `frames` frames into the desk's own signal.
+    /// Resamples `frames` frames into the renderer's own signal.
     pub fn render(&mut self, track: &Track, channel: usize, frames: usize, upcoming: &[i16]) {
         let mut done = 0;
         for part in (0..2).filter_map(|index| Part::of(track, index)) {
@@ -81,7 +82,7 @@ impl Desk {
                     &mut self.windows,
                     track,
                     channel,
-                    cursor_after(track.cursor, track.aim.step, done),
+                    cursor_after(track.cursor, track.params.step, done),
                     out.len(),
                 );
                 resample(self.level, Run { upcoming, ..run }, Output::Signal(out));
@@ -97,9 +98,9 @@ impl Desk {
         }
     }
 
-    /// A filter that `was_open` takes up the signal where it is.
-    pub fn muffle(&mut self, muffle: Muffle, frames: usize, state: &mut [f32; 2], was_open: bool) {
-        *state = if was_open { [self.signal.0[0]; 2] } else { *state };
+    /// A filter that `was_bypassed` has no state, and starts from the signal's first sample.
+    pub fn muffle(&mut self, muffle: Muffle, frames: usize, state: &mut [f32; 2], was_bypassed: bool) {
+        *state = if was_bypassed { [self.signal.0[0]; 2] } else { *state };
         muffle.process(self.level, &mut self.signal.0[..frames], state);
     }
 
@@ -122,7 +123,7 @@ fn feeds<'a>(
     scale: [f32; 2],
 ) -> impl Iterator<Item = (usize, Feed<'a>)> {
     let routing = &routings[track.channels - 1][usize::from(track.point)].0[channel];
-    let speakers = block.planes_mut().iter_mut().zip(routing).zip(track.gains.iter().zip(&track.aim.gains));
+    let speakers = block.planes_mut().iter_mut().zip(routing).zip(track.gains.iter().zip(&track.params.gains));
     let feeds = speakers.map(move |((plane, share), (from, to))| Feed {
         out: &mut plane[offset..],
         from: share * from * scale[0],
@@ -132,7 +133,7 @@ fn feeds<'a>(
 }
 
 impl<'a> Part<'a> {
-    /// A resident sound has one, and a stream up to two.
+    /// A resident sound has one span, and a stream up to two.
     #[inline(always)]
     fn of(track: &'a Track, index: usize) -> Option<Self> {
         match &track.source {
@@ -147,11 +148,11 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// How many of the `at_most` frames it supplies that follow the tick's first `done`.
+    /// How many output frames it supplies after the tick's first `done`, up to `at_most`.
     #[inline(always)]
     fn frames_from(&self, track: &Track, done: usize, at_most: usize) -> usize {
-        let cursor = track.cursor.after(track.aim.step, done);
-        if cursor.frame < self.start { 0 } else { cursor.frames_before(self.end, track.aim.step, at_most) }
+        let cursor = track.cursor.after(track.params.step, done);
+        if cursor.frame < self.start { 0 } else { cursor.frames_before(self.end, track.params.step, at_most) }
     }
 
     #[inline(always)]
@@ -164,7 +165,7 @@ impl<'a> Part<'a> {
         cursor: Cursor,
         frames: usize,
     ) -> Run<'a> {
-        let (step, fraction) = (track.aim.step, cursor.fraction);
+        let (step, fraction) = (track.params.step, cursor.fraction);
         let filter = filters.for_step(step);
         let first = cursor.frame as i64 - filter.reach() as i64 - self.origin;
         let window = windows.get(self.sample, &self.timeline, channel, first, filter.window(fraction, step, frames));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 const OVERLAP: usize = 2 * Piece::MARGIN;
 
-pub struct Reel {
+pub struct StreamDecoder {
     handle: Handle,
     sound: SoundInfo,
     pub(super) timeline: Timeline,
@@ -20,7 +20,7 @@ pub struct Reel {
     has_warned: bool,
 }
 
-impl Reel {
+impl StreamDecoder {
     pub fn new(handle: Handle, sound: &SoundInfo, timeline: Timeline, charge: Arc<Charge>) -> Self {
         Self {
             handle,

@@ -65,7 +65,7 @@ pub fn check(template: &Template, content: &Content, sources: &Sources, seconds:
 impl Run<'_> {
     /// Lets the level run by itself until it quits or is idle. Then the player goes to each trigger, and back.
     fn play(&mut self, seconds: f64) -> Result<()> {
-        self.offline.mixer.deafen();
+        self.offline.mixer.keep_time_only();
         self.offline.host.state().endless = true;
         let (quit, has_quit) = std::sync::mpsc::channel();
         self.offline.on("quit", move |_| _ = quit.send(()))?;

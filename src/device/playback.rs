@@ -25,7 +25,7 @@ pub struct Device {
     sink: MixerDeviceSink,
     errors: Receiver<Error>,
     ran_dry: Arc<AtomicBool>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 fn channel_count(layout: Layout) -> ChannelCount {
@@ -68,7 +68,7 @@ impl Device {
         });
         let mut sink = builder.open_sink_or_fallback().map_err(Error::new)?;
         sink.log_on_drop(false);
-        Ok(Self { sink, errors, ran_dry, patience: buffer + GRACE })
+        Ok(Self { sink, errors, ran_dry, timeout: buffer + GRACE })
     }
 
     /// Plays until the speakers are closed, the device is lost, or it runs dry and `ran_dry` gives true.
@@ -90,7 +90,7 @@ impl Device {
             trouble = match trouble {
                 Some((error, since, taken_then)) if taken_then == taken => {
                     // After a lost device ALSA reports the same error without end, until the stream is dropped.
-                    if Instant::now() > since + self.patience {
+                    if Instant::now() > since + self.timeout {
                         return Err(error);
                     }
                     Some((error, since, taken))

@@ -85,7 +85,7 @@ impl Chain {
     }
 
     /// Checks `effects`, and returns the memory that a chain of them needs, without building it.
-    pub fn weigh(effects: &[EffectOptions], layout: Layout) -> Result<u64> {
+    pub fn bytes(effects: &[EffectOptions], layout: Layout) -> Result<u64> {
         let bytes = |effect: &Effect| match effect {
             Effect::Echo(echo) => echo.bytes_a_channel() * layout.mixed().len(),
             _ => size_of::<Biquad>(),

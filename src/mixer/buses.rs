@@ -3,7 +3,7 @@
 use super::meters::{Meters, Overload};
 use super::rooms::Rooms;
 use crate::base::{Frame, Layout, MAX_CHANNELS, TICK_FRAMES};
-use crate::dsp::{Block, Chain, Feed, Muffle, OverloadGuard, add};
+use crate::dsp::{Block, Chain, Feed, LowPass, OverloadGuard, add};
 use fearless_simd::Level;
 use std::mem::{swap, take};
 
@@ -27,7 +27,7 @@ pub struct Route {
     /// How many buses lie above it.
     pub depth: u16,
     pub gain: f32,
-    pub muffle: Muffle,
+    pub low_pass: LowPass,
 }
 
 pub struct Bus {
@@ -51,21 +51,21 @@ pub struct Bus {
     /// Frames until its effects' tail is over.
     ringing: Frame,
     /// The filter of the last tick, and its state.
-    muffle: Muffle,
-    muffled: [[f32; 2]; MAX_CHANNELS],
+    low_pass: LowPass,
+    filter_state: [[f32; 2]; MAX_CHANNELS],
     guard: OverloadGuard,
 }
 
 impl Bus {
     pub fn new(layout: Layout) -> Self {
-        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, muffle: Muffle::default() };
+        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, low_pass: LowPass::default() };
         Self {
             block: Block::new(layout.mixed().len()),
             middle: Block::new(1),
             has_middle: false,
             route,
             wanted: route,
-            muffle: route.muffle,
+            low_pass: route.low_pass,
             gain: None,
             start_gain: 0.0,
             fed: false,
@@ -73,7 +73,7 @@ impl Bus {
             old_effects: Chain::default(),
             changed: false,
             ringing: 0,
-            muffled: Default::default(),
+            filter_state: Default::default(),
             guard: OverloadGuard::default(),
         }
     }
@@ -98,9 +98,10 @@ impl Bus {
         }
         self.input();
         let [old, spare] = spare;
-        let (old_muffle, mut old_muffled) = (std::mem::replace(&mut self.muffle, self.route.muffle), self.muffled);
-        let filter = |muffle: Muffle, block: &mut Block, states: &mut [[f32; 2]]| {
-            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| muffle.process(level, plane, state));
+        let (old_low_pass, mut old_filter_state) =
+            (std::mem::replace(&mut self.low_pass, self.route.low_pass), self.filter_state);
+        let filter = |low_pass: LowPass, block: &mut Block, states: &mut [[f32; 2]]| {
+            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| low_pass.process(level, plane, state));
         };
         let cross_fade = |old: &mut Block, new: &mut Block| {
             old.add(level, new, -1.0, -1.0);
@@ -114,13 +115,13 @@ impl Bus {
         } else {
             self.effects.process(&mut self.block, spare);
         }
-        if old_muffle != self.muffle && from.is_some() {
+        if old_low_pass != self.low_pass && from.is_some() {
             old.planes_mut().copy_from_slice(self.block.planes());
-            filter(old_muffle, old, &mut old_muffled);
-            filter(self.muffle, &mut self.block, &mut self.muffled);
+            filter(old_low_pass, old, &mut old_filter_state);
+            filter(self.low_pass, &mut self.block, &mut self.filter_state);
             cross_fade(old, &mut self.block);
         } else {
-            filter(self.muffle, &mut self.block, &mut self.muffled);
+            filter(self.low_pass, &mut self.block, &mut self.filter_state);
         }
         self.start_gain = from.unwrap_or(self.route.gain);
         let gain = self.start_gain.max(self.route.gain);
@@ -191,7 +192,7 @@ impl Buses {
         let leaving = self.buses.iter().any(|bus| moves(bus) && bus.gain.is_some_and(|gain| gain > 0.0));
         for bus in &mut self.buses {
             let gain = if moves(bus) { 0.0 } else { bus.wanted.gain };
-            bus.route = if leaving { Route { gain, muffle: bus.wanted.muffle, ..bus.route } } else { bus.wanted };
+            bus.route = if leaving { Route { gain, low_pass: bus.wanted.low_pass, ..bus.route } } else { bus.wanted };
         }
     }
 

@@ -2,7 +2,7 @@ use super::buses::{Bus, BusId, Route};
 use super::rooms::Room;
 use super::track::Pool;
 use crate::base::{Cursor, Frame, Piece, Sample, Step, Timeline};
-use crate::dsp::{Chain, Gains, Muffle};
+use crate::dsp::{Chain, Gains, LowPass};
 use std::sync::Arc;
 
 /// One of the mixer's tracks. A voice has one only while it is heard.
@@ -24,14 +24,14 @@ pub struct TrackParams {
     pub gains: Gains,
     pub step: Step,
     pub cut: Option<Cut>,
-    pub muffle: Muffle,
+    pub low_pass: LowPass,
     /// A distant room that gets the track too.
     pub send: Option<u8>,
 }
 
 impl Default for TrackParams {
     fn default() -> Self {
-        Self { gains: Gains::default(), step: Step::ONE, cut: None, muffle: Muffle::default(), send: None }
+        Self { gains: Gains::default(), step: Step::ONE, cut: None, low_pass: LowPass::default(), send: None }
     }
 }
 

@@ -101,7 +101,7 @@ impl Mixer {
     }
 
     /// From now on it only keeps time, and gives silence.
-    pub(crate) fn deafen(&mut self) {
+    pub(crate) fn keep_time_only(&mut self) {
         self.renderer.time_only = true;
     }
 

@@ -5,7 +5,7 @@ use super::source::Windows;
 use super::track::Track;
 use super::{Cut, Source};
 use crate::base::{Cursor, Layout, MAX_CHANNELS, Piece, Sample, TICK, Timeline};
-use crate::dsp::{Block, Feed, Filters, LANES, Muffle, Output, Routing, Run, add, cursor_after, resample};
+use crate::dsp::{Block, Feed, Filters, LANES, LowPass, Output, Routing, Run, add, cursor_after, resample};
 use fearless_simd::Level;
 
 /// A run may end with a group of lanes that is only partly used.
@@ -99,9 +99,9 @@ impl TrackRenderer {
     }
 
     /// A filter that `was_bypassed` has no state, and starts from the signal's first sample.
-    pub fn muffle(&mut self, muffle: Muffle, frames: usize, state: &mut [f32; 2], was_bypassed: bool) {
+    pub fn low_pass(&mut self, low_pass: LowPass, frames: usize, state: &mut [f32; 2], was_bypassed: bool) {
         *state = if was_bypassed { [self.signal.0[0]; 2] } else { *state };
-        muffle.process(self.level, &mut self.signal.0[..frames], state);
+        low_pass.process(self.level, &mut self.signal.0[..frames], state);
     }
 
     /// Adds the signal to the speakers that hear it.

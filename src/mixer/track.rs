@@ -5,7 +5,7 @@ use super::renderer::TrackRenderer;
 use super::rooms::Rooms;
 use super::{BusId, Source, Start, TrackId, TrackParams};
 use crate::base::{Cursor, Frame, MAX_CHANNELS, Piece, RATE, SampleData, TICK, Timeline};
-use crate::dsp::{Gains, Muffle};
+use crate::dsp::{Gains, LowPass};
 
 use std::mem::{swap, take};
 
@@ -21,7 +21,7 @@ pub struct Track {
     pub params: TrackParams,
     pub gains: Gains,
     send: Option<u8>,
-    muffled: [[f32; 2]; MAX_CHANNELS],
+    filter_state: [[f32; 2]; MAX_CHANNELS],
     /// Its filter passed everything in the last tick, and so has no state.
     was_bypassed: bool,
     pub timeline: Timeline,
@@ -75,7 +75,7 @@ impl Pool {
             params,
             gains,
             send: params.send,
-            muffled: Default::default(),
+            filter_state: Default::default(),
             was_bypassed: false,
             timeline,
             cursor,
@@ -147,7 +147,7 @@ impl Track {
     #[inline]
     fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut Buses, rooms: &mut Rooms, upcoming: &[i16]) {
         let offset = take(&mut self.offset);
-        let (frames, open) = (TICK - offset, self.params.muffle == Muffle::default());
+        let (frames, open) = (TICK - offset, self.params.low_pass == LowPass::default());
         if !self.is_silent() && !renderer.time_only {
             let sends = self.send.or(self.params.send).is_some();
             let untouched = open && !sends && self.params.cut.is_none() && offset == 0;
@@ -157,7 +157,7 @@ impl Track {
                 }
                 renderer.render(self, channel, frames, upcoming);
                 self.params.cut.iter().for_each(|&cut| renderer.cut(cut, offset));
-                renderer.muffle(self.params.muffle, frames, &mut self.muffled[channel], self.was_bypassed);
+                renderer.low_pass(self.params.low_pass, frames, &mut self.filter_state[channel], self.was_bypassed);
                 renderer.spread(self, channel, offset, buses.input(self.bus), [1.0; 2]);
                 if sends {
                     self.send_to_rooms(renderer, rooms, channel, offset);

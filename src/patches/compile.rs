@@ -5,7 +5,7 @@ use super::{Parameters, Patch, PatchChoice, PatchOptions, Spread};
 use crate::base::{Gain, Number, Pitch, Result, Seconds, bail, ensure, fold, required};
 use crate::cache::{Cache, SoundId};
 use crate::lifecycle::json_size;
-use crate::voices::{Blend, Control, Feeling, PlayOptions};
+use crate::voices::{Blend, Control, HapticCue, PlayOptions};
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ pub struct Node {
     /// The options that it gives its sounds, if any.
     pub options: Option<Box<PlayOptions>>,
     pub blend: Option<Blend>,
-    pub feelings: Vec<Feeling>,
+    pub haptic_cues: Vec<HapticCue>,
 }
 
 impl Node {
@@ -90,11 +90,11 @@ impl Compiler<'_> {
             spreads: [ends(volume, Gain::get, 1.0), ends(pitch, Pitch::get, 1.0), ends(delay, Seconds::get, 0.0)],
             options: (given != PlayOptions::default()).then(|| Box::new(given)),
             blend: blend(options, control)?,
-            feelings: options
+            haptic_cues: options
                 .shake
-                .map(Feeling::Shake)
+                .map(HapticCue::Shake)
                 .into_iter()
-                .chain(options.rumble.map(Feeling::Rumble))
+                .chain(options.rumble.map(HapticCue::Rumble))
                 .collect(),
         })
     }

@@ -5,7 +5,7 @@ use super::{Parameters, Patch, Patches, Replacements};
 use crate::base::{ActorId, Error, Frame, Result, Seconds, VoiceId, ensure};
 use crate::cache::SoundId;
 use crate::lifecycle::Definitions;
-use crate::voices::{Blend, Control, Feeling, Param, PlayOptions, Trim, Voices};
+use crate::voices::{Blend, Control, HapticCue, Param, PlayOptions, Trim, Voices};
 use glam::DVec3;
 
 /// Counted over patches that play other patches.
@@ -54,7 +54,7 @@ struct Walk<'a> {
     /// The nodes from the top to here, each with the volume, pitch and delay that it picked.
     path: Vec<(&'a Node, [f64; 3])>,
     /// The shakes and rumbles that the next leaf will start.
-    feelings: Vec<Feeling>,
+    haptic_cues: Vec<HapticCue>,
     steps: usize,
     outcome: Outcome,
 }
@@ -70,7 +70,7 @@ impl Patches {
             voices,
             play,
             path: Vec::new(),
-            feelings: Vec::new(),
+            haptic_cues: Vec::new(),
             steps: 0,
             outcome: Outcome::default(),
         };
@@ -112,8 +112,8 @@ impl<'a> Walk<'a> {
         let picked =
             node.spreads.map(|(low, high)| if low == high { low } else { low + (high - low) * self.random.f64() });
         self.path.push((node, picked));
-        let inherited = self.feelings.len();
-        self.feelings.extend(&node.feelings);
+        let inherited = self.haptic_cues.len();
+        self.haptic_cues.extend(&node.haptic_cues);
         match &node.kind {
             Kind::Sound(sound) => self.sound(*sound)?,
             Kind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
@@ -146,7 +146,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        self.feelings.truncate(inherited);
+        self.haptic_cues.truncate(inherited);
         self.path.pop();
         Ok(())
     }
@@ -157,7 +157,7 @@ impl<'a> Walk<'a> {
         let mut options = asked.clone();
         options.params = None;
         let mut trim =
-            Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), feelings: std::mem::take(&mut self.feelings) };
+            Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), haptic_cues: std::mem::take(&mut self.haptic_cues) };
         let mut delay = asked.delay.map_or(0.0, Seconds::get);
         for (node, [volume, pitch, later]) in self.path.iter().rev() {
             trim.volume *= volume;

@@ -123,7 +123,7 @@ impl Trial {
             offline.engine().meters();
         }
         if depth == Depth::Events {
-            offline.mixer.deafen();
+            offline.mixer.keep_time_only();
         }
         let probe = Probe::new(
             scenario,

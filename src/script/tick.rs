@@ -97,8 +97,8 @@ fn deliver(lua: &Lua, notice: Notice) -> Result<()> {
         Notice::Voice(voices::Notice::Marker(voice, name)) => {
             tasks::emit(lua, "marker", &(name, Handle(voice)).into_lua_multi(lua)?)
         }
-        Notice::Voice(voices::Notice::Feel(voice, feeling, gain, frame)) => {
-            let (name, values) = feeling.values(gain);
+        Notice::Voice(voices::Notice::Haptic(voice, cue, gain, frame)) => {
+            let (name, values) = cue.values(gain);
             let table = lua
                 .create_table_from(values.into_iter().chain([("frame", frame as f64), ("time", to_seconds(frame))]))?;
             tasks::emit(lua, name, &(table, Handle(voice)).into_lua_multi(lua)?);

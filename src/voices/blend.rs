@@ -73,12 +73,12 @@ options! {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Feeling {
+pub enum HapticCue {
     Shake(Shake),
     Rumble(Rumble),
 }
 
-impl Feeling {
+impl HapticCue {
     /// The event's name, and its values with the strengths scaled by `gain`.
     pub fn values(self, gain: f64) -> (&'static str, Vec<(&'static str, f64)>) {
         let (name, strengths, seconds) = match self {
@@ -96,7 +96,7 @@ pub struct Trim {
     pub volume: f64,
     pub pitch: f64,
     pub blends: Vec<Blend>,
-    pub feelings: Vec<Feeling>,
+    pub haptic_cues: Vec<HapticCue>,
 }
 
 impl Trim {

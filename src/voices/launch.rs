@@ -21,7 +21,7 @@ pub struct Launch {
     /// It does not start until [`Voice::release`].
     pub held: bool,
     /// Frames that it may wait for its file.
-    pub patience: Option<Frame>,
+    pub deadline: Option<Frame>,
     /// For a loop: it starts as far into its sound as if it had played since this frame.
     pub since: Option<Frame>,
     /// Plays only these seconds of the sound, or from the first to its end.
@@ -43,7 +43,7 @@ impl Launch {
             only_for: None,
             music: false,
             held: false,
-            patience: None,
+            deadline: None,
             since: None,
             region: None,
             trim: None,

@@ -15,7 +15,7 @@ mod options;
 mod spatial;
 mod voice;
 
-pub use blend::{Blend, Control, Feeling, Rumble, Shake, Trim};
+pub use blend::{Blend, Control, HapticCue, Rumble, Shake, Trim};
 pub use change::VoiceChange;
 pub use context::TickContext;
 pub use hdr::{HdrOptions, HdrPreset};
@@ -57,7 +57,7 @@ pub enum Notice {
     Ended(VoiceId, Reason),
     Marker(VoiceId, String),
     /// A shake or a rumble, its strength at the listener, and the frame at which its sound starts.
-    Feel(VoiceId, Feeling, f64, Frame),
+    Haptic(VoiceId, HapticCue, f64, Frame),
 }
 
 #[derive(Default)]

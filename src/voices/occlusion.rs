@@ -1,5 +1,5 @@
 use crate::base::Frame;
-use crate::dsp::{Muffle, OPEN_HERTZ};
+use crate::dsp::{LowPass, OPEN_HERTZ};
 
 /// The share of a change of occlusion that is made in one tick. Most of a change takes 0.15 s.
 const SMOOTHING: f32 = 0.15;
@@ -33,7 +33,7 @@ impl Occlusion {
 pub struct Path {
     now: Occlusion,
     goal: Occlusion,
-    muffle: Muffle,
+    low_pass: LowPass,
     /// The mixer's room for the voice's zone, if the listener is in another zone.
     room: Option<u8>,
     /// Its walls and its room have been looked up.
@@ -47,7 +47,7 @@ impl Default for Path {
         Self {
             now: Occlusion::CLEAR,
             goal: Occlusion::CLEAR,
-            muffle: Muffle::default(),
+            low_pass: LowPass::default(),
             room: None,
             known: false,
             traced_at: None,
@@ -61,20 +61,20 @@ impl Path {
         *self = Self { goal, room, known: true, traced_at, ..*self };
         if !sounding && self.now != goal {
             self.now = goal;
-            self.muffle = Muffle::at(goal.cutoff);
+            self.low_pass = LowPass::at(goal.cutoff);
         }
     }
 
     /// Glides for a tick, and returns the gain and the filter reached.
     #[inline]
-    pub(super) fn advance(&mut self) -> (f32, Muffle) {
+    pub(super) fn advance(&mut self) -> (f32, LowPass) {
         if self.now != self.goal {
             let close = (self.now.gain - self.goal.gain).abs() < 1e-3
                 && (self.now.cutoff / self.goal.cutoff - 1.0).abs() < 1e-2;
             self.now = if close { self.goal } else { self.now.toward(self.goal, SMOOTHING) };
-            self.muffle = Muffle::at(self.now.cutoff);
+            self.low_pass = LowPass::at(self.now.cutoff);
         }
-        (self.now.gain, self.muffle)
+        (self.now.gain, self.low_pass)
     }
 
     pub(super) fn room(&self) -> Option<u8> {

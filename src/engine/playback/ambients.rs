@@ -99,7 +99,7 @@ impl AmbientVoices {
             actor: Some(actor),
             motion: Some(actors.get(actor)?.motion),
             since: Some(now),
-            patience: options.deadline.map(Seconds::frames),
+            deadline: options.deadline.map(Seconds::frames),
             ..Launch::new(actors.owner(actor)?.handlers(), sound, world.buses.find_or_default(options.bus.as_deref()))
         };
         let play =

@@ -60,7 +60,7 @@ impl Playback {
         let default_deadline = (options.looping != Some(true)).then(|| Seconds::nearest(world.settings.play_deadline));
         Ok(Launch {
             motion: options.position.map(|position| Motion { position: position.0, ..Motion::default() }),
-            patience: options.deadline.or(default_deadline).map(Seconds::frames),
+            deadline: options.deadline.or(default_deadline).map(Seconds::frames),
             ..Launch::new(owner, self.context.cache.sound_id(name)?, bus)
         })
     }
@@ -105,11 +105,11 @@ impl Playback {
             return self.voices.launch(&mut self.context, launch, options, Some(reason));
         }
         let members = outcome.leaves.into_iter().map(|Leaf { sound, options, trim }| {
-            let default_deadline = launch.patience.filter(|_| options.looping != Some(true));
+            let default_deadline = launch.deadline.filter(|_| options.looping != Some(true));
             let member = Launch {
                 sound,
                 bus: options.bus.as_deref().and_then(|name| world.buses.named(name)).unwrap_or(launch.bus),
-                patience: options.deadline.map(Seconds::frames).or(default_deadline),
+                deadline: options.deadline.map(Seconds::frames).or(default_deadline),
                 trim: Some(Box::new(trim)),
                 asked: Some(launch.sound),
                 ..launch.clone()

@@ -2,7 +2,7 @@
 
 use super::Playback;
 use crate::base::{Frame, decibels, gain_of};
-use crate::dsp::{Chain, EffectOptions, Muffle};
+use crate::dsp::{Chain, EffectOptions, LowPass};
 use crate::mixer::{BusId, Link, Overload, Route};
 use crate::voices::{BusState, TickContext, overload_warning};
 use crate::world::{BusModulation, Buses, World};
@@ -122,10 +122,10 @@ fn route(buses: &Buses, id: BusId, BusModulation { cutoff, duck_db, .. }: BusMod
         parent: buses.path(id).nth(1).unwrap_or(BusId::MASTER),
         depth: (buses.path(id).count() - 1) as u16,
         gain: gain_of(duck_db as f32) * volume(buses, id) as f32,
-        muffle: if cutoff < BusModulation::default().cutoff {
-            Muffle::at(cutoff.exp() as f32)
+        low_pass: if cutoff < BusModulation::default().cutoff {
+            LowPass::at(cutoff.exp() as f32)
         } else {
-            Muffle::default()
+            LowPass::default()
         },
     }
 }

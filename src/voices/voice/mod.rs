@@ -90,7 +90,7 @@ impl Voice {
             loudness: options.loudness.map_or(0.0, |db| gain_of(db.get() as f32)),
             volume: Ramp::steady(options.volume.map_or(1.0, |volume| volume.get() as f32)),
             pitch: Ramp::steady(options.pitch.map_or(1.0, |pitch| pitch.get() as f32)),
-            transport: Transport::new(now + options.delay.map_or(0, Seconds::frames), launch.patience, launch.held),
+            transport: Transport::new(now + options.delay.map_or(0, Seconds::frames), launch.deadline, launch.held),
             playhead: Playhead::new(&launch, options.start),
             trim: launch.trim,
             fades: Fades::new(options.fade_in.map_or(0, Seconds::frames)),

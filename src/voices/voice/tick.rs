@@ -6,7 +6,7 @@ use crate::base::{ActorId, Error, ErrorKind, Event, Frame, Reason, Step, TICK, T
 use crate::cache::Cache;
 use crate::dsp::{Gains, OVERLOAD, pan};
 use crate::mixer::{Start, TrackParams};
-use crate::voices::{BusState, Feeling, Motion, Notice, Scene, TickContext};
+use crate::voices::{BusState, HapticCue, Motion, Notice, Scene, TickContext};
 
 /// The range of pitch, with the Doppler shift. Patches and snapshots cannot take a voice outside it.
 const LOWEST_PITCH: f64 = 0.05;
@@ -67,13 +67,13 @@ impl Voice {
         };
         self.distance_gain = in_range.then_some(if volume > 0.0 { gain / volume } else { 1.0 });
         let (trim_gain, trim_pitch) = self.trim.as_ref().map_or((1.0, 1.0), |trim| trim.at(distance, scene.parameters));
-        let (path_gain, muffle) = self.path.advance();
+        let (path_gain, low_pass) = self.path.advance();
         self.level = gain * trim_gain as f32 * bus.gain * path_gain;
         self.params = TrackParams {
             gains: spread.map(|gain| gain * self.level),
             step: Step::new(format.rate, (pitch * trim_pitch * bus.pitch).clamp(LOWEST_PITCH, HIGHEST_PITCH)),
             cut: None,
-            muffle,
+            low_pass,
             send: if bus.reverberates { self.path.room() } else { None },
         };
         self.audibility = if self.distance_gain.is_none_or(|gain| gain == 0.0) || trim_gain == 0.0 {
@@ -232,12 +232,12 @@ impl Voice {
             }
             return;
         };
-        for cue in self.trim.iter_mut().flat_map(|trim| std::mem::take(&mut trim.feelings)) {
+        for cue in self.trim.iter_mut().flat_map(|trim| std::mem::take(&mut trim.haptic_cues)) {
             context.trace.record(|| match cue {
-                Feeling::Shake(_) => Event::Shake { voice: self.serial, frame },
-                Feeling::Rumble(_) => Event::Rumble { voice: self.serial, frame },
+                HapticCue::Shake(_) => Event::Shake { voice: self.serial, frame },
+                HapticCue::Rumble(_) => Event::Rumble { voice: self.serial, frame },
             });
-            notices.push(Notice::Feel(self.group.unwrap_or(self.id), cue, gain.into(), frame));
+            notices.push(Notice::Haptic(self.group.unwrap_or(self.id), cue, gain.into(), frame));
         }
     }
 

@@ -147,7 +147,7 @@ impl Buses {
         }
         let mut own = self.layers.layer_of(&*folded, owner).cloned().unwrap_or_default();
         own.overlay(options);
-        let bytes = BUS_BYTES + Chain::weigh(own.effects.as_deref().unwrap_or_default(), self.layout)?;
+        let bytes = BUS_BYTES + Chain::bytes(own.effects.as_deref().unwrap_or_default(), self.layout)?;
         let is_new = self.named(name).is_none();
         if is_new && author.owner != Owner::GAME {
             let on_this_side = self.iter().filter(|(_, bus)| self.is_mods_alone(&bus.name) == owner.is_mod()).count();
@@ -301,7 +301,7 @@ impl Buses {
             layers.extend(restoring.author(*owner)?.map(|author| (fold(name).into(), author, options)));
         }
         for (name, author, options) in layers {
-            let bytes = BUS_BYTES + Chain::weigh(options.effects.as_deref().unwrap_or_default(), self.layout)?;
+            let bytes = BUS_BYTES + Chain::bytes(options.effects.as_deref().unwrap_or_default(), self.layout)?;
             self.number(&name)?;
             self.layers.put(name, author, options.clone(), bytes);
         }

@@ -14,9 +14,9 @@ const BATCH: usize = 5;
 
 /// The share of its last output that each pole keeps. 0 passes everything.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Muffle(f32);
+pub struct LowPass(f32);
 
-impl Muffle {
+impl LowPass {
     /// It is 3 dB down at `hertz`, for cutoffs well under [`OPEN_HERTZ`].
     pub fn at(hertz: f32) -> Self {
         // Each pole is 1.5 dB down there. The last factor takes the filter smoothly to nothing at the top.
@@ -96,9 +96,9 @@ mod tests {
             .into_iter()
             .flat_map(|level| [10.0, 800.0, 23_900.0].map(|hertz| (level, hertz)))
         {
-            let (muffle, mut signal, mut state) = (Muffle::at(hertz), noise.clone(), [0.0; 2]);
-            signal.chunks_mut(477).for_each(|run| muffle.process(level, run, &mut state));
-            let (kept, mut poles) = (f64::from(muffle.0), [0.0; 2]);
+            let (low_pass, mut signal, mut state) = (LowPass::at(hertz), noise.clone(), [0.0; 2]);
+            signal.chunks_mut(477).for_each(|run| low_pass.process(level, run, &mut state));
+            let (kept, mut poles) = (f64::from(low_pass.0), [0.0; 2]);
             for (&input, &output) in noise.iter().zip(&signal) {
                 poles[0] += (1.0 - kept) * (f64::from(input) - poles[0]);
                 poles[1] += (1.0 - kept) * (poles[0] - poles[1]);

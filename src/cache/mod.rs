@@ -34,7 +34,7 @@ use crate::loader::Loader;
 use crate::stream::StreamDecoder;
 use crate::vfs::Vfs;
 use assets::Assets;
-use residency::{Content, FileTable, PartId, Residency};
+use residency::{FileTable, PartContent, PartId, Residency};
 use sets::Sets;
 use sounds::SoundTable;
 use std::sync::Arc;
@@ -47,7 +47,7 @@ const MAX_NAMES: usize = 1 << 20;
 /// The result of a job of the loader. A number is the ticket that tells a current job from an outdated one.
 pub enum Done {
     Header(FileId, Result<Catalog>),
-    Content(PartId, u64, Result<Content>),
+    Content(PartId, u64, Result<PartContent>),
     Text(AssetPath, Result<String>),
     Renewal(FileId, u64, Result<renewal::Renewal>),
     Piece(StreamId, Box<StreamDecoder>, Result<Piece>),

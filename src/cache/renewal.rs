@@ -4,7 +4,7 @@ use super::residency::{FileId, HeaderState, PartId, Reservation, read_catalog};
 use super::{Cache, Done};
 use crate::base::{AssetPath, Charge, ErrorKind, Result};
 use crate::formats::{Bank, Catalog};
-use crate::loader::{Handle, Lane};
+use crate::loader::{FileHandle, Lane};
 use std::sync::Arc;
 
 pub struct Renewal {
@@ -58,7 +58,7 @@ impl Cache {
                     return self.swap(id, HeaderState::Read(catalog), None);
                 };
                 self.residency.loader.submit_after_header(move |disk| {
-                    let handle = Handle::new(source, catalog.bytes, catalog.stamp);
+                    let handle = FileHandle::new(source, catalog.bytes, catalog.stamp);
                     let bank = handle.load(disk, || Bank::load(|| handle.reader(), &catalog, &charge));
                     Done::Renewal(id, ticket, bank.map(|bank| Renewal { catalog, bank: Some((bank, charge)) }))
                 });

@@ -1,11 +1,11 @@
 //! The open streams, and those that are primed: kept ready to start on their frame.
 
-use super::residency::{Content, FileId, Form, PartId, Phase, Reservation, Residency};
+use super::residency::{FileId, Form, PartContent, PartId, Phase, Reservation, Residency};
 use super::sounds::{Sound, SoundTable};
 use super::{Done, SoundId};
 use crate::base::{CacheState, ErrorKind, Group, Piece, Reason, Result, StreamId, Timeline};
 use crate::formats::{Codec, Stored};
-use crate::loader::{Handle, Lane, Memory};
+use crate::loader::{FileHandle, Lane, Memory};
 use crate::stream::{Stream, StreamDecoder};
 use slotmap::SlotMap;
 use std::collections::BTreeMap;
@@ -57,7 +57,7 @@ impl Streams {
         let file = &residency.files()[sound.file];
         let found = (file.catalog(), &file.source, sound.info(residency.files()).cloned());
         let (Some(catalog), Some(source), Some(info)) = found else { return Err(Reason::Failed) };
-        let handle = Handle::new(source.clone(), catalog.bytes, catalog.stamp);
+        let handle = FileHandle::new(source.clone(), catalog.bytes, catalog.stamp);
         let coded = match file.bank().and_then(|bank| bank.sounds.get(sound.index()?)) {
             Some(Stored::Coded(bytes)) => Some(Memory { offset: info.data.start, bytes: bytes.clone() }),
             _ => None,
@@ -105,7 +105,7 @@ impl Streams {
         let Some(open) = self.open.get_mut(id) else { return };
         let Some(mut decoder) = open.stream.lend_decoder(at) else { return };
         let cached = PartId::all_of(open.file).into_iter().find_map(|id| match &residency.files()[id].phase {
-            Phase::Held { content: Content::Bytes(bytes), .. } => Some(Memory { offset: 0, bytes: bytes.clone() }),
+            Phase::Held { content: PartContent::Bytes(bytes), .. } => Some(Memory { offset: 0, bytes: bytes.clone() }),
             _ => None,
         });
         let memory = open.coded.clone().or(cached);

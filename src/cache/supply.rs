@@ -1,6 +1,6 @@
 //! What voices ask of the cache: a name's sound, and the means to play it.
 
-use super::residency::{Content, DEMAND_LIMIT, FileId, Form, HeaderState, PartId, Phase, Reservation};
+use super::residency::{DEMAND_LIMIT, FileId, Form, HeaderState, PartContent, PartId, Phase, Reservation};
 use super::{Cache, LoadType, SoundId};
 use crate::base::{AssetPath, Error, Group, Reason, Result, Sample, StreamId, Timeline};
 use crate::formats::{SoundInfo, Stored};
@@ -100,7 +100,7 @@ impl Cache {
             }
             _ if !self.residency.settings().enabled => return Supply::Virtual,
             _ if streamed => return Supply::Stream(LoadType::Stream),
-            (Phase::Held { content: Content::Sounds(bank), .. }, Some(index)) => {
+            (Phase::Held { content: PartContent::Sounds(bank), .. }, Some(index)) => {
                 return match &bank.sounds[index] {
                     Stored::Sample(sample) if self.residency.settings().plays_in_place() => {
                         Supply::Sample(sample.clone())

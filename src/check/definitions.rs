@@ -13,7 +13,7 @@ const MAX_ADVISED: usize = 50;
 
 words! {
     /// Each but a layer is also the key under which options, nodes and a sequence's keys have it.
-    Kind as "kind" {
+    NameKind as "kind" {
         Bus = "bus",
         Snapshot = "snapshot",
         Sequence = "sequence",
@@ -33,11 +33,11 @@ struct Names {
 
 /// By kind. Sections are there both under their song, and all together under None.
 #[derive(Default)]
-struct Defined(Map<(Kind, Option<String>), Names>);
+struct Defined(Map<(NameKind, Option<String>), Names>);
 
 /// A name that must be defined, and for a section its song if that is given.
 struct Use<'a> {
-    kind: Kind,
+    kind: NameKind,
     name: &'a Written,
     song: Option<&'a str>,
 }
@@ -69,26 +69,26 @@ impl Defined {
     fn by(calls: &[Call]) -> Self {
         let mut defined = Self::default();
         for bus in FIRST_BUSES {
-            defined.add(Kind::Bus, None, Some(bus));
+            defined.add(NameKind::Bus, None, Some(bus));
         }
         for reverb in DenseSettings::PRESETS.iter().map(|preset| preset.0).chain(["none"]) {
-            defined.add(Kind::Reverb, None, Some(reverb));
+            defined.add(NameKind::Reverb, None, Some(reverb));
         }
         for call in calls {
             let first = call.argument(0).and_then(Written::text);
             match &*call.name {
-                "mix.bus" | ".bus" => defined.add(Kind::Bus, None, first),
-                "mix.snapshot" | ".snapshot" => defined.add(Kind::Snapshot, None, first),
-                "trackview.sequence" | ".sequence" => defined.add(Kind::Sequence, None, first),
-                "zones.preset" | ".preset" => defined.add(Kind::Reverb, None, first),
+                "mix.bus" | ".bus" => defined.add(NameKind::Bus, None, first),
+                "mix.snapshot" | ".snapshot" => defined.add(NameKind::Snapshot, None, first),
+                "trackview.sequence" | ".sequence" => defined.add(NameKind::Sequence, None, first),
+                "zones.preset" | ".preset" => defined.add(NameKind::Reverb, None, first),
                 "music.define" | ".define" => {
                     for name in keys(call.argument(1), "layers") {
-                        defined.add(Kind::Layer, None, name.as_deref());
+                        defined.add(NameKind::Layer, None, name.as_deref());
                     }
                     for name in keys(call.argument(1), "sections") {
-                        defined.add(Kind::Section, None, name.as_deref());
+                        defined.add(NameKind::Section, None, name.as_deref());
                         // The empty name stands for a song whose own is not known.
-                        defined.add(Kind::Section, first.or(Some("")), name.as_deref());
+                        defined.add(NameKind::Section, first.or(Some("")), name.as_deref());
                     }
                 }
                 _ => {}
@@ -97,14 +97,14 @@ impl Defined {
         defined
     }
 
-    fn add(&mut self, kind: Kind, song: Option<&str>, name: Option<&str>) {
+    fn add(&mut self, kind: NameKind, song: Option<&str>, name: Option<&str>) {
         let known = self.0.entry((kind, song.map(song_key))).or_default();
         known.open |= name.is_none();
         known.names.extend(name.map(|name| fold(name).into()));
     }
 
     /// The names that there are, if `name` is certainly not among them.
-    fn lacking(&self, kind: Kind, song: Option<&str>, name: &str) -> Option<impl Iterator<Item = &str>> {
+    fn lacking(&self, kind: NameKind, song: Option<&str>, name: &str) -> Option<impl Iterator<Item = &str>> {
         let lists = [song.map(song_key), song.map(|_| String::new())].map(|song| self.0.get(&(kind, song)));
         let lists = lists.into_iter().flatten();
         let may_exist = lists.clone().any(|known| known.open || known.names.contains(&*fold(name)));
@@ -135,19 +135,19 @@ fn keys(options: Option<&Written>, key: &str) -> Vec<Option<String>> {
 fn uses(call: &Call, is_built_in: impl Fn(&str) -> bool) -> Vec<Use<'_>> {
     let option = |index: usize, key: &str| call.argument(index).and_then(|options| options.field(key));
     let (kind, names): (_, Vec<_>) = match &*call.name {
-        "mix.push" => (Kind::Snapshot, Vec::from_iter(call.argument(0))),
-        "music.layer" => (Kind::Layer, Vec::from_iter(call.argument(0))),
-        "trackview.find" => (Kind::Sequence, Vec::from_iter(call.argument(0))),
+        "mix.push" => (NameKind::Snapshot, Vec::from_iter(call.argument(0))),
+        "music.layer" => (NameKind::Layer, Vec::from_iter(call.argument(0))),
+        "trackview.find" => (NameKind::Sequence, Vec::from_iter(call.argument(0))),
         "zones.preset" => {
             let reverb = call.argument(1);
-            (Kind::Reverb, reverb.into_iter().chain(option(1, "preset")).collect())
+            (NameKind::Reverb, reverb.into_iter().chain(option(1, "preset")).collect())
         }
-        "mix.bus" => (Kind::Bus, Vec::from_iter(option(1, "parent"))),
-        "mix.duck" => (Kind::Bus, [option(0, "bus"), option(0, "by")].into_iter().flatten().collect()),
+        "mix.bus" => (NameKind::Bus, Vec::from_iter(option(1, "parent"))),
+        "mix.duck" => (NameKind::Bus, [option(0, "bus"), option(0, "by")].into_iter().flatten().collect()),
         "mix.snapshot" => {
-            (Kind::Bus, option(1, "buses").into_iter().flat_map(Written::fields).map(|bus| &bus.0).collect())
+            (NameKind::Bus, option(1, "buses").into_iter().flat_map(Written::fields).map(|bus| &bus.0).collect())
         }
-        "game.pause" => (Kind::Bus, option(0, "except").into_iter().flat_map(Written::items).collect()),
+        "game.pause" => (NameKind::Bus, option(0, "except").into_iter().flat_map(Written::items).collect()),
         "flow.graph" => {
             let nodes = option(1, "nodes").into_iter().flat_map(Written::fields).map(|node| &node.1);
             let nodes = nodes.filter(|node| node.items().first().and_then(Written::text).is_some_and(&is_built_in));
@@ -171,7 +171,7 @@ fn keyed(table: &Written) -> Vec<Use<'_>> {
         // A node's inputs ignore letter case.
         match &*fold(key.text().unwrap_or("")) {
             "reverb" if value.text().is_none() => {
-                uses.extend(value.field("preset").map(|name| Use { kind: Kind::Reverb, name, song: None }))
+                uses.extend(value.field("preset").map(|name| Use { kind: NameKind::Reverb, name, song: None }))
             }
             "ambient" | "music" => uses.extend(keyed(value)),
             "layers" | "random" | "sequence" if value.text().is_none() => {
@@ -181,8 +181,8 @@ fn keyed(table: &Written) -> Vec<Use<'_>> {
                 uses.extend(value.items().iter().chain(value.fields().iter().map(|case| &case.1)).flat_map(keyed))
             }
             key => {
-                let kind = Kind::ALL.iter().copied().find(|&kind| kind != Kind::Layer && kind.as_str() == key);
-                let song = table.field("song").and_then(Written::text).filter(|_| kind == Some(Kind::Section));
+                let kind = NameKind::ALL.iter().copied().find(|&kind| kind != NameKind::Layer && kind.as_str() == key);
+                let song = table.field("song").and_then(Written::text).filter(|_| kind == Some(NameKind::Section));
                 uses.extend(kind.map(|kind| Use { kind, name: value, song }));
             }
         }

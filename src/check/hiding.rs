@@ -1,6 +1,6 @@
 //! Locals that hide one of Hark's modules where it is still called, and calls that no module has.
 
-use super::tokens::{Block, Token, names_from, text_at};
+use super::tokens::{BlockChange, Token, names_from, text_at};
 use crate::base::suggest;
 use crate::script::reference;
 
@@ -34,13 +34,13 @@ pub fn mistakes(tokens: &[Token]) -> Vec<Mistake> {
     for (at, token) in tokens.iter().enumerate() {
         let (before, innermost) = (text(at.wrapping_sub(1)), blocks.len() - 1);
         match (token.block, token.text) {
-            (Block::Opens, "function") => {
+            (BlockChange::Opens, "function") => {
                 let open = (at..tokens.len()).find(|&later| text(later) == "(").unwrap_or(at);
                 blocks.push(variables(names_from(tokens, open + 1), at));
             }
-            (Block::Opens, _) => blocks.push(std::mem::take(&mut entering)),
-            (Block::Divides, _) => blocks[innermost].clear(),
-            (Block::Closes, _) if innermost > 0 => _ = blocks.pop(),
+            (BlockChange::Opens, _) => blocks.push(std::mem::take(&mut entering)),
+            (BlockChange::Divides, _) => blocks[innermost].clear(),
+            (BlockChange::Closes, _) if innermost > 0 => _ = blocks.pop(),
             (_, "for") => entering = variables(names_from(tokens, at + 1), at),
             (_, "local") => blocks[innermost].extend(locals(tokens, at)),
             // A global of the script's own hides a module too.

@@ -1,6 +1,6 @@
 //! What a finished run shows: its errors, and how it used its hints.
 
-use super::runs::{Run, Seen};
+use super::runs::{CheckRun, Seen};
 use super::source::Sources;
 use super::{Checked, Severity};
 use crate::base::{AssetPath, Error, ErrorKind, Map, Place, Reason, fold};
@@ -14,7 +14,7 @@ fn place_of(event: &Value) -> Option<Place> {
     Some(Place::new(event["file"].as_str()?, event["line"].as_u64().map(|line| line as u32)))
 }
 
-impl Run<'_> {
+impl CheckRun<'_> {
     pub fn judge(mut self, sources: &Sources) -> (Checked, Seen) {
         let (history, mut seen) = (self.history.clone(), Seen::default());
         let facts = history.lock();

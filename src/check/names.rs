@@ -12,9 +12,9 @@ use crate::vfs::{Project, mod_prefix};
 use std::collections::BTreeSet;
 
 /// Calls, each with the place of an argument, and keys whose value is a name of one kind.
-struct Uses(&'static [(&'static str, usize)], &'static [&'static str]);
+struct NameUses(&'static [(&'static str, usize)], &'static [&'static str]);
 
-const SOUNDS: Uses = Uses(
+const SOUNDS: NameUses = NameUses(
     &[
         ("sound.play", 0),
         (":play", 0),
@@ -28,10 +28,10 @@ const SOUNDS: Uses = Uses(
     ],
     &["sound", "song", "sound_SoundEvent"],
 );
-const HINTS: Uses = Uses(&[("hints.load", 0), ("hints.unload", 0), ("hints.refs", 0)], &["hint"]);
-const LINES: Uses = Uses(&[("dialog.say", 1)], &["say", "line"]);
+const HINTS: NameUses = NameUses(&[("hints.load", 0), ("hints.unload", 0), ("hints.refs", 0)], &["hint"]);
+const LINES: NameUses = NameUses(&[("dialog.say", 1)], &["say", "line"]);
 
-impl Uses {
+impl NameUses {
     fn has(&self, Literal { call, key, .. }: &Literal) -> bool {
         call.as_ref().is_some_and(|(name, place)| self.0.contains(&(name, *place)))
             || key.as_deref().is_some_and(|key| self.1.contains(&key))

@@ -24,7 +24,7 @@ pub struct Seen {
     pub patches: BTreeSet<String>,
 }
 
-pub struct Run<'a> {
+pub struct CheckRun<'a> {
     pub offline: Offline,
     pub history: History,
     pub content: &'a Content,
@@ -39,8 +39,13 @@ pub fn check(template: &Template, content: &Content, sources: &Sources, seconds:
     let results = in_parallel(&runs, |(level, platform)| {
         let builder = template.builder(&[("disk", "dvd")]).set("platform", platform);
         let (builder, history) = History::attach(level.iter().fold(builder, |builder, level| builder.level(level)));
-        let mut run =
-            Run { offline: builder.offline()?, history, content, found: Checked::default(), too_many_streams: false };
+        let mut run = CheckRun {
+            offline: builder.offline()?,
+            history,
+            content,
+            found: Checked::default(),
+            too_many_streams: false,
+        };
         run.play(seconds).map(|()| run.judge(sources))
     });
     let mut seen = Seen::default();
@@ -62,7 +67,7 @@ pub fn check(template: &Template, content: &Content, sources: &Sources, seconds:
     seen
 }
 
-impl Run<'_> {
+impl CheckRun<'_> {
     /// Lets the level run by itself until it quits or is idle. Then the player goes to each trigger, and back.
     fn play(&mut self, seconds: f64) -> Result<()> {
         self.offline.mixer.keep_time_only();

@@ -5,14 +5,14 @@ pub struct Token<'a> {
     /// A string has its quotes.
     pub text: &'a str,
     pub line: u32,
-    pub block: Block,
+    pub block: BlockChange,
     /// For a bracket or a word that opens a block: how many tokens further on it is closed. Otherwise 0.
     pub span: usize,
 }
 
 /// What a token does to the blocks that locals belong to.
 #[derive(Clone, Copy)]
-pub enum Block {
+pub enum BlockChange {
     Nothing,
     Opens,
     /// `else` and `elseif` close one and open the next.
@@ -80,7 +80,7 @@ pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
         tokens.extend((!first.is_whitespace() && !text.starts_with("--")).then_some(Token {
             text,
             line,
-            block: Block::Nothing,
+            block: BlockChange::Nothing,
             span: 0,
         }));
         line += text.matches('\n').count() as u32;
@@ -108,15 +108,15 @@ fn pair_up(tokens: &mut [Token]) {
             "(" | "{" | "[" => open.push(Some(at)),
             "function" | "if" | "do" | "repeat" => {
                 open.push(Some(at));
-                tokens[at].block = Block::Opens;
+                tokens[at].block = BlockChange::Opens;
             }
-            "else" | "elseif" => tokens[at].block = Block::Divides,
+            "else" | "elseif" => tokens[at].block = BlockChange::Divides,
             ")" | "}" | "]" | "end" | "until" => {
                 if let Some(Some(first)) = open.pop() {
                     tokens[first].span = at - first;
                 }
                 if tokens[at].is_name() {
-                    tokens[at].block = Block::Closes;
+                    tokens[at].block = BlockChange::Closes;
                 }
             }
             _ => {}

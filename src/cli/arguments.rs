@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[command(name = "hark", version)]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
     #[command(flatten)]
     pub common: Common,
 }
@@ -31,9 +31,9 @@ pub struct Common {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Plays the project on the speakers, and reloads what is edited
-    Play(Play),
+    Play(PlayArguments),
     /// Lists the devices that play can use, and marks the default with *
     Devices {
         /// Writes JSON
@@ -114,7 +114,7 @@ pub enum BankCommand {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArguments {
     /// Runs this file in place of scripts/main.lua, or plays this sound, BANK.fsb#SAMPLE or module
     pub script: Option<PathBuf>,
     /// Loads this level before the script runs
@@ -135,9 +135,9 @@ pub struct Run {
 }
 
 #[derive(Args)]
-pub struct Play {
+pub struct PlayArguments {
     #[command(flatten)]
-    pub run: Run,
+    pub run: RunArguments,
     /// Plays on this device, in place of the default; hark devices lists them
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
@@ -174,7 +174,7 @@ pub struct Test {
 #[derive(Args)]
 pub struct Render {
     #[command(flatten)]
-    pub run: Run,
+    pub run: RunArguments,
     /// The file to write
     #[arg(short, long, value_name = "OUT.wav")]
     pub output: PathBuf,
@@ -225,7 +225,7 @@ impl Common {
     }
 }
 
-impl Run {
+impl RunArguments {
     pub fn builder(&self, common: &Common) -> anyhow::Result<Builder> {
         let builder = self.player.iter().fold(common.builder(), |builder, player| builder.player(player));
         let builder = self.level.iter().fold(builder, |builder, level| builder.level(level));

@@ -18,7 +18,7 @@ mod sources;
 mod test;
 mod trace_file;
 
-use arguments::{Arguments, BankCommand, Command};
+use arguments::{Arguments, BankCommand, CliCommand};
 use clap::{CommandFactory, Parser};
 use hark::LiveConsole;
 use interrupts::{catch_interrupts, interrupted};
@@ -29,24 +29,24 @@ use std::process::ExitCode;
 pub fn run() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     interrupts::end_at_interrupts();
-    let is_live = matches!(command, Command::Play(_));
+    let is_live = matches!(command, CliCommand::Play(_));
     let result = match command {
-        Command::Play(play) => play::play(&common, &play),
-        Command::Devices { json } => devices::devices(json),
-        Command::Test(test) => test::test(&common, &test),
-        Command::Check { json, seconds } => check::check(&common, seconds.get(), json),
-        Command::New { folder } => new::new(&folder),
-        Command::Import { file, output, json, placeholders } => {
+        CliCommand::Play(play) => play::play(&common, &play),
+        CliCommand::Devices { json } => devices::devices(json),
+        CliCommand::Test(test) => test::test(&common, &test),
+        CliCommand::Check { json, seconds } => check::check(&common, seconds.get(), json),
+        CliCommand::New { folder } => new::new(&folder),
+        CliCommand::Import { file, output, json, placeholders } => {
             import::import(&common, &file, &output, json, placeholders)
         }
-        Command::Types => new::write_types(&common.project),
-        Command::Render(render) => render::render(&common, &render),
-        Command::Inspect { file, json } => inspect::inspect(&common, &file, json),
-        Command::Bank(BankCommand::Build { folder, output, codec, qualities }) => {
+        CliCommand::Types => new::write_types(&common.project),
+        CliCommand::Render(render) => render::render(&common, &render),
+        CliCommand::Inspect { file, json } => inspect::inspect(&common, &file, json),
+        CliCommand::Bank(BankCommand::Build { folder, output, codec, qualities }) => {
             bank::build(&folder, &output, codec, &qualities)
         }
-        Command::Bank(BankCommand::Extract { bank, output }) => bank::extract(&bank, &output),
-        Command::Completions { shell } => completions(shell),
+        CliCommand::Bank(BankCommand::Extract { bank, output }) => bank::extract(&bank, &output),
+        CliCommand::Completions { shell } => completions(shell),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

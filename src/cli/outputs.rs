@@ -1,6 +1,6 @@
 //! Keeping what a command writes off the files that it reads.
 
-use super::arguments::{Common, Run};
+use super::arguments::{Common, RunArguments};
 use super::{audition, has_ending};
 use anyhow::{Context, ensure};
 use hark::vfs::find_child;
@@ -43,7 +43,7 @@ pub fn spare_sources(common: &Common, output: &Path) -> anyhow::Result<()> {
 /// Refuses outputs that are each other or an input. `sound` alone may replace a WAV file of the content.
 pub fn spare_inputs(
     common: &Common,
-    run: &Run,
+    run: &RunArguments,
     sound: Option<&Path>,
     other: Option<&Path>,
     replay: Option<&Path>,

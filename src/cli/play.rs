@@ -1,6 +1,6 @@
 //! `hark play`.
 
-use super::arguments::{Common, Play};
+use super::arguments::{Common, PlayArguments};
 use super::dashboard::{DashboardThread, Log};
 use super::interrupts::while_saving;
 use super::trace_file::TraceFile;
@@ -15,7 +15,7 @@ const POLL: Duration = Duration::from_millis(5);
 /// Seconds for the last fade to get through the mixer.
 const LAST_FADE: f64 = 0.03;
 
-pub fn play(common: &Common, Play { run, device, record, plain }: &Play) -> anyhow::Result<()> {
+pub fn play(common: &Common, PlayArguments { run, device, record, plain }: &PlayArguments) -> anyhow::Result<()> {
     catch_interrupts()?;
     record.as_deref().map_or(Ok(()), outputs::spare_all_but_recordings)?;
     outputs::spare_inputs(common, run, None, record.as_deref(), None)?;

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The file, or why writing it failed. None once it is finished.
-type Shared = Arc<Mutex<Option<io::Result<AtomicFile>>>>;
+type SharedFile = Arc<Mutex<Option<io::Result<AtomicFile>>>>;
 
 #[derive(Default)]
-pub struct TraceFile(Shared, PathBuf);
+pub struct TraceFile(SharedFile, PathBuf);
 
 impl TraceFile {
     /// With no `path`, nothing is recorded.
     pub fn attach(builder: Builder, path: Option<&Path>) -> anyhow::Result<(Builder, Self)> {
         let Some(path) = path else { return Ok((builder, Self::default())) };
-        let shared: Shared = Arc::new(Mutex::new(Some(Ok(AtomicFile::create(path)?))));
+        let shared: SharedFile = Arc::new(Mutex::new(Some(Ok(AtomicFile::create(path)?))));
         let theirs = shared.clone();
         let builder = builder.trace(move |record| {
             let mut state = theirs.lock().unwrap_or_else(PoisonError::into_inner);

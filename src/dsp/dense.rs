@@ -77,14 +77,14 @@ impl DenseSettings {
 }
 
 /// A ring that repeats its start after its end, so that any chunk of it is one slice.
-struct Line {
+struct DelayLine {
     ring: Box<[f32]>,
     length: usize,
     at: usize,
     delay: usize,
 }
 
-impl Line {
+impl DelayLine {
     const OVERLAP: usize = 2 * CHUNK;
 
     fn new(delay: usize) -> Self {
@@ -110,10 +110,10 @@ impl Line {
 }
 
 pub struct DenseReverb {
-    pre_delay: Line,
-    diffusers: [Line; DIFFUSERS.len()],
+    pre_delay: DelayLine,
+    diffusers: [DelayLine; DIFFUSERS.len()],
     /// Each line, and its damping filter's centre and outer taps, which include its decay.
-    lines: [(Line, f32, f32); LINES],
+    lines: [(DelayLine, f32, f32); LINES],
     /// For each channel, its gain into the network and out of it.
     gains: Vec<(f32, f32)>,
 }
@@ -128,7 +128,7 @@ impl DenseReverb {
             // The decay time holds at 1 kHz, so the filter's loss there is made good.
             let response = 1.0 - 2.0 * outer * (1.0 - (TAU * 1000.0 * SPREAD as f64 / f64::from(RATE)).cos());
             let gain = kept(length) / response / (LINES as f64).sqrt();
-            (Line::new(length), (gain * (1.0 - 2.0 * outer)) as f32, (gain * outer) as f32)
+            (DelayLine::new(length), (gain * (1.0 - 2.0 * outer)) as f32, (gain * outer) as f32)
         });
         // Each trip keeps this share of the power, so a steady input builds up to a known level.
         let power = lengths.iter().map(|&length| kept(length).powi(2)).sum::<f64>() / LINES as f64;
@@ -136,8 +136,8 @@ impl DenseReverb {
         let out = settings.wet * ((1.0 - power) / power / speakers).sqrt();
         let input = if layout == Layout::Mono { 1.0 } else { std::f32::consts::FRAC_1_SQRT_2 };
         let gains = layout.mixed().iter().map(|&s| if s == Speaker::Lfe { (0.0, 0.0) } else { (input, out as f32) });
-        let pre_delay = Line::new(CHUNK + (settings.pre_delay * f64::from(RATE)) as usize);
-        Self { pre_delay, diffusers: DIFFUSERS.map(Line::new), lines, gains: gains.collect() }
+        let pre_delay = DelayLine::new(CHUNK + (settings.pre_delay * f64::from(RATE)) as usize);
+        Self { pre_delay, diffusers: DIFFUSERS.map(DelayLine::new), lines, gains: gains.collect() }
     }
 
     pub fn process(&mut self, level: Level, input: &Block, out: &mut Block) {

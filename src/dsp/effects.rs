@@ -60,7 +60,7 @@ options! {
     }
 }
 
-enum Effect {
+enum EffectUnit {
     Filter(Box<Biquad>),
     Echo(TapReverb),
     Compressor(Compressor),
@@ -69,7 +69,7 @@ enum Effect {
 /// Effects in a row, ready to run.
 #[derive(Default)]
 pub struct Chain {
-    effects: Vec<Effect>,
+    effects: Vec<EffectUnit>,
     /// How long it can sound after its input ends.
     pub tail: Frame,
 }
@@ -86,8 +86,8 @@ impl Chain {
 
     /// Checks `effects`, and returns the memory that a chain of them needs, without building it.
     pub fn bytes(effects: &[EffectOptions], layout: Layout) -> Result<u64> {
-        let bytes = |effect: &Effect| match effect {
-            Effect::Echo(echo) => echo.bytes_a_channel() * layout.mixed().len(),
+        let bytes = |effect: &EffectUnit| match effect {
+            EffectUnit::Echo(echo) => echo.bytes_a_channel() * layout.mixed().len(),
             _ => size_of::<Biquad>(),
         };
         Ok(Self::for_channels(effects, 0)?.effects.iter().map(bytes).sum::<usize>() as u64)
@@ -111,7 +111,7 @@ impl Chain {
             let db = if has_db { within("db", rest.db.take(), None, -60.0, 24.0)? } else { 0.0 };
             // A resonance takes about 3 Q cycles to fall by 80 dB, and longer if it is boosted.
             let ring = 3.0 * q.max(1.0 / q) * 10f64.powf(db.abs() / 40.0) / hertz;
-            Ok((Effect::Filter(Box::new(Biquad::new(response, hertz, q, db))), (ring * f64::from(RATE)) as Frame))
+            Ok((EffectUnit::Filter(Box::new(Biquad::new(response, hertz, q, db))), (ring * f64::from(RATE)) as Frame))
         };
         let (effect, tail) = match kind {
             EffectKind::LowPass => filter(Response::LowPass, false)?,
@@ -129,7 +129,7 @@ impl Chain {
                     rest.feedback.take().map(|feedback| Gain::nearest(feedback.get() / tap.gain.get().max(1e-9)));
                 let settings = TapSettings::new(&[tap], feedback, None)?;
                 let tail = settings.tail();
-                (Effect::Echo(TapReverb::new(settings, channels)), tail)
+                (EffectUnit::Echo(TapReverb::new(settings, channels)), tail)
             }
             EffectKind::Compressor => {
                 let follow = |time: Option<Seconds>, default: f64| {
@@ -146,7 +146,7 @@ impl Chain {
                     peak: 0.0,
                     level: 0.0,
                 };
-                (Effect::Compressor(compressor), 0)
+                (EffectUnit::Compressor(compressor), 0)
             }
         };
         let left = serde_json::to_value(rest).unwrap_or_default();
@@ -166,12 +166,12 @@ impl Chain {
     pub fn process(&mut self, block: &mut Block, spare: &mut Block) {
         for effect in &mut self.effects {
             match effect {
-                Effect::Filter(filter) => filter.process(block),
-                Effect::Echo(echo) => {
+                EffectUnit::Filter(filter) => filter.process(block),
+                EffectUnit::Echo(echo) => {
                     spare.planes_mut().copy_from_slice(block.planes());
                     echo.process(spare, block);
                 }
-                Effect::Compressor(compressor) => compressor.process(block),
+                EffectUnit::Compressor(compressor) => compressor.process(block),
             }
             block.clip(super::overload::HEADROOM);
         }
@@ -180,7 +180,7 @@ impl Chain {
     /// Called in place of `process` for a tick in which the bus is silent.
     pub fn rest(&mut self) {
         for effect in &mut self.effects {
-            if let Effect::Compressor(compressor) = effect {
+            if let EffectUnit::Compressor(compressor) = effect {
                 compressor.peak = super::reverb::flush(compressor.peak * (1.0 - compressor.release).powi(TICK as i32));
                 compressor.level = compressor.peak;
             }

@@ -1,6 +1,6 @@
 //! Reading sample data that is held in memory.
 
-use super::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
+use super::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, ImaChannel, TOGETHER};
 use crate::base::{Sample, SampleData};
 
 /// Fills `out` with one channel of `sample` from `frame` on, whatever form it is held in.
@@ -13,7 +13,7 @@ pub fn copy_frames(sample: &Sample, channel: usize, frame: usize, mut out: &mut 
             out.iter_mut().zip(frames).for_each(|(out, frame)| *out = i16::from(frame[channel] as i8) << 8);
         }
         SampleData::Ima(bytes, layout) => {
-            let (lane, block_bytes) = (Lane { layout: *layout, channel, channels }, FSB_BLOCK_BYTES * channels);
+            let (lane, block_bytes) = (ImaChannel { layout: *layout, channel, channels }, FSB_BLOCK_BYTES * channels);
             let mut groups = bytes[frame / FSB_BLOCK_FRAMES * block_bytes..].chunks(TOGETHER * block_bytes);
             let (mut skip, mut decoded) = (frame % FSB_BLOCK_FRAMES, [[0; FSB_BLOCK_FRAMES]; TOGETHER]);
             while let Some(blocks) = groups.next().filter(|_| !out.is_empty()) {

@@ -1,6 +1,6 @@
 //! IMA ADPCM: four bits a sample, in blocks that each start afresh.
 
-use super::ima_blocks::Blocks;
+use super::ima_blocks::BlockLanes;
 use crate::base::ImaLayout;
 
 /// An FSB block has 64 frames: its header's, and 63 of its 64 codes. A WAV block uses every code.
@@ -43,12 +43,12 @@ static MOVES: [[i32; 16]; 128] = {
 };
 
 #[derive(Clone, Copy)]
-struct State {
+struct ImaState {
     sample: i16,
     step: u8,
 }
 
-impl State {
+impl ImaState {
     #[inline(always)]
     fn after(self, code: u8) -> Self {
         let entry = MOVES[usize::from(self.step & 127)][usize::from(code & 15)];
@@ -58,13 +58,13 @@ impl State {
 
 /// Where one channel's bytes lie in a block.
 #[derive(Clone, Copy)]
-pub struct Lane {
+pub struct ImaChannel {
     pub layout: ImaLayout,
     pub channel: usize,
     pub channels: usize,
 }
 
-impl Lane {
+impl ImaChannel {
     /// The offsets of the first sample and of its step.
     #[inline(always)]
     fn header(self) -> (usize, usize) {
@@ -82,16 +82,19 @@ impl Lane {
     }
 
     #[inline(always)]
-    fn first(self, block: &[u8]) -> State {
+    fn first(self, block: &[u8]) -> ImaState {
         let (sample, step) = self.header();
-        State { sample: i16::from_le_bytes([block[sample], block[sample + 1]]), step: block[step].min(LAST_STEP as u8) }
+        ImaState {
+            sample: i16::from_le_bytes([block[sample], block[sample + 1]]),
+            step: block[step].min(LAST_STEP as u8),
+        }
     }
 
     /// Decodes up to [`TOGETHER`] FSB blocks side by side.
     pub fn decode_together(self, blocks: &[u8], out: &mut [[i16; FSB_BLOCK_FRAMES]; TOGETHER]) {
-        let mut gathered = Blocks::default();
+        let mut gathered = BlockLanes::default();
         for (index, block) in blocks.chunks_exact(FSB_BLOCK_BYTES * self.channels).take(TOGETHER).enumerate() {
-            State { sample: gathered.samples[index], step: gathered.steps[index] } = self.first(block);
+            ImaState { sample: gathered.samples[index], step: gathered.steps[index] } = self.first(block);
             let codes = &mut gathered.codes[index];
             match (self.channels, self.layout) {
                 (1, _) => codes.copy_from_slice(&block[4..]),
@@ -130,7 +133,7 @@ impl Lane {
         let typical = samples.iter().zip(rest).take(4).map(change).max().unwrap_or(0);
         let guess = STEPS.partition_point(|&step| step < typical) as i32;
         let tries = [-12, -6, 0, 12].map(|offset| (guess + offset).clamp(0, LAST_STEP) as u8);
-        let tries = tries.map(|step| (choose_codes(State { sample: first, step }, rest), step));
+        let tries = tries.map(|step| (choose_codes(ImaState { sample: first, step }, rest), step));
         let Some(((_, codes), step)) = tries.into_iter().min() else { return };
 
         let (sample_at, step_at) = self.header();
@@ -143,7 +146,7 @@ impl Lane {
 }
 
 /// The nearest code for each sample in turn, and their squared error.
-fn choose_codes(mut state: State, samples: &[i16]) -> (u64, [u8; FSB_BLOCK_FRAMES]) {
+fn choose_codes(mut state: ImaState, samples: &[i16]) -> (u64, [u8; FSB_BLOCK_FRAMES]) {
     let (mut error, mut codes) = (0, [0; FSB_BLOCK_FRAMES]);
     for (&sample, code) in samples.iter().zip(&mut codes) {
         let change = i32::from(sample) - i32::from(state.sample);

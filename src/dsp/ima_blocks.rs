@@ -17,13 +17,13 @@ const BIAS: u16 = 0x8000;
 
 /// One channel's first sample, first step and codes, for each block.
 #[derive(Default)]
-pub struct Blocks {
+pub struct BlockLanes {
     pub samples: [i16; TOGETHER],
     pub steps: [u8; TOGETHER],
     pub codes: [[u8; FRAMES / 2]; TOGETHER],
 }
 
-impl Blocks {
+impl BlockLanes {
     pub fn decode(&self, level: Level, out: &mut [[i16; FRAMES]; TOGETHER]) {
         dispatch!(level, simd => self.kernel(simd, out));
     }
@@ -102,7 +102,7 @@ fn weave<S: Simd, V: SimdBase<S>>(simd: S, from: &[V::Element], to: &mut [V::Ele
 mod tests {
     use super::*;
     use crate::base::ImaLayout;
-    use crate::dsp::ima::Lane;
+    use crate::dsp::ima::ImaChannel;
 
     #[test]
     fn it_equals_the_plain_decoder_on_any_codes() {
@@ -110,7 +110,7 @@ mod tests {
         for round in 0..200 {
             // Some masks keep the steps small, and others drive the samples into their limits.
             let mask = [0xFF, 0xBB, 0x77, 0xB7][round % 4];
-            let blocks = Blocks {
+            let blocks = BlockLanes {
                 samples: std::array::from_fn(|_| random.i16(..)),
                 steps: std::array::from_fn(|_| random.u8(..=LAST_STEP as u8)),
                 codes: std::array::from_fn(|_| std::array::from_fn(|_| random.u8(..) & mask)),
@@ -118,7 +118,7 @@ mod tests {
             let mut expected = [[0; FRAMES]; TOGETHER];
             for (index, out) in expected.iter_mut().enumerate() {
                 let block = [&blocks.samples[index].to_le_bytes()[..], &[blocks.steps[index], 0], &blocks.codes[index]];
-                Lane { layout: ImaLayout::Words, channel: 0, channels: 1 }.decode(&block.concat(), out);
+                ImaChannel { layout: ImaLayout::Words, channel: 0, channels: 1 }.decode(&block.concat(), out);
             }
             for level in [Level::new(), Level::baseline()] {
                 let mut out = [[0; FRAMES]; TOGETHER];

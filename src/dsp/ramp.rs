@@ -11,9 +11,9 @@ pub(super) trait Sink<S: Simd> {
 }
 
 /// Overwrites a signal, at a gain.
-pub(super) struct Store<'a>(pub &'a mut [f32], pub f32);
+pub(super) struct StoreSink<'a>(pub &'a mut [f32], pub f32);
 
-impl<S: Simd> Sink<S> for Store<'_> {
+impl<S: Simd> Sink<S> for StoreSink<'_> {
     #[inline(always)]
     fn put(&mut self, group: usize, frames: f32x16<S>) {
         self.0.as_chunks_mut().0[group] = (frames * self.1).into();
@@ -28,7 +28,7 @@ pub struct Feed<'a> {
 }
 
 /// Adds frames to a [`Feed`], at its moving gain. A pair of sinks is a sink too, and both get the frames.
-pub(super) struct Ramp<'a, S: Simd> {
+pub(super) struct RampSink<'a, S: Simd> {
     out: &'a mut [f32],
     /// The gains of the last group. Counting back from there makes the last frame's exact.
     last: f32x16<S>,
@@ -47,7 +47,7 @@ const COUNTDOWN: [f32; 32] = {
     counts
 };
 
-impl<'a, S: Simd> Ramp<'a, S> {
+impl<'a, S: Simd> RampSink<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, Feed { out, from, to }: Feed<'a>, gain: f32) -> Self {
         let (back, groups) = ((from - to) * (gain / out.len() as f32), out.len().div_ceil(LANES));
@@ -57,7 +57,7 @@ impl<'a, S: Simd> Ramp<'a, S> {
     }
 }
 
-impl<S: Simd> Sink<S> for Ramp<'_, S> {
+impl<S: Simd> Sink<S> for RampSink<'_, S> {
     #[inline(always)]
     fn put(&mut self, group: usize, frames: f32x16<S>) {
         let out = &mut self.out.as_chunks_mut::<LANES>().0[group];
@@ -79,7 +79,7 @@ impl<S: Simd, A: Sink<S>, B: Sink<S>> Sink<S> for (A, B) {
 #[inline]
 pub fn add(level: Level, source: &[f32], feed: Feed) {
     dispatch!(level, simd => {
-        let (mut ramp, (groups, rest)) = (Ramp::new(simd, feed, 1.0), source.as_chunks::<LANES>());
+        let (mut ramp, (groups, rest)) = (RampSink::new(simd, feed, 1.0), source.as_chunks::<LANES>());
         for (group, frames) in groups.iter().enumerate() {
             ramp.put(group, f32x16::from_slice(simd, frames));
         }

@@ -1,6 +1,6 @@
 //! The resampling kernel: for each output frame, a dot product of 16-bit samples and 16-bit taps.
 
-use super::ramp::{Ramp, Sink, Store};
+use super::ramp::{RampSink, Sink, StoreSink};
 use super::{Feed, Filter, LANES};
 use crate::base::{Cursor, Step};
 use fearless_simd::{Level, Simd, dispatch, f32x16, i16x8, i32x4, i32x16, prelude::*};
@@ -63,10 +63,12 @@ impl Run<'_> {
 pub fn resample(level: Level, run: Run, output: Output) {
     let gain = if run.is_plain() { run.scale } else { run.scale * Filter::GAIN };
     match output {
-        Output::Signal(out) => dispatch!(level, simd => kernel(simd, run, out.len(), Store(out, gain))),
-        Output::One(feed) => dispatch!(level, simd => kernel(simd, run, feed.out.len(), Ramp::new(simd, feed, gain))),
+        Output::Signal(out) => dispatch!(level, simd => kernel(simd, run, out.len(), StoreSink(out, gain))),
+        Output::One(feed) => {
+            dispatch!(level, simd => kernel(simd, run, feed.out.len(), RampSink::new(simd, feed, gain)))
+        }
         Output::Two(a, b) => {
-            dispatch!(level, simd => kernel(simd, run, a.out.len(), (Ramp::new(simd, a, gain), Ramp::new(simd, b, gain))))
+            dispatch!(level, simd => kernel(simd, run, a.out.len(), (RampSink::new(simd, a, gain), RampSink::new(simd, b, gain))))
         }
     }
 }

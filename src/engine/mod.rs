@@ -22,7 +22,7 @@ pub(crate) use tick::Notice;
 use crate::base::{ActorId, Frame, Result, Settings, Trace, to_seconds};
 use crate::cache::Cache;
 use crate::lifecycle::{Caller, Owner};
-use crate::mixer::Link;
+use crate::mixer::MixerLink;
 use crate::music::Deck;
 use crate::voices::TickContext;
 use crate::world::{LOCAL_PLAYER, World};
@@ -110,7 +110,7 @@ impl Engine {
         &mut self.playback.context.trace
     }
 
-    pub(crate) fn link(&self) -> &Link {
+    pub(crate) fn link(&self) -> &MixerLink {
         &self.playback.context.link
     }
 

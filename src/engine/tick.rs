@@ -8,7 +8,7 @@ use crate::world::Crossing;
 
 /// What scripts hear about at the start of a tick.
 pub(crate) enum Notice {
-    Voice(voices::Notice),
+    Voice(voices::VoiceNotice),
     Subtitle { text: std::sync::Arc<str>, speaker: Option<ActorId>, voice: VoiceId },
 }
 
@@ -34,7 +34,7 @@ impl Engine {
         self.pump();
         let mut notices = self.dialog.take_subtitles();
         for notice in std::mem::take(&mut self.playback.voices.notices) {
-            if let voices::Notice::Ended(voice, _) = notice {
+            if let voices::VoiceNotice::Ended(voice, _) = notice {
                 self.expire_loop_of(voice);
             }
             notices.push(Notice::Voice(notice));

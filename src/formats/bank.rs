@@ -4,7 +4,7 @@ use super::{Catalog, Codec, Decoder, FileKind, SoundInfo, decoder::guarded};
 use crate::base::{Charge, Envelope, Error, Quantiser, Result, Sample, SampleData};
 use crate::dsp::copy_frames;
 use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::io::SeekFrom;
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct Coded {
 
 impl Coded {
     /// Reads `length` bytes from `offset` on.
-    pub fn read(reader: &mut dyn Reader, offset: u64, length: u64, charge: Arc<Charge>) -> Result<Self> {
+    pub fn read(reader: &mut dyn ReadSeek, offset: u64, length: u64, charge: Arc<Charge>) -> Result<Self> {
         let mut bytes = vec![0; length as usize];
         reader.seek(SeekFrom::Start(offset))?;
         guarded(|| Ok(reader.read_exact(&mut bytes)?))?;
@@ -53,7 +53,7 @@ impl Bank {
     }
 
     /// `open` gives a reader of the file.
-    pub fn load(open: impl Fn() -> Box<dyn Reader>, catalog: &Catalog, charge: &Arc<Charge>) -> Result<Self> {
+    pub fn load(open: impl Fn() -> Box<dyn ReadSeek>, catalog: &Catalog, charge: &Arc<Charge>) -> Result<Self> {
         let (mut sounds, mut warnings) = (Vec::<Stored>::with_capacity(catalog.sounds.len()), Vec::new());
         for (index, sound) in catalog.sounds.iter().enumerate() {
             let stored = match (sound.fault(), sounds.last()) {
@@ -87,7 +87,7 @@ fn stored_bytes(kind: FileKind, sound: &SoundInfo) -> u64 {
 }
 
 fn store(
-    mut reader: Box<dyn Reader>,
+    mut reader: Box<dyn ReadSeek>,
     kind: FileKind,
     sound: &SoundInfo,
     charge: &Arc<Charge>,

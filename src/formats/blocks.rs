@@ -2,8 +2,8 @@
 
 use super::{Codec, SoundInfo, decoder::Packets, fsb::fadpcm, packet_decoder::PacketDecoder};
 use crate::base::{ImaLayout, Result, Sample, bail, ensure};
-use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, TOGETHER};
-use crate::vfs::Reader;
+use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, ImaChannel, TOGETHER};
+use crate::vfs::ReadSeek;
 use std::io::SeekFrom;
 use symphonia::core::codecs::audio::well_known::{
     CODEC_ID_ADPCM_IMA_QT, CODEC_ID_ADPCM_MS, CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW,
@@ -46,7 +46,7 @@ impl Geometry {
 }
 
 pub struct Blocks {
-    reader: Box<dyn Reader>,
+    reader: Box<dyn ReadSeek>,
     sound: SoundInfo,
     geometry: Geometry,
     /// For the codecs that symphonia decodes.
@@ -56,7 +56,7 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Self> {
+    pub fn new(reader: Box<dyn ReadSeek>, sound: &SoundInfo) -> Result<Self> {
         let geometry = Geometry::of(sound)?;
         let codec = match sound.codec {
             Codec::MuLaw => Some(CODEC_ID_PCM_MULAW),
@@ -85,7 +85,7 @@ impl Blocks {
             let start = out.len();
             out.resize(start + blocks.len() / bytes * frames * channels, 0.0);
             for channel in 0..channels {
-                let lane = Lane { layout, channel, channels };
+                let lane = ImaChannel { layout, channel, channels };
                 let plane = if is_fsb {
                     lane.decode_together(blocks, &mut together);
                     together.as_flattened()

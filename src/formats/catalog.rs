@@ -5,7 +5,7 @@ use super::{Bank, Codec, decoder::guarded, module, scanner::Scanner};
 use crate::base::{
     Error, LoopRange, MAX_CHANNELS, Map, RATE, Result, Timeline, bail, byte_size, ensure, fold, suggest, words,
 };
-use crate::vfs::{Reader, Stamp};
+use crate::vfs::{ReadSeek, Stamp};
 use std::ops::{Range, RangeInclusive};
 
 const RATES: RangeInclusive<u32> = 100..=384_000;
@@ -169,13 +169,13 @@ pub struct Catalog {
 
 impl Catalog {
     /// Tells the format from the file's first bytes, whatever its name.
-    pub fn read(reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
+    pub fn read(reader: Box<dyn ReadSeek>, bytes: u64) -> Result<Self> {
         ensure!(bytes > 0, "the file is empty");
         ensure!(bytes <= MAX_FILE_BYTES, "it is larger than the limit of {}", byte_size(MAX_FILE_BYTES));
         guarded(|| Self::parse(reader, bytes))
     }
 
-    fn parse(reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
+    fn parse(reader: Box<dyn ReadSeek>, bytes: u64) -> Result<Self> {
         let Listing { kind, version, sounds, aliases, warning } = recognise::read(&mut Scanner::new(reader), bytes)?;
         sounds.iter().try_for_each(SoundInfo::check)?;
         if let Some(fault) = sounds.first().and_then(SoundInfo::fault)

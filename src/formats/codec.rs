@@ -1,6 +1,6 @@
 //! The codecs that Hark decodes.
 
-use super::{FlacInfo, MpegForm, Section, SoundPart};
+use super::{FlacInfo, ModuleSection, MpegForm, SoundPart};
 use crate::base::ImaLayout;
 use std::sync::Arc;
 
@@ -71,7 +71,7 @@ pub enum Codec {
     /// A bank's sample that cannot be read, and why.
     Unreadable(Arc<str>),
     /// The whole file, played from one of its orders.
-    Module(Section),
+    Module(ModuleSection),
 }
 
 impl Codec {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// A place between two packets.
 #[derive(Clone, Copy)]
-pub struct Mark<Cursor> {
+pub struct SeekPoint<Cursor> {
     /// What the source needs to go on from here.
     pub cursor: Cursor,
     /// Negative in an encoder's lead-in, which is not played.
@@ -17,7 +17,7 @@ pub trait PacketSource: Send {
     type Cursor: Copy + Send;
 
     /// Reads the packet at `mark` without decoding it, and moves `mark` past it. False at the end.
-    fn step(&mut self, mark: &mut Mark<Self::Cursor>) -> Result<bool>;
+    fn step(&mut self, mark: &mut SeekPoint<Self::Cursor>) -> Result<bool>;
     /// Decodes the packet that was read last into the empty `out`.
     fn decode(&mut self, out: &mut Vec<f32>) -> Result<()>;
     /// Forgets the packets that have been decoded.
@@ -25,7 +25,7 @@ pub trait PacketSource: Send {
     /// How many frames must be decoded after a reset before they are right.
     fn pre_roll(&self) -> u64;
     /// A mark at `frame` or a little before it, if the file's own numbering can give one.
-    fn look_up(&mut self, _frame: i64) -> Result<Option<Mark<Self::Cursor>>> {
+    fn look_up(&mut self, _frame: i64) -> Result<Option<SeekPoint<Self::Cursor>>> {
         Ok(None)
     }
 }
@@ -33,14 +33,14 @@ pub trait PacketSource: Send {
 pub struct Counted<Source: PacketSource> {
     source: Source,
     channels: usize,
-    first: Mark<Source::Cursor>,
-    at: Mark<Source::Cursor>,
+    first: SeekPoint<Source::Cursor>,
+    at: SeekPoint<Source::Cursor>,
     /// Where the last seek went, which is where a loop will go again.
-    last_seek: Mark<Source::Cursor>,
+    last_seek: SeekPoint<Source::Cursor>,
 }
 
 impl<Source: PacketSource> Counted<Source> {
-    pub fn new(source: Source, first: Mark<Source::Cursor>, channels: usize) -> Self {
+    pub fn new(source: Source, first: SeekPoint<Source::Cursor>, channels: usize) -> Self {
         Self { source, channels, first, at: first, last_seek: first }
     }
 }
@@ -80,8 +80,8 @@ impl<Source: PacketSource> Packets for Counted<Source> {
 pub fn bisect<Cursor>(
     mut bytes: Range<u64>,
     frame: i64,
-    mut mark_after: impl FnMut(u64) -> Result<Option<Mark<Cursor>>>,
-) -> Result<Option<Mark<Cursor>>> {
+    mut mark_after: impl FnMut(u64) -> Result<Option<SeekPoint<Cursor>>>,
+) -> Result<Option<SeekPoint<Cursor>>> {
     const NEAR_BYTES: u64 = 16 << 10;
     let mut found = None;
     while bytes.end - bytes.start > NEAR_BYTES {

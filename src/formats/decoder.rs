@@ -2,7 +2,7 @@
 
 use super::{Codec, SoundInfo, blocks::Blocks, flac, fsb, mpeg, ogg, parts::PartPackets};
 use crate::base::{Error, Result, bail, ensure};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A lossy codec may give this many frames fewer than its header says. They are silent.
@@ -65,7 +65,7 @@ pub struct Decoder {
 
 impl Decoder {
     /// `reader` is the whole file.
-    pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Self> {
+    pub fn new(reader: Box<dyn ReadSeek>, sound: &SoundInfo) -> Result<Self> {
         let packets = guarded(|| -> Result<Box<dyn Packets>> {
             Ok(match &sound.codec {
                 Codec::Ogg { has_true_stamps, .. } => Box::new(ogg::open(reader, sound, *has_true_stamps)?),

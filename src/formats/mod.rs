@@ -38,7 +38,7 @@ pub use catalog::{Catalog, FileKind, Marker, SoundInfo};
 pub use codec::Codec;
 pub use decoder::{Decoder, SampleFlaw};
 pub use flac::FlacInfo;
-pub use module::{EmbeddedFile, Package, Section};
+pub use module::{EmbeddedFile, ModuleSection, Package};
 pub use mpeg::MpegForm;
 pub use parts::SoundPart;
 pub use sound_file::SoundFile;

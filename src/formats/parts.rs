@@ -2,10 +2,10 @@
 //! that are not in a standard layout.
 
 use super::decoder::Packets;
-use super::speakers::{self, Route};
+use super::speakers::{self, ChannelShare};
 use super::{Codec, Decoder, SampleFlaw, SoundInfo};
 use crate::base::{Result, Speaker, bail, ensure};
-use crate::vfs::{self, Reader};
+use crate::vfs::{self, ReadSeek};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -63,7 +63,7 @@ pub fn join(mut parts: Vec<SoundPart>, warning: &mut Option<String>) -> Result<S
 struct OpenPart {
     index: usize,
     decoder: Decoder,
-    routes: Vec<Route>,
+    routes: Vec<ChannelShare>,
 }
 
 pub struct PartPackets {
@@ -78,7 +78,7 @@ pub struct PartPackets {
 }
 
 impl PartPackets {
-    pub fn new(reader: Box<dyn Reader>, sound: &SoundInfo, parts: Arc<[SoundPart]>) -> Self {
+    pub fn new(reader: Box<dyn ReadSeek>, sound: &SoundInfo, parts: Arc<[SoundPart]>) -> Self {
         let file = SharedReader { reader: Arc::new(Mutex::new(reader)), at: 0, length: sound.data.end };
         let add = |end: &mut u64, part: &SoundPart| {
             *end += part.sound.frames;
@@ -131,7 +131,7 @@ impl Packets for PartPackets {
 /// Lends the file to one part's decoder after another.
 #[derive(Clone)]
 struct SharedReader {
-    reader: Arc<Mutex<Box<dyn Reader>>>,
+    reader: Arc<Mutex<Box<dyn ReadSeek>>>,
     at: u64,
     length: u64,
 }

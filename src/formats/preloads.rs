@@ -64,7 +64,7 @@ impl Preloads {
 
     /// As [`Preloads::read`], from XML that has been parsed. `file` is its name in messages.
     pub fn from_root(root: &Element, file: &str, platform: &str) -> Result<Self> {
-        let mut reader = Reader { file: file.into(), platform, preloads: Self::default() };
+        let mut reader = PreloadsReader { file: file.into(), platform, preloads: Self::default() };
         if !root.is("PreloadData") {
             return Err(reader.problem(root, format!("expected <PreloadData>, found <{}>", root.name)));
         }
@@ -78,13 +78,13 @@ impl Preloads {
     }
 }
 
-struct Reader<'a> {
+struct PreloadsReader<'a> {
     file: Arc<str>,
     platform: &'a str,
     preloads: Preloads,
 }
 
-impl Reader<'_> {
+impl PreloadsReader<'_> {
     fn sections(&mut self, parent: &Element) {
         for section in &parent.children {
             if section.is("Platform") {

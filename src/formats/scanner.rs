@@ -1,7 +1,7 @@
 //! Looking at a file's bytes by their offsets, through a buffer.
 
 use crate::base::{Result, ensure};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::io::{Read, SeekFrom};
 use std::ops::Range;
 
@@ -14,19 +14,19 @@ const TRUSTED_SAMPLES: u64 = 32;
 
 /// Moving forward never reads a byte twice, which matters in a deflated pak.
 pub struct Scanner {
-    reader: Box<dyn Reader>,
+    reader: Box<dyn ReadSeek>,
     buffer: Vec<u8>,
     /// The offset of the buffer's first byte.
     start: u64,
 }
 
 impl Scanner {
-    pub fn new(reader: Box<dyn Reader>) -> Self {
+    pub fn new(reader: Box<dyn ReadSeek>) -> Self {
         Self { reader, buffer: Vec::new(), start: 0 }
     }
 
     /// The file itself, at `offset`.
-    pub fn reader_at(&mut self, offset: u64) -> Result<&mut dyn Reader> {
+    pub fn reader_at(&mut self, offset: u64) -> Result<&mut dyn ReadSeek> {
         self.reader.seek(SeekFrom::Start(offset))?;
         Ok(&mut self.reader)
     }

@@ -45,7 +45,7 @@ pub fn stored_order(channels: usize) -> &'static [usize] {
 
 /// One stored channel's share of one played channel.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Route {
+pub struct ChannelShare {
     pub from: usize,
     pub to: usize,
     pub gain: f32,
@@ -58,13 +58,13 @@ pub fn channels_for(speakers: &[Speaker]) -> usize {
 }
 
 /// How `speakers` reach the standard layout of `channels`, which [`channels_for`] gave for them or for more.
-pub fn routes(speakers: &[Speaker], channels: usize) -> Vec<Route> {
+pub fn routes(speakers: &[Speaker], channels: usize) -> Vec<ChannelShare> {
     let mut routes = Vec::new();
     for (from, &speaker) in speakers.iter().enumerate() {
         match place(speaker, speakers, channels) {
-            Some(to) => routes.push(Route { from, to, gain: 1.0 }),
+            Some(to) => routes.push(ChannelShare { from, to, gain: 1.0 }),
             // Only 7.1 is chosen while it lacks a speaker, the rear centre.
-            None => routes.extend([4, 5].map(|to| Route { from, to, gain: FRAC_1_SQRT_2 })),
+            None => routes.extend([4, 5].map(|to| ChannelShare { from, to, gain: FRAC_1_SQRT_2 })),
         }
     }
     routes

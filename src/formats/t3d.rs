@@ -5,7 +5,7 @@ use crate::base::{Error, Map, Place, Result};
 use crate::vfs::File;
 
 /// An actor. A file leaves out whatever has its class's default, down to single parts of a vector.
-pub struct Actor {
+pub struct T3dActor {
     /// Without its package.
     pub class: String,
     /// Its own, or else its class with a number.
@@ -17,9 +17,9 @@ pub struct Actor {
 }
 
 /// The actors of a file.
-pub fn read(file: &File) -> Result<Vec<Actor>> {
+pub fn read(file: &File) -> Result<Vec<T3dActor>> {
     let text = file.text()?;
-    let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<Actor>, false);
+    let (mut actors, mut open, mut is_t3d) = (Vec::new(), None::<T3dActor>, false);
     // Brushes and other objects inside an actor have lines of their own.
     let mut depth = 0u32;
     let (mut open_map, mut parts) = (None, 0);
@@ -46,7 +46,7 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
                 let class = field("class").and_then(|class| class.rsplit('.').next());
                 let class = class.ok_or_else(|| Error::new("the actor has no Class=").at(place.clone()))?.to_string();
                 let name = field("name").map_or_else(|| format!("{class}{}", actors.len()), String::from);
-                (open, depth) = (Some(Actor { class, name, place, properties: Map::default() }), 0);
+                (open, depth) = (Some(T3dActor { class, name, place, properties: Map::default() }), 0);
             }
             None if (begins || ends) && noun.eq_ignore_ascii_case("map") => open_map = begins.then_some(number),
             Some(_) if ends && is_actor => actors.extend(open.take()),
@@ -69,7 +69,7 @@ pub fn read(file: &File) -> Result<Vec<Actor>> {
     }
 }
 
-impl Actor {
+impl T3dActor {
     /// A value without its quotes. `key` is in lower case. `None`, as Unreal writes no value, counts as absent.
     pub fn text(&self, key: &str) -> Option<&str> {
         // The first slot of an array may have no index.

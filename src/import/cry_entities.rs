@@ -1,11 +1,11 @@
 //! CryEngine's audio entities and triggers, as the nodes of one graph that all the others share.
 
 use super::cry_graphs::{End, connect};
-use super::cry_scene::{Entity, Scene, cuboid};
+use super::cry_scene::{CryScene, Entity, cuboid};
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
 use super::names::{clip, nonblank};
-use super::script::Script;
+use super::script::LevelScript;
 use crate::base::{Map, Result, fold};
 use glam::DVec3;
 
@@ -20,7 +20,7 @@ pub struct Entities {
     pub nodes: Map<usize, Placed>,
 }
 
-pub fn import(scene: &mut Scene, script: &mut Script) -> Result<Entities> {
+pub fn import(scene: &mut CryScene, script: &mut LevelScript) -> Result<Entities> {
     let mut entities = Entities { graph: Graph::new(GRAPH.into()), nodes: Map::default() };
     if let Some(start) = scene.entities.iter().find(|entity| entity.class.eq_ignore_ascii_case("SpawnPoint")) {
         script.place_player(start.place.translation, start.place.matrix3.y_axis.normalize_or(DVec3::Y));
@@ -67,7 +67,7 @@ pub fn import(scene: &mut Scene, script: &mut Script) -> Result<Entities> {
 }
 
 /// A node's type and inputs, if the entity has to do with audio.
-fn convert(scene: &mut Scene, index: usize, script: &mut Script) -> Result<Option<(&'static str, Lua)>> {
+fn convert(scene: &mut CryScene, index: usize, script: &mut LevelScript) -> Result<Option<(&'static str, Lua)>> {
     let entity @ Entity { properties: given, class, .. } = &scene.entities[index];
     let (given, class, units) = (*given, fold(class), script.target.units_per_meter);
     let areas = (!entity.areas.is_empty()).then(|| Lua::list(entity.areas.clone()));
@@ -76,7 +76,7 @@ fn convert(scene: &mut Scene, index: usize, script: &mut Script) -> Result<Optio
         ["soundName", "audioTriggerPlayTriggerName", "audioTriggerPlayTrigger"].map(|key| entity.text(key)).concat();
     let enabled = script.flag(given, "bEnabled", true)?;
     // An old class and its successor spell a property differently.
-    let number = |script: &Script, keys: [&str; 2], default| {
+    let number = |script: &LevelScript, keys: [&str; 2], default| {
         script.number(given, keys[0], script.number(given, keys[1], default)?).map(|number| number.max(0.0))
     };
     let is_random = class == "randomsoundvolume" || script.flag(given, "bPlayRandom", false)?;

@@ -1,11 +1,11 @@
 //! CryEngine's flow graphs.
 
 use super::cry_entities::{self, Entities};
-use super::cry_scene::Scene;
+use super::cry_scene::CryScene;
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
-use super::names::{Names, clip};
-use super::script::{Part, Script};
+use super::names::{UniqueNames, clip};
+use super::script::{LevelScript, ScriptPart};
 use crate::base::{Map, Result, fold};
 use crate::formats::xml::Element;
 use crate::script::Data;
@@ -40,10 +40,10 @@ const PORTS: [(&str, &[&str]); 14] = [
 ];
 
 /// A node's name, and its type's.
-type Known = (String, String);
+type KnownNode = (String, String);
 
-pub fn import(scene: &mut Scene, entities: Entities, script: &mut Script) -> Result<()> {
-    let (mut names, mut statements, mut is_shared) = (Names::default(), Vec::new(), false);
+pub fn import(scene: &mut CryScene, entities: Entities, script: &mut LevelScript) -> Result<()> {
+    let (mut names, mut statements, mut is_shared) = (UniqueNames::default(), Vec::new(), false);
     names.take(cry_entities::GRAPH);
     for (element, holder) in scene.graphs.clone() {
         let mut graph = Graph::new(names.take(holder.map_or("main", |holder| scene.entities[holder].name)));
@@ -59,9 +59,9 @@ pub fn import(scene: &mut Scene, entities: Entities, script: &mut Script) -> Res
     }
     if !entities.graph.is_empty() {
         let local = if is_shared { format!("local {} = ", cry_entities::GRAPH) } else { String::new() };
-        script.add(Part::Graphs, local + &entities.graph.write(None));
+        script.add(ScriptPart::Graphs, local + &entities.graph.write(None));
     }
-    statements.into_iter().for_each(|text| script.add(Part::Graphs, text));
+    statements.into_iter().for_each(|text| script.add(ScriptPart::Graphs, text));
     Ok(())
 }
 
@@ -71,10 +71,10 @@ fn fill(
     element: &Element,
     holder: Option<usize>,
     entities: &Entities,
-    scene: &mut Scene,
-    script: &mut Script,
+    scene: &mut CryScene,
+    script: &mut LevelScript,
 ) -> Result<bool> {
-    let (mut known, mut shares) = (Map::<&str, Known>::default(), false);
+    let (mut known, mut shares) = (Map::<&str, KnownNode>::default(), false);
     for given in element.within("Nodes", "Node") {
         let (id, class) = (given.attribute("Id").unwrap_or(""), given.attribute("Class").unwrap_or(""));
         let entity = scene
@@ -131,7 +131,7 @@ pub struct End<'a> {
 }
 
 /// An edge that is disabled, or that needs a port which Hark lacks, becomes a comment.
-pub fn connect(graph: &mut Graph, from: End, to: End, edge: &Element, script: &mut Script) -> Result<()> {
+pub fn connect(graph: &mut Graph, from: End, to: End, edge: &Element, script: &mut LevelScript) -> Result<()> {
     let resolve = |End { kind, port, .. }, is_input: bool| {
         let Some((_, ports)) = script.target.types.get(&*fold(kind)).filter(|_| kind != "StandIn") else {
             return Some(port.to_string());
@@ -160,8 +160,8 @@ fn convert(
     given: &Element,
     class: &str,
     entity: Option<usize>,
-    scene: &mut Scene,
-    script: &mut Script,
+    scene: &mut CryScene,
+    script: &mut LevelScript,
 ) -> Result<(String, Lua)> {
     let (inputs, folded) = (given.all("Inputs").next(), fold(class));
     let wanted = CLASSES.iter().find(|alias| alias.0 == folded).map_or(folded.clone(), |alias| fold(alias.1));

@@ -2,8 +2,8 @@
 //! is the level as it is edited, and a `level.pak` is the level as it is exported to the game.
 
 use super::names::clip;
-use super::script::Script;
-use super::{cry_entities, cry_graphs, cry_mixing, cry_scene::Scene, cry_sequences};
+use super::script::LevelScript;
+use super::{cry_entities, cry_graphs, cry_mixing, cry_scene::CryScene, cry_sequences};
 use crate::base::{Error, Result};
 use crate::formats::xml::Element;
 use crate::vfs::{File, pak};
@@ -21,12 +21,12 @@ impl LevelXml {
     }
 }
 
-pub fn import(file: &File, script: &mut Script) -> Result<()> {
+pub fn import(file: &File, script: &mut LevelScript) -> Result<()> {
     let (level, movies) = if is_archive(file) { unpack(file, script)? } else { (LevelXml::read(file)?, None) };
     script.now_reading(&level.file);
     note_external_layers(&level.root, script);
     cry_mixing::import(&level.root, script)?;
-    let mut scene = Scene::read(&level.root, script)?;
+    let mut scene = CryScene::read(&level.root, script)?;
     cry_sequences::import(&mut scene, script)?;
     if let Some(movies) = &movies {
         script.now_reading(&movies.file);
@@ -36,7 +36,7 @@ pub fn import(file: &File, script: &mut Script) -> Result<()> {
             part.is("Mission") && names.is_some_and(|(name, wanted)| !name.eq_ignore_ascii_case(wanted))
         };
         for part in movies.root.children.iter().filter(|part| !is_other_mission(part)) {
-            scene.sequences.extend(Scene::sequences_in(part, script)?);
+            scene.sequences.extend(CryScene::sequences_in(part, script)?);
         }
         cry_sequences::import(&mut scene, script)?;
         script.now_reading(&level.file);
@@ -53,7 +53,7 @@ fn is_archive(file: &File) -> bool {
 }
 
 /// The level, and its sequences if they are in a file of their own.
-fn unpack(archive: &File, script: &mut Script) -> Result<(LevelXml, Option<LevelXml>)> {
+fn unpack(archive: &File, script: &mut LevelScript) -> Result<(LevelXml, Option<LevelXml>)> {
     // Terrain may unpack to more than the limit, and is not needed.
     let mut members = pak::list(archive, &mut |_| {})?;
     members.sort_by(|a, b| a.0.cmp(&b.0));
@@ -78,7 +78,7 @@ fn unpack(archive: &File, script: &mut Script) -> Result<(LevelXml, Option<Level
 }
 
 /// The editor can keep a layer's objects outside the level's file.
-fn note_external_layers(root: &Element, script: &mut Script) {
+fn note_external_layers(root: &Element, script: &mut LevelScript) {
     let layers = root.within("Missions", "Mission").flat_map(|mission| mission.all("ObjectLayers"));
     for layer in layers.flat_map(|layers| &layers.children).filter(|layer| layer.attribute("External") == Some("1")) {
         let name = clip(layer.attribute("FullName").or(layer.attribute("Name")).unwrap_or_default());

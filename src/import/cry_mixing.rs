@@ -2,24 +2,24 @@
 
 use super::lua::Lua;
 use super::names::clip;
-use super::script::{Part, Script};
+use super::script::{LevelScript, ScriptPart};
 use crate::base::{Result, fold};
 use crate::formats::xml::Element;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn import(root: &Element, script: &mut Script) -> Result<()> {
+pub fn import(root: &Element, script: &mut LevelScript) -> Result<()> {
     if root.is("ReverbPresetDB") {
         root.children.iter().try_for_each(|preset| reverb(preset, script))?;
     }
     let mut buses = BTreeSet::from(["master", "music", "effects", "dialog"].map(String::from));
     let moods = root.all("Mood").filter(|_| root.is("SoundMoods"));
     let snapshots = moods.map(|given| mood(given, &mut buses, script)).collect::<Result<Vec<_>>>()?;
-    snapshots.into_iter().for_each(|snapshot| script.add(Part::Mix, snapshot));
+    snapshots.into_iter().for_each(|snapshot| script.add(ScriptPart::Mix, snapshot));
     Ok(())
 }
 
 /// The older schema is EAX's, in seconds and hundredths of a decibel. The newer has milliseconds and decibels.
-fn reverb(preset: &Element, script: &mut Script) -> Result<()> {
+fn reverb(preset: &Element, script: &mut LevelScript) -> Result<()> {
     let value = |name, default| script.number(preset.all(name).next(), "value", default);
     let is_newer = preset.all("fPreDelay").chain(preset.all("nMasterLevel")).next().is_some();
     let (decay, highs, pre_delay, size, decibels);
@@ -44,24 +44,24 @@ fn reverb(preset: &Element, script: &mut Script) -> Result<()> {
         .with("wet", 10f64.powf(decibels / 20.0).min(1.0));
     preset.all("EchoDSP").for_each(|_| script.unsupported("Reverb:EchoDSP"));
     script.read.reverbs += 1;
-    script.add(Part::Mix, Lua::call("zones.preset", &[(&clip(&preset.name)).into(), options]));
+    script.add(ScriptPart::Mix, Lua::call("zones.preset", &[(&clip(&preset.name)).into(), options]));
     Ok(())
 }
 
 /// What a mood does to one category.
 #[derive(Clone, Copy, PartialEq)]
-struct Change {
+struct CategoryChange {
     volume: f64,
     octaves: f64,
     /// In hertz, or 0 for none.
     cutoff: f64,
 }
 
-const UNCHANGED: Change = Change { volume: 1.0, octaves: 0.0, cutoff: 0.0 };
+const UNCHANGED: CategoryChange = CategoryChange { volume: 1.0, octaves: 0.0, cutoff: 0.0 };
 
 /// Each category becomes a bus.
-fn mood(given: &Element, buses: &mut BTreeSet<String>, script: &mut Script) -> Result<String> {
-    let music = Change { volume: script.number(Some(given), "MusicVolume", 1.0)?, ..UNCHANGED };
+fn mood(given: &Element, buses: &mut BTreeSet<String>, script: &mut LevelScript) -> Result<String> {
+    let music = CategoryChange { volume: script.number(Some(given), "MusicVolume", 1.0)?, ..UNCHANGED };
     let mut changes = BTreeMap::from([("music".to_string(), music)]);
     for category in given.all("Category") {
         let name = fold(&clip(category.attribute("Name").unwrap_or("master"))).into_owned();
@@ -77,11 +77,11 @@ fn mood(given: &Element, buses: &mut BTreeSet<String>, script: &mut Script) -> R
             .for_each(|(key, _)| script.unsupported(&format!("Mood:{key}")));
         if buses.insert(name.clone()) {
             let parent = if name.contains("dialog") { "dialog" } else { "effects" };
-            script.add(Part::Mix, Lua::call("mix.bus", &[(&name).into(), Lua::table().with("parent", parent)]));
+            script.add(ScriptPart::Mix, Lua::call("mix.bus", &[(&name).into(), Lua::table().with("parent", parent)]));
         }
     }
     let changed = changes.into_iter().filter(|(_, change)| *change != UNCHANGED);
-    let table = changed.fold(Lua::table(), |table, (bus, Change { volume, octaves, cutoff })| {
+    let table = changed.fold(Lua::table(), |table, (bus, CategoryChange { volume, octaves, cutoff })| {
         let decibels = ((20.0 * volume.max(0.0).log10()).clamp(-120.0, 60.0) * 10.0).round() / 10.0;
         let change = Lua::table().unless("db", decibels, 0.0).unless("pitch", octaves.exp2().clamp(0.1, 8.0), 1.0);
         table.with(&bus, change.with_some("cutoff", (cutoff > 0.0).then(|| cutoff.clamp(10.0, 24_000.0))))

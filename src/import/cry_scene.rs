@@ -2,7 +2,7 @@
 //! Its axes and its metres are Hark's own.
 
 use super::lua::Lua;
-use super::script::Script;
+use super::script::LevelScript;
 use crate::base::{Map, Result};
 use crate::formats::xml::Element;
 use glam::{DAffine3, DQuat, DVec3};
@@ -32,7 +32,7 @@ pub struct Entity<'a> {
 }
 
 #[derive(Default)]
-pub struct Scene<'a> {
+pub struct CryScene<'a> {
     pub entities: Vec<Entity<'a>>,
     /// By each id that an entity has.
     ids: Map<String, usize>,
@@ -56,8 +56,8 @@ impl<'a> Entity<'a> {
     }
 }
 
-impl<'a> Scene<'a> {
-    pub fn read(root: &'a Element, script: &mut Script) -> Result<Self> {
+impl<'a> CryScene<'a> {
+    pub fn read(root: &'a Element, script: &mut LevelScript) -> Result<Self> {
         let (mut scene, mut groups) = (Self::default(), Vec::new());
         scene.gather(root, None, &mut groups, script)?;
         script.read.actors = scene.entities.iter().filter(|entity| !entity.class.is_empty()).count();
@@ -98,7 +98,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The sequences in a file that has no entities of its own.
-    pub fn sequences_in(root: &'a Element, script: &Script) -> Result<Vec<&'a Element>> {
+    pub fn sequences_in(root: &'a Element, script: &LevelScript) -> Result<Vec<&'a Element>> {
         let mut scene = Self::default();
         scene.gather(root, None, &mut Vec::new(), script)?;
         Ok(scene.sequences)
@@ -110,7 +110,7 @@ impl<'a> Scene<'a> {
         element: &'a Element,
         mut holder: Option<usize>,
         groups: &mut Vec<Option<usize>>,
-        script: &Script,
+        script: &LevelScript,
     ) -> Result<()> {
         if element.is("Graph") || element.is("FlowGraph") {
             self.graphs.push((element, holder));
@@ -147,7 +147,7 @@ impl<'a> Scene<'a> {
     }
 
     /// An entity's name as an actor.
-    pub fn actor(&mut self, index: usize, script: &mut Script) -> String {
+    pub fn actor(&mut self, index: usize, script: &mut LevelScript) -> String {
         let Entity { name, class, place, actor, .. } = &mut self.entities[index];
         actor.get_or_insert_with(|| script.spawn(name, class, place.translation, None)).clone()
     }
@@ -179,7 +179,7 @@ pub fn cuboid(a: DVec3, b: DVec3, place: DAffine3) -> Lua {
     Lua::table().with("box", Lua::table().with("min", min).with("max", max))
 }
 
-fn shape(area: &Element, place: DAffine3, script: &Script) -> Result<Option<Lua>> {
+fn shape(area: &Element, place: DAffine3, script: &LevelScript) -> Result<Option<Lua>> {
     let points = area
         .within("Points", "Point")
         .map(|point| Ok(place.transform_point3(script.vector(point, "Pos")?.unwrap_or_default())));

@@ -1,9 +1,9 @@
 //! TrackView's sequences, with their sound and event keys.
 
-use super::cry_scene::Scene;
+use super::cry_scene::CryScene;
 use super::lua::{Lua, comment};
 use super::names::{clip, nonblank};
-use super::script::{Part, Script};
+use super::script::{LevelScript, ScriptPart};
 use crate::base::{Result, fold};
 use crate::formats::xml::Element;
 use foldhash::HashSet;
@@ -14,7 +14,7 @@ const LOOP: u32 = 4;
 /// A sound track's type, in files that give it as a number.
 const SOUND_TRACK: &str = "7";
 
-pub fn import(scene: &mut Scene, script: &mut Script) -> Result<()> {
+pub fn import(scene: &mut CryScene, script: &mut LevelScript) -> Result<()> {
     for sequence in std::mem::take(&mut scene.sequences) {
         let name = clip(sequence.attribute("Name").unwrap_or("unnamed"));
         let start = script.number(Some(sequence), "StartTime", 0.0)?;
@@ -30,13 +30,13 @@ pub fn import(scene: &mut Scene, script: &mut Script) -> Result<()> {
             .unless("loop", flags & LOOP != 0, false)
             .with("keys", keys(sequence, start, length, scene, script)?);
         let declaration = Lua::call("trackview.sequence", &[(&name).into(), options]);
-        script.add(Part::Sequences, declaration + if flags & PLAY_ON_RESET != 0 { ":play()" } else { "" });
+        script.add(ScriptPart::Sequences, declaration + if flags & PLAY_ON_RESET != 0 { ":play()" } else { "" });
     }
     Ok(())
 }
 
 /// The keys of all its tracks, by their times from `start`.
-fn keys(sequence: &Element, start: f64, length: f64, scene: &mut Scene, script: &mut Script) -> Result<Lua> {
+fn keys(sequence: &Element, start: f64, length: f64, scene: &mut CryScene, script: &mut LevelScript) -> Result<Lua> {
     let mut keys = Vec::new();
     for (holder, track) in
         sequence.within("Nodes", "Node").flat_map(|holder| holder.all("Track").map(move |track| (holder, track)))
@@ -81,8 +81,8 @@ fn with_sound(
     key: Lua,
     given: &Element,
     holder: &Element,
-    scene: &mut Scene,
-    script: &mut Script,
+    scene: &mut CryScene,
+    script: &mut LevelScript,
 ) -> Result<Option<Lua>> {
     let duration = Some(script.number(Some(given), "Duration", 0.0)?).filter(|duration| *duration > 0.0);
     let loops = script.flag(Some(given), "loop", false)?;
@@ -94,11 +94,11 @@ fn with_sound(
 }
 
 /// A sequence that something plays. One that the file lacks gets a stand-in.
-pub fn named(name: &str, declared: &mut HashSet<String>, script: &mut Script) -> Option<Lua> {
+pub fn named(name: &str, declared: &mut HashSet<String>, script: &mut LevelScript) -> Option<Lua> {
     let name = nonblank(name)?;
     if declared.insert(fold(&name).into()) {
         let stand_in = Lua::call("trackview.sequence", &[(&name).into(), Lua::table().with("length", 1.0)]);
-        script.add(Part::Sequences, format!("{stand_in} {}", comment("a placeholder: it is in another file")));
+        script.add(ScriptPart::Sequences, format!("{stand_in} {}", comment("a placeholder: it is in another file")));
         script.read.missing.push(name.clone());
     }
     Some((&name).into())

@@ -1,13 +1,13 @@
 //! A flow graph on its way to being Lua.
 
-use super::lua::{Entry, Lua};
-use super::names::{Names, clip};
+use super::lua::{Lua, TableEntry};
+use super::names::{UniqueNames, clip};
 
 pub struct Graph {
     pub name: String,
-    pub names: Names,
-    nodes: Vec<Entry>,
-    edges: Vec<Entry>,
+    pub names: UniqueNames,
+    nodes: Vec<TableEntry>,
+    edges: Vec<TableEntry>,
 }
 
 /// A node of a type, to which its inputs are then added.
@@ -21,7 +21,7 @@ pub fn stand_in(class: &str) -> Lua {
 
 impl Graph {
     pub fn new(name: String) -> Self {
-        Self { name, names: Names::default(), nodes: Vec::new(), edges: Vec::new() }
+        Self { name, names: UniqueNames::default(), nodes: Vec::new(), edges: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -31,21 +31,21 @@ impl Graph {
     /// Gives the name that it got.
     pub fn add(&mut self, name: &str, node: Lua) -> String {
         let name = self.names.take(name);
-        self.nodes.push(Entry::Field(name.clone(), node));
+        self.nodes.push(TableEntry::Field(name.clone(), node));
         name
     }
 
     pub fn remark(&mut self, text: &str) {
-        self.nodes.push(Entry::Comment(text.into()));
+        self.nodes.push(TableEntry::Comment(text.into()));
     }
 
     /// Each end is a node and a port. With a reason, the edge is written as a comment.
     pub fn connect(&mut self, from: (&str, &str), to: (&str, &str), off: Option<&str>) {
         let [from, to] = [from, to].map(|(node, port)| format!("{node}.{}", clip(port).replace('.', "_")));
         self.edges.push(match off {
-            Some(reason) => Entry::Comment(format!("{reason}: {from} -> {to}")),
-            None if from.contains("->") => Entry::Item(Lua::list([&from, &to])),
-            None => Entry::Item((&format!("{from} -> {to}")).into()),
+            Some(reason) => TableEntry::Comment(format!("{reason}: {from} -> {to}")),
+            None if from.contains("->") => TableEntry::Item(Lua::list([&from, &to])),
+            None => TableEntry::Item((&format!("{from} -> {to}")).into()),
         });
     }
 

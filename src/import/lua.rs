@@ -10,11 +10,11 @@ const KEYWORDS: &str = "and break do else elseif end false for function if in lo
 pub enum Lua {
     /// An expression that is written as it is.
     Code(String),
-    Table(Vec<Entry>),
+    Table(Vec<TableEntry>),
 }
 
 #[derive(Clone)]
-pub enum Entry {
+pub enum TableEntry {
     Item(Lua),
     Field(String, Lua),
     Comment(String),
@@ -62,17 +62,17 @@ impl Lua {
     }
 
     pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
-        Self::Table(items.into_iter().map(|item| Entry::Item(item.into())).collect())
+        Self::Table(items.into_iter().map(|item| TableEntry::Item(item.into())).collect())
     }
 
-    pub fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, entry: TableEntry) {
         if let Self::Table(entries) = self {
             entries.push(entry);
         }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Self>) -> Self {
-        self.push(Entry::Field(key.into(), value.into()));
+        self.push(TableEntry::Field(key.into(), value.into()));
         self
     }
 
@@ -122,14 +122,14 @@ impl Lua {
             (Some((lead, value)), _) => {
                 format!("{:1$}{lead}{2},\n", "", indent + 2, value.write(indent + 2, indent + lead.len() + 3))
             }
-            (None, Entry::Comment(text)) => format!("{:1$}{2}\n", "", indent + 2, comment(text)),
+            (None, TableEntry::Comment(text)) => format!("{:1$}{2}\n", "", indent + 2, comment(text)),
             (None, _) => String::new(),
         });
         format!("{{\n{}{:indent$}}}", lines.collect::<String>(), "")
     }
 }
 
-impl Entry {
+impl TableEntry {
     /// What stands before its value, and the value. None for a comment.
     fn parts(&self) -> Option<(String, &Lua)> {
         let is_name = |key: &str| {

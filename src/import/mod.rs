@@ -19,7 +19,7 @@ use crate::base::Result;
 use crate::formats::t3d;
 use crate::runtime::Builder;
 use crate::vfs::File;
-use script::Script;
+use script::LevelScript;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -58,7 +58,7 @@ pub struct Imported {
 /// Imports a T3D file, or CryEngine's `.cry`, `level.pak` or XML, for the project that `builder` opens. Each sound
 /// that the project lacks is silent, or with `tones`, a tone of its own.
 pub fn import(builder: Builder, file: &File, tones: bool) -> Result<Imported> {
-    let mut script = Script::new(target::Target::open(builder, names::stem(file.name()))?, file.name(), tones);
+    let mut script = LevelScript::new(target::Target::open(builder, names::stem(file.name()))?, file.name(), tones);
     if file.name().to_lowercase().ends_with(".t3d") {
         unreal::import(&t3d::read(file)?, &mut script)?;
     } else {

@@ -22,9 +22,9 @@ pub fn stem(path: &str) -> &str {
 
 /// Makes names unique, in any letter case. With each folded name is the last number that a twin of it got.
 #[derive(Default)]
-pub struct Names(Map<String, u32>);
+pub struct UniqueNames(Map<String, u32>);
 
-impl Names {
+impl UniqueNames {
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(&*fold(name))
     }

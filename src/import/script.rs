@@ -1,8 +1,8 @@
 //! The script that an import builds: its declarations, and the names that it needs from the project.
 
 use super::Imported;
-use super::lua::{Entry, Lua, comment};
-use super::names::{Names, clip, nonblank};
+use super::lua::{Lua, TableEntry, comment};
+use super::names::{UniqueNames, clip, nonblank};
 use super::target::{SHARED, Target};
 use crate::base::{AssetPath, Error, Place, Result, fold, lua_string};
 use crate::formats::xml::Element;
@@ -12,14 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The parts of the script, in order.
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum ScriptPart {
     Mix,
     Actors,
     Sequences,
     Graphs,
 }
 
-pub struct Script {
+pub struct LevelScript {
     pub target: Target,
     pub read: Imported,
     file: String,
@@ -33,12 +33,12 @@ pub struct Script {
     /// The sections that are asked of any song.
     pub sections: BTreeSet<u32>,
     reverbs: BTreeMap<String, String>,
-    actors: Names,
+    actors: UniqueNames,
 }
 
-impl Script {
+impl LevelScript {
     pub fn new(target: Target, file: &str, tones: bool) -> Self {
-        let mut actors = Names::default();
+        let mut actors = UniqueNames::default();
         actors.take(crate::world::LOCAL_PLAYER);
         Self {
             target,
@@ -55,7 +55,7 @@ impl Script {
         }
     }
 
-    pub fn add(&mut self, part: Part, statement: String) {
+    pub fn add(&mut self, part: ScriptPart, statement: String) {
         self.parts[part as usize].push(statement);
     }
 
@@ -80,13 +80,13 @@ impl Script {
         // An actor of the class `player` would set off triggers.
         let class = nonblank(class).filter(|class| fold(class) != "player");
         let options = Lua::table().with("name", &name).with_some("class", class.as_ref()).with("position", position);
-        self.add(Part::Actors, Lua::call("actors.spawn", &[options.with_some("ambient", ambient)]));
+        self.add(ScriptPart::Actors, Lua::call("actors.spawn", &[options.with_some("ambient", ambient)]));
         name
     }
 
     pub fn place_player(&mut self, position: DVec3, forward: DVec3) {
         self.add(
-            Part::Actors,
+            ScriptPart::Actors,
             Lua::call("players.get():set", &[Lua::table().with("position", position).with("forward", forward)]),
         );
     }
@@ -173,7 +173,7 @@ impl Script {
         for (name, file) in self.songs.values() {
             let (file, is_lacking) = (file.clone().unwrap_or_else(|| placeholder(name)), file.is_none());
             stand_ins.extend(is_lacking.then(|| file.clone()));
-            songs.push(Entry::Field(name.clone(), (&file).into()));
+            songs.push(TableEntry::Field(name.clone(), (&file).into()));
         }
         let mut songs =
             Vec::from_iter((!self.songs.is_empty()).then(|| format!("local songs = {}", songs.write(0, usize::MAX))));
@@ -211,7 +211,7 @@ impl Script {
             if self.read.empty { ", which holds nothing to import" } else { "" }
         ))]];
         blocks[0].extend(self.read.notes.iter().map(|note| comment(note)));
-        let libraries = [("flow", Part::Graphs), ("trackview", Part::Sequences)]
+        let libraries = [("flow", ScriptPart::Graphs), ("trackview", ScriptPart::Sequences)]
             .into_iter()
             .filter(|library| !self.parts[library.1 as usize].is_empty());
         blocks.push(libraries.map(|(name, _)| format!("local {name} = require(\"{name}\")")).collect());

@@ -2,26 +2,26 @@
 
 use super::lua::Lua;
 use super::names::clip;
-use super::script::{Part, Script};
+use super::script::{LevelScript, ScriptPart};
 use crate::base::{Map, Result, fold};
-use crate::formats::t3d::Actor;
+use crate::formats::t3d::T3dActor;
 use glam::DVec3;
 
 const UNITS_PER_METER: f64 = 52.5;
 /// A zone's box reaches this many of Unreal's units beyond the actors in it.
 const MARGIN: f64 = 128.0;
 
-pub fn length(units: f64, script: &Script) -> f64 {
+pub fn length(units: f64, script: &LevelScript) -> f64 {
     units / UNITS_PER_METER * script.target.units_per_meter
 }
 
 /// Unreal's X is forward and its Y is right.
-pub fn vector(actor: &Actor, key: &str, script: &Script) -> Result<DVec3> {
+pub fn vector(actor: &T3dActor, key: &str, script: &LevelScript) -> Result<DVec3> {
     Ok(DVec3::from(actor.numbers(key, ["Y", "X", "Z"])?) * length(1.0, script))
 }
 
 /// Adds the radius, volume and pitch that an actor's three bytes give.
-pub fn with_reach(options: Lua, actor: &Actor, script: &Script) -> Result<Lua> {
+pub fn with_reach(options: Lua, actor: &T3dActor, script: &LevelScript) -> Result<Lua> {
     let (radius, volume) = if fold(&actor.class).ends_with("ambientsound") { (64.0, 190.0) } else { (32.0, 128.0) };
     let byte = |key, default| actor.number(key, default).map(|number| number.clamp(0.0, 255.0));
     let options = options
@@ -31,7 +31,7 @@ pub fn with_reach(options: Lua, actor: &Actor, script: &Script) -> Result<Lua> {
 }
 
 /// Adds an actor's song, section and CD track. 255 is silence as a section, and none as a track.
-pub fn with_song(options: Lua, actor: &Actor, script: &mut Script) -> Result<Lua> {
+pub fn with_song(options: Lua, actor: &T3dActor, script: &mut LevelScript) -> Result<Lua> {
     let [section, track] = [actor.number("songsection", 0.0)?, actor.number("cdtrack", 255.0)?]
         .map(|number| number.clamp(0.0, 255.0).round());
     script.sections.extend((section < 255.0).then_some(section as u32));
@@ -39,7 +39,7 @@ pub fn with_song(options: Lua, actor: &Actor, script: &mut Script) -> Result<Lua
     Ok(options.unless("section", section, 0.0).unless("cd_track", track, 255.0))
 }
 
-pub fn import(actors: &[Actor], script: &mut Script) -> Result<()> {
+pub fn import(actors: &[T3dActor], script: &mut LevelScript) -> Result<()> {
     script.read.actors = actors.len();
     // The actors that have been declared, by their places in the file.
     let mut spawned = Map::default();
@@ -54,7 +54,7 @@ pub fn import(actors: &[Actor], script: &mut Script) -> Result<()> {
         }
         if actor.class.eq_ignore_ascii_case("LevelInfo") && actor.object("song").is_some() {
             let song = with_song(Lua::table(), actor, script)?;
-            script.add(Part::Mix, Lua::call("music.level", &[song]));
+            script.add(ScriptPart::Mix, Lua::call("music.level", &[song]));
         }
     }
     zones(actors, script)?;
@@ -66,7 +66,7 @@ pub fn import(actors: &[Actor], script: &mut Script) -> Result<()> {
     super::unreal_logic::import(actors, spawned, script)
 }
 
-fn reverb(zone: &Actor) -> Result<Option<Lua>> {
+fn reverb(zone: &T3dActor) -> Result<Option<Lua>> {
     let slots = (0..6).map(|slot| [format!("delay({slot})"), format!("gain({slot})")]);
     // A game's own class of zone may have reverb by default, which the file then leaves out.
     let is_tuned = slots.clone().flatten().chain(["mastergain".into()]).any(|key| zone.text(&key).is_some());
@@ -93,7 +93,7 @@ fn reverb(zone: &Actor) -> Result<Option<Lua>> {
 }
 
 /// A T3D file has no shape for a zone, but each actor says which zone it is in.
-fn zones(actors: &[Actor], script: &mut Script) -> Result<()> {
+fn zones(actors: &[T3dActor], script: &mut LevelScript) -> Result<()> {
     let mut extents = Map::<String, (DVec3, DVec3)>::default();
     for actor in actors {
         let (position, named) = (
@@ -111,7 +111,7 @@ fn zones(actors: &[Actor], script: &mut Script) -> Result<()> {
         let ((low, high), margin) = (extents[&*fold(&zone.name)], length(MARGIN, script));
         script.read.reverbs += 1;
         if zone.class.eq_ignore_ascii_case("LevelInfo") {
-            script.add(Part::Mix, Lua::call("zones.level", &[Lua::table().with("reverb", reverb)]));
+            script.add(ScriptPart::Mix, Lua::call("zones.level", &[Lua::table().with("reverb", reverb)]));
             continue;
         }
         script
@@ -124,6 +124,6 @@ fn zones(actors: &[Actor], script: &mut Script) -> Result<()> {
     }
     // Of two that overlap, the later wins, so the smallest come last.
     zones.sort_by(|a, b| b.0.total_cmp(&a.0));
-    zones.into_iter().for_each(|(_, zone)| script.add(Part::Mix, Lua::call("zones.add", &[zone])));
+    zones.into_iter().for_each(|(_, zone)| script.add(ScriptPart::Mix, Lua::call("zones.add", &[zone])));
     Ok(())
 }

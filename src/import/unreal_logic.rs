@@ -3,10 +3,10 @@
 use super::graph::{Graph, node, stand_in};
 use super::lua::Lua;
 use super::names::clip;
-use super::script::{Part, Script};
+use super::script::{LevelScript, ScriptPart};
 use super::unreal::{length, vector, with_reach, with_song};
 use crate::base::{Map, Result, fold};
-use crate::formats::t3d::Actor;
+use crate::formats::t3d::T3dActor;
 use std::collections::BTreeMap;
 
 /// A player's collision cylinder, which is what touches a trigger's: its radius, and half its height.
@@ -38,11 +38,11 @@ struct Tag {
 }
 
 /// `spawned` has the names of the actors that the script has declared, by their places in the file.
-pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Script) -> Result<()> {
+pub fn import(actors: &[T3dActor], mut spawned: Map<usize, String>, script: &mut LevelScript) -> Result<()> {
     let (mut wired, mut graph) = (Vec::new(), Graph::new("level".into()));
     for (index, actor) in actors.iter().enumerate() {
         let position = vector(actor, "location", script)?;
-        let body = |script: &mut Script| {
+        let body = |script: &mut LevelScript| {
             spawned.entry(index).or_insert_with(|| script.spawn(&actor.name, &actor.class, position, None)).clone()
         };
         wired.push(convert(actor, body, script)?);
@@ -101,7 +101,7 @@ pub fn import(actors: &[Actor], mut spawned: Map<usize, String>, script: &mut Sc
         }
     }
     if !graph.is_empty() {
-        script.add(Part::Graphs, graph.write(None));
+        script.add(ScriptPart::Graphs, graph.write(None));
     }
     Ok(())
 }
@@ -110,18 +110,22 @@ fn tag_called<'a>(tags: &'a mut BTreeMap<String, Tag>, name: &str) -> &'a mut Ta
     tags.entry(fold(name).into()).or_insert_with(|| Tag { spelling: name.into(), ..Tag::default() })
 }
 
-fn event(actor: &Actor, output: &str) -> Vec<(String, String)> {
+fn event(actor: &T3dActor, output: &str) -> Vec<(String, String)> {
     actor.text("event").map(|event| (output.into(), event.into())).into_iter().collect()
 }
 
 /// `body` declares the actor, and gives its name.
-fn convert(actor: &Actor, mut body: impl FnMut(&mut Script) -> String, script: &mut Script) -> Result<Option<Wired>> {
+fn convert(
+    actor: &T3dActor,
+    mut body: impl FnMut(&mut LevelScript) -> String,
+    script: &mut LevelScript,
+) -> Result<Option<Wired>> {
     let (class, state) = (fold(&actor.class), fold(actor.text("initialstate").unwrap_or("")));
     let (is, seconds) = (
         |key, default| actor.flag(key).unwrap_or(default),
         |key: &str, default| actor.number(key, default).map(|time| time.max(0.0)),
     );
-    let sound = |key: &str, script: &mut Script| actor.object(key).and_then(|name| script.sound(name));
+    let sound = |key: &str, script: &mut LevelScript| actor.object(key).and_then(|name| script.sound(name));
     let slots = |name: &'static str, count| (0..count).map(move |slot| (slot, format!("{name}({slot})")));
     let out_events = |count| {
         slots("outevents", count)

@@ -2,7 +2,7 @@
 
 use super::Disk;
 use crate::base::{Error, ErrorKind, Result};
-use crate::vfs::{self, File, Reader, Stamp};
+use crate::vfs::{self, File, ReadSeek, Stamp};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,32 +20,31 @@ pub struct Memory {
     pub bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
 }
 
-struct Shared {
+struct OpenFile {
     file: File,
     /// The version of the file whose header was read.
     stamp: Option<Stamp>,
     /// Opened at the first read that memory cannot serve.
-    opened: Option<Box<dyn Reader>>,
+    opened: Option<Box<dyn ReadSeek>>,
     memory: Option<Memory>,
     disk: Option<Disk>,
 }
 
 /// Clones share the open file, and each has its own position.
 #[derive(Clone)]
-pub struct Handle {
-    shared: Arc<Mutex<Shared>>,
+pub struct FileHandle {
+    shared: Arc<Mutex<OpenFile>>,
     length: u64,
     at: u64,
 }
 
-impl Handle {
+impl FileHandle {
     pub fn new(file: File, length: u64, stamp: Option<Stamp>) -> Self {
-        let shared = Shared { file, stamp, opened: None, memory: None, disk: None };
+        let shared = OpenFile { file, stamp, opened: None, memory: None, disk: None };
         Self { shared: Arc::new(Mutex::new(shared)), length, at: 0 }
     }
 
-    /// Does `work` from the disk. What it gives counts only if the file has stayed the same throughout, and has
-    /// not turned out to be damaged.
+    /// Does `work` from the disk. It is an error if the file changes meanwhile, or turns out to be damaged.
     pub fn load<T>(&self, disk: &Disk, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let result = self.with(None, Some(disk), work);
         let shared = self.lock();
@@ -61,7 +60,7 @@ impl Handle {
         result
     }
 
-    pub fn reader(&self) -> Box<dyn Reader> {
+    pub fn reader(&self) -> Box<dyn ReadSeek> {
         Box::new(self.clone())
     }
 
@@ -70,12 +69,12 @@ impl Handle {
         (shared.memory, shared.disk) = (memory, disk);
     }
 
-    fn lock(&self) -> MutexGuard<'_, Shared> {
+    fn lock(&self) -> MutexGuard<'_, OpenFile> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Shared {
+impl OpenFile {
     fn check(&self) -> Result<()> {
         match self.file.stamp() == self.stamp {
             true => Ok(()),
@@ -83,7 +82,7 @@ impl Shared {
         }
     }
 
-    fn open(&self) -> Result<Box<dyn Reader>> {
+    fn open(&self) -> Result<Box<dyn ReadSeek>> {
         let (reader, _) = self.file.open()?;
         self.check().map(|()| reader)
     }
@@ -112,7 +111,7 @@ impl Shared {
     }
 }
 
-impl Read for Handle {
+impl Read for FileHandle {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = if self.at < self.length { self.lock().read_at(self.at, out)? } else { 0 };
         self.at += count as u64;
@@ -120,7 +119,7 @@ impl Read for Handle {
     }
 }
 
-impl Seek for Handle {
+impl Seek for FileHandle {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         vfs::seek(&mut self.at, self.length, to)
     }

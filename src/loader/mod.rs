@@ -8,7 +8,7 @@ mod replayed;
 mod simulated;
 mod workers;
 
-pub use handle::{Handle, Memory};
+pub use handle::{FileHandle, Memory};
 
 use crate::base::DiskModel;
 use replayed::Replayed;
@@ -36,7 +36,7 @@ pub struct Disk {
 /// By [`Lane`]: how many ticks each job took, in order.
 pub type Delays = [VecDeque<u32>; 2];
 
-type Job<T> = Box<dyn FnOnce(&Disk) -> T + Send>;
+type DiskJob<T> = Box<dyn FnOnce(&Disk) -> T + Send>;
 
 enum Backend<T> {
     Workers(Workers<T>),
@@ -82,7 +82,7 @@ impl<T: Send + 'static> Loader<T> {
         self.push(Lane::Bulk, true, Box::new(job));
     }
 
-    fn push(&mut self, lane: Lane, sequel: bool, job: Job<T>) {
+    fn push(&mut self, lane: Lane, sequel: bool, job: DiskJob<T>) {
         self.in_flight += 1;
         match &mut self.backend {
             Backend::Workers(workers) => workers.submit(lane, job),

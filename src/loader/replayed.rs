@@ -1,12 +1,12 @@
 //! The disk of a replay: each job takes as many ticks as the same job, by order, took in the live run.
 
-use super::{Delays, Disk, Job, Lane};
+use super::{Delays, Disk, DiskJob, Lane};
 use std::collections::VecDeque;
 
 pub struct Replayed<T> {
     delays: Delays,
     /// By [`Lane`]: each job, and the tick at which it is done.
-    lanes: [VecDeque<(u64, Job<T>)>; 2],
+    lanes: [VecDeque<(u64, DiskJob<T>)>; 2],
     tick: u64,
 }
 
@@ -16,7 +16,7 @@ impl<T> Replayed<T> {
     }
 
     /// A job that the live run did not have takes a tick.
-    pub fn submit(&mut self, lane: Lane, job: Job<T>) {
+    pub fn submit(&mut self, lane: Lane, job: DiskJob<T>) {
         let delay = self.delays[lane as usize].pop_front().unwrap_or(1);
         self.lanes[lane as usize].push_back((self.tick + u64::from(delay), job));
     }

@@ -1,6 +1,6 @@
 //! The disk of offline runs: a seek for each job that reads, and then a steady rate.
 
-use super::{Disk, Job, Lane};
+use super::{Disk, DiskJob, Lane};
 use crate::base::{DiskModel, TICK_FRAMES, to_seconds};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,7 +21,7 @@ const BULK_TURN: f64 = STREAM_TURN / 5.0;
 
 struct Queue<T> {
     /// Each job, and whether it needs a seek.
-    waiting: VecDeque<(Job<T>, bool)>,
+    waiting: VecDeque<(DiskJob<T>, bool)>,
     /// The result of the job that the disk is on, and the seconds that it still needs.
     current: Option<(T, f64)>,
 }
@@ -52,7 +52,7 @@ impl<T> Simulated<T> {
         }
     }
 
-    pub fn submit(&mut self, lane: Lane, sequel: bool, job: Job<T>) {
+    pub fn submit(&mut self, lane: Lane, sequel: bool, job: DiskJob<T>) {
         let waiting = &mut self.lanes[lane as usize].waiting;
         if sequel { waiting.push_front((job, false)) } else { waiting.push_back((job, true)) }
     }

@@ -1,6 +1,6 @@
 //! The threads of live runs: one for streams and one for bulk loads.
 
-use super::{Delays, Disk, Job, Lane};
+use super::{Delays, Disk, DiskJob, Lane};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
@@ -10,7 +10,7 @@ const STALL: Duration = Duration::from_secs(3);
 
 pub struct Workers<T> {
     /// By [`Lane`].
-    queues: Vec<mpsc::Sender<Job<T>>>,
+    queues: Vec<mpsc::Sender<DiskJob<T>>>,
     results: mpsc::Receiver<(Lane, T)>,
     /// By lane: the jobs that had finished when this tick began.
     finished: [VecDeque<T>; 2],
@@ -30,7 +30,7 @@ impl<T: Send + 'static> Workers<T> {
         let (stream_jobs, closed) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
         let (mut queues, mut progress) = (Vec::new(), Vec::new());
         for (lane, name) in [(Lane::Stream, "hark-streams"), (Lane::Bulk, "hark-loads")] {
-            let (queue, jobs) = mpsc::channel::<Job<T>>();
+            let (queue, jobs) = mpsc::channel::<DiskJob<T>>();
             let (report, stream_jobs, closed) = (report.clone(), stream_jobs.clone(), closed.clone());
             let disk = Disk { gives_way_to: (lane == Lane::Bulk).then(|| stream_jobs.clone()), ..Disk::default() };
             progress.push((disk.clone(), Instant::now()));
@@ -57,7 +57,7 @@ impl<T: Send + 'static> Workers<T> {
         })
     }
 
-    pub fn submit(&mut self, lane: Lane, job: Job<T>) {
+    pub fn submit(&mut self, lane: Lane, job: DiskJob<T>) {
         self.stream_jobs.fetch_add(usize::from(lane == Lane::Stream), Relaxed);
         if self.submitted[lane as usize].is_empty() {
             self.progress[lane as usize].1 = Instant::now();

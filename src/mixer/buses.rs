@@ -30,7 +30,7 @@ pub struct Route {
     pub low_pass: LowPass,
 }
 
-pub struct Bus {
+pub struct MixerBus {
     block: Box<Block>,
     /// Sound that is equal in left and right, such as a mono 2D voice, is summed here first, with half the writes.
     middle: Box<Block>,
@@ -56,7 +56,7 @@ pub struct Bus {
     guard: OverloadGuard,
 }
 
-impl Bus {
+impl MixerBus {
     pub fn new(layout: Layout) -> Self {
         let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, low_pass: LowPass::default() };
         Self {
@@ -133,22 +133,27 @@ impl Bus {
     }
 }
 
-pub struct Buses {
+pub struct MixerBuses {
     /// Has room for every bus from the start.
-    buses: Vec<Bus>,
+    buses: Vec<MixerBus>,
     deepest: u16,
-    out: Bus,
+    out: MixerBus,
     spare: [Box<Block>; 2],
 }
 
-impl Buses {
+impl MixerBuses {
     pub fn new(layout: Layout) -> Self {
         let mut buses = Vec::with_capacity(MAX_BUSES);
-        buses.extend([Bus::new(layout), Bus::new(layout)]);
-        Self { buses, deepest: 1, out: Bus::new(layout), spare: [(); 2].map(|()| Block::new(layout.mixed().len())) }
+        buses.extend([MixerBus::new(layout), MixerBus::new(layout)]);
+        Self {
+            buses,
+            deepest: 1,
+            out: MixerBus::new(layout),
+            spare: [(); 2].map(|()| Block::new(layout.mixed().len())),
+        }
     }
 
-    pub fn add(&mut self, bus: &mut Option<Bus>) {
+    pub fn add(&mut self, bus: &mut Option<MixerBus>) {
         if self.buses.len() < MAX_BUSES {
             self.buses.extend(bus.take());
         }
@@ -188,7 +193,7 @@ impl Buses {
 
     /// While a sounding bus fades out of its old parent, the whole tree keeps its old shape.
     fn take_routes(&mut self) {
-        let moves = |bus: &Bus| bus.wanted.parent != bus.route.parent;
+        let moves = |bus: &MixerBus| bus.wanted.parent != bus.route.parent;
         let leaving = self.buses.iter().any(|bus| moves(bus) && bus.gain.is_some_and(|gain| gain > 0.0));
         for bus in &mut self.buses {
             let gain = if moves(bus) { 0.0 } else { bus.wanted.gain };
@@ -229,7 +234,7 @@ impl Buses {
     }
 
     fn mix_into_parent(&mut self, level: Level, index: usize, meters: &Meters) {
-        let Bus { route, fed, ringing, .. } = &self.buses[index];
+        let MixerBus { route, fed, ringing, .. } = &self.buses[index];
         let above = if *fed || *ringing > 0 { self.attenuation_from(route.parent) } else { 1.0 };
         let parent = route.parent.index();
         if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent])

@@ -1,4 +1,4 @@
-use super::buses::{Bus, BusId, Route};
+use super::buses::{BusId, MixerBus, Route};
 use super::rooms::Room;
 use super::track::Pool;
 use crate::base::{Cursor, Frame, Piece, Sample, Step, Timeline};
@@ -66,7 +66,7 @@ pub enum Command {
     Feed(TrackId, Source),
     /// Comes back with the track's source, or with none if the track still sounds because its commands were late.
     Release(TrackId, Option<Source>),
-    AddBus(Option<Bus>),
+    AddBus(Option<MixerBus>),
     Bus(BusId, Route),
     Effects(BusId, Chain),
     Room(usize, Option<Box<Room>>),

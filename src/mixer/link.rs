@@ -1,6 +1,6 @@
 //! The tick's end of the line to the mixer.
 
-use super::buses::{Bus, Route};
+use super::buses::{MixerBus, Route};
 use super::command::{Batch, Command};
 use super::meters::Meters;
 use super::rooms::Room;
@@ -17,13 +17,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 const MAX_BATCHES: usize = 256;
 const FIRST_TRACKS: usize = 128;
 
-pub fn connect(layout: Layout) -> (Link, Mixer) {
+pub fn connect(layout: Layout) -> (MixerLink, Mixer) {
     let (batches, mixer_batches) = rtrb::RingBuffer::new(MAX_BATCHES);
     let (mixer_returns, returns) = rtrb::RingBuffer::new(MAX_BATCHES);
     let mixer = Mixer::new(layout, mixer_batches, mixer_returns);
     let (clock, meters) = (mixer.clock.clone(), mixer.meters.clone());
     (
-        Link {
+        MixerLink {
             layout,
             batches,
             returns,
@@ -56,7 +56,7 @@ pub enum Pace {
     Replaying(Timing),
 }
 
-pub struct Link {
+pub struct MixerLink {
     layout: Layout,
     batches: rtrb::Producer<Batch>,
     returns: rtrb::Consumer<Batch>,
@@ -72,7 +72,7 @@ pub struct Link {
     fading: Vec<TrackId>,
 }
 
-impl Link {
+impl MixerLink {
     pub fn layout(&self) -> Layout {
         self.layout
     }
@@ -87,7 +87,7 @@ impl Link {
         if let Pace::Replaying(timing) = &self.pace { timing.late.get(&due).copied().unwrap_or(due) } else { due }
     }
 
-    /// Whether another tick may run, once [`Link::collect`] has.
+    /// Whether another tick may run, once [`MixerLink::collect`] has.
     pub fn has_room(&self) -> bool {
         self.away - self.returns.slots() < MAX_BATCHES
     }
@@ -133,7 +133,7 @@ impl Link {
 
     /// Adds the bus with the next number. The master and the music bus exist from the start.
     pub fn add_bus(&mut self) {
-        self.commands.push(Command::AddBus(Some(Bus::new(self.layout))));
+        self.commands.push(Command::AddBus(Some(MixerBus::new(self.layout))));
     }
 
     pub fn set_bus(&mut self, id: BusId, route: Route) {

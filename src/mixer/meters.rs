@@ -1,6 +1,6 @@
 //! Each bus's peak level, and what has overloaded, for another thread to show.
 
-use super::buses::{BusId, Buses, MAX_BUSES};
+use super::buses::{BusId, MAX_BUSES, MixerBuses};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
@@ -34,7 +34,7 @@ impl Default for Meters {
 
 impl Meters {
     #[inline]
-    pub fn measure(&self, buses: &Buses) {
+    pub fn measure(&self, buses: &MixerBuses) {
         for (index, peak) in self.peaks.iter().enumerate().take(if self.read.load(Relaxed) { MAX_BUSES } else { 0 }) {
             buses
                 .output(BusId(index as u16))

@@ -1,6 +1,6 @@
 //! The audio thread's side: it only mixes. Imports `base` and `dsp`.
 //!
-//! The tick talks to it through a [`Link`], one batch of commands a tick. The mixer takes what a command carries by
+//! The tick talks to it through a [`MixerLink`], one batch of commands a tick. The mixer takes what a command carries by
 //! swapping it with what it held before, and sends the batch back. So it never allocates or frees, and the return queue
 //! cannot overflow: it has room for every batch there is.
 
@@ -15,13 +15,13 @@ mod track;
 
 pub use buses::{BusId, MAX_BUSES, Route};
 pub use command::{Cut, Source, Start, TrackId, TrackParams};
-pub use link::{Link, Pace, Timing, connect};
+pub use link::{MixerLink, Pace, Timing, connect};
 pub use meters::Overload;
 pub use rooms::{MAX_DISTANT_ROOMS, MAX_ROOMS};
 
 use crate::base::{Frame, Layout, RATE, TICK, TICK_FRAMES};
 use crate::dsp::{Limiter, MatrixEncoder};
-use buses::Buses;
+use buses::MixerBuses;
 use command::{Batch, Command};
 use meters::Meters;
 use renderer::TrackRenderer;
@@ -43,7 +43,7 @@ pub struct Mixer {
     meters: Arc<Meters>,
     pool: Pool,
     renderer: TrackRenderer,
-    buses: Buses,
+    buses: MixerBuses,
     rooms: Rooms,
     matrix: Option<MatrixEncoder>,
     limiter: Limiter,
@@ -63,7 +63,7 @@ impl Mixer {
             meters: Arc::default(),
             pool: Pool::default(),
             renderer: TrackRenderer::new(layout),
-            buses: Buses::new(layout),
+            buses: MixerBuses::new(layout),
             rooms: Rooms::new(layout),
             matrix: (layout == Layout::Matrix).then(MatrixEncoder::default),
             limiter: Limiter::new(layout.channels()),

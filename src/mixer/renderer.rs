@@ -1,6 +1,6 @@
 //! Turning one channel of a track into sound on a bus.
 
-use super::buses::Buses;
+use super::buses::MixerBuses;
 use super::source::Windows;
 use super::track::Track;
 use super::{Cut, Source};
@@ -13,7 +13,7 @@ use fearless_simd::Level;
 struct Signal([f32; TICK + LANES]);
 
 /// A sample, and the frames of a track's timeline that it supplies.
-struct Part<'a> {
+struct SampleSpan<'a> {
     sample: &'a Sample,
     timeline: Timeline,
     /// Where the sample's own timeline starts on the track's.
@@ -49,9 +49,10 @@ impl TrackRenderer {
     /// Resamples a whole tick straight into its bus, as most can be. False if that takes more than one run, or more than
     /// two speakers hear it.
     #[inline]
-    pub fn render_into(&mut self, track: &Track, channel: usize, upcoming: &[i16], buses: &mut Buses) -> bool {
-        let Some(part) =
-            (0..2).filter_map(|index| Part::of(track, index)).find(|part| part.frames_from(track, 0, TICK) == TICK)
+    pub fn render_into(&mut self, track: &Track, channel: usize, upcoming: &[i16], buses: &mut MixerBuses) -> bool {
+        let Some(part) = (0..2)
+            .filter_map(|index| SampleSpan::of(track, index))
+            .find(|part| part.frames_from(track, 0, TICK) == TICK)
         else {
             return false;
         };
@@ -73,7 +74,7 @@ impl TrackRenderer {
     /// Resamples `frames` frames into the renderer's own signal.
     pub fn render(&mut self, track: &Track, channel: usize, frames: usize, upcoming: &[i16]) {
         let mut done = 0;
-        for part in (0..2).filter_map(|index| Part::of(track, index)) {
+        for part in (0..2).filter_map(|index| SampleSpan::of(track, index)) {
             let count = part.frames_from(track, done, frames - done);
             if count > 0 {
                 let out = &mut self.signal.0[done..][..count.next_multiple_of(LANES)];
@@ -132,7 +133,7 @@ fn feeds<'a>(
     feeds.enumerate().filter(|(_, feed)| feed.from != 0.0 || feed.to != 0.0)
 }
 
-impl<'a> Part<'a> {
+impl<'a> SampleSpan<'a> {
     /// A resident sound has one span, and a stream up to two.
     #[inline(always)]
     fn of(track: &'a Track, index: usize) -> Option<Self> {

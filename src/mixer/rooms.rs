@@ -2,7 +2,7 @@
 //! A *distant* room is that of a zone which the listener is not in. It gets the sends of one bus's voices, and
 //! feeds that bus.
 
-use super::buses::{BusId, Buses};
+use super::buses::{BusId, MixerBuses};
 use super::meters::{Meters, Overload};
 use crate::base::{Frame, Layout, TICK_FRAMES};
 use crate::dsp::{Block, OverloadGuard, Reverb, ReverbUnit};
@@ -94,7 +94,7 @@ impl Rooms {
         self.was_quiet = true;
     }
 
-    pub fn process_distant(&mut self, level: Level, buses: &mut Buses, meters: &Meters) {
+    pub fn process_distant(&mut self, level: Level, buses: &mut MixerBuses, meters: &Meters) {
         for room in self.rooms[MAX_ROOMS..].iter_mut().flatten().filter(|room| room.ringing > 0) {
             room.process(level, buses.input(room.bus), &mut self.spare, meters);
         }

@@ -1,6 +1,6 @@
 //! The tracks, and mixing one tick of each into its bus.
 
-use super::buses::Buses;
+use super::buses::MixerBuses;
 use super::renderer::TrackRenderer;
 use super::rooms::Rooms;
 use super::{BusId, Source, Start, TrackId, TrackParams};
@@ -104,7 +104,7 @@ impl Pool {
         });
     }
 
-    pub fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut Buses, rooms: &mut Rooms) {
+    pub fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut MixerBuses, rooms: &mut Rooms) {
         if self.released {
             self.sweep();
         }
@@ -145,7 +145,7 @@ impl Track {
     }
 
     #[inline]
-    fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut Buses, rooms: &mut Rooms, upcoming: &[i16]) {
+    fn mix(&mut self, renderer: &mut TrackRenderer, buses: &mut MixerBuses, rooms: &mut Rooms, upcoming: &[i16]) {
         let offset = take(&mut self.offset);
         let (frames, open) = (TICK - offset, self.params.low_pass == LowPass::default());
         if !self.is_silent() && !renderer.time_only {

@@ -10,7 +10,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum NodeKind {
     Sound(SoundId),
     Layers(Vec<Node>),
     /// The choices, and the index of the last that played.
@@ -23,7 +23,7 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     /// The ends of the ranges of its volume, pitch and delay.
     pub spreads: [(f64, f64); 3],
     /// The options that it gives its sounds, if any.
@@ -35,8 +35,10 @@ pub struct Node {
 impl Node {
     pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
         visitor(self);
-        if let Kind::Layers(nodes) | Kind::Random(nodes, _) | Kind::Sequence(nodes, _) | Kind::Switch(_, _, nodes) =
-            &self.kind
+        if let NodeKind::Layers(nodes)
+        | NodeKind::Random(nodes, _)
+        | NodeKind::Sequence(nodes, _)
+        | NodeKind::Switch(_, _, nodes) = &self.kind
         {
             nodes.iter().for_each(|node| node.visit(visitor));
         }
@@ -99,28 +101,30 @@ impl Compiler<'_> {
         })
     }
 
-    fn kind(&mut self, options: &PatchOptions) -> Result<Kind> {
+    fn kind(&mut self, options: &PatchOptions) -> Result<NodeKind> {
         ensure!(options.blend.is_none() || options.layers.is_some(), "'blend' needs 'layers'");
         ensure!(options.switch.is_none() || options.cases.is_some(), "'switch' needs 'cases'");
         Ok(match (&options.sound, &options.layers, &options.random, &options.sequence, &options.cases) {
-            (Some(sound), None, None, None, None) => Kind::Sound(self.cache.sound_id(sound)?),
+            (Some(sound), None, None, None, None) => NodeKind::Sound(self.cache.sound_id(sound)?),
             (None, Some(layers), None, None, None) => {
                 let control = options.blend.as_deref().map(|name| match &*fold(name) {
                     "distance" => Control::Distance,
                     name => Control::Parameter(self.parameters.number(name), None),
                 });
-                Kind::Layers(self.nodes("layers", layers, control)?)
+                NodeKind::Layers(self.nodes("layers", layers, control)?)
             }
-            (None, None, Some(parts), None, None) => Kind::Random(self.nodes("random", parts, None)?, Cell::default()),
+            (None, None, Some(parts), None, None) => {
+                NodeKind::Random(self.nodes("random", parts, None)?, Cell::default())
+            }
             (None, None, None, Some(parts), None) => {
-                Kind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
+                NodeKind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
             }
             (None, None, None, None, Some(cases)) => {
                 let parameter = self.parameters.number(required(options.switch.as_ref(), "switch")?);
                 let nodes = cases.iter().map(|(key, part)| {
                     self.node(&part.0, None).map_err(|error| error.about(format_args!("cases: {key}")))
                 });
-                Kind::Switch(
+                NodeKind::Switch(
                     parameter,
                     cases.keys().map(|key| fold(&key.0).into()).collect(),
                     nodes.collect::<Result<_>>()?,

@@ -1,6 +1,6 @@
 //! One play of a patch: walking its tree to find the files to play.
 
-use super::compile::{Kind, Node};
+use super::compile::{Node, NodeKind};
 use super::{Parameters, Patch, Patches, Replacements};
 use crate::base::{ActorId, Error, Frame, Result, Seconds, VoiceId, ensure};
 use crate::cache::SoundId;
@@ -34,7 +34,7 @@ pub struct Leaf {
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct Evaluation {
     pub leaves: Vec<Leaf>,
     /// The patches whose gates admitted this leaf, and so must count its voice.
     pub gated: Vec<SoundId>,
@@ -56,11 +56,11 @@ struct Walk<'a> {
     /// The shakes and rumbles that the next leaf will start.
     haptic_cues: Vec<HapticCue>,
     steps: usize,
-    outcome: Outcome,
+    outcome: Evaluation,
 }
 
 impl Patches {
-    pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
+    pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Evaluation> {
         let mut walk = Walk {
             patches: &self.patches,
             replacements: &self.replacements,
@@ -72,7 +72,7 @@ impl Patches {
             path: Vec::new(),
             haptic_cues: Vec::new(),
             steps: 0,
-            outcome: Outcome::default(),
+            outcome: Evaluation::default(),
         };
         walk.sound(name).map(|()| walk.outcome)
     }
@@ -115,17 +115,17 @@ impl<'a> Walk<'a> {
         let inherited = self.haptic_cues.len();
         self.haptic_cues.extend(&node.haptic_cues);
         match &node.kind {
-            Kind::Sound(sound) => self.sound(*sound)?,
-            Kind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
-            Kind::Random(nodes, last) => {
+            NodeKind::Sound(sound) => self.sound(*sound)?,
+            NodeKind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
+            NodeKind::Random(nodes, last) => {
                 let avoided = last.get().filter(|_| nodes.len() > 1);
                 let pick = self.random.usize(..nodes.len() - usize::from(avoided.is_some()));
                 let pick = pick + usize::from(avoided.is_some_and(|avoided| pick >= avoided));
                 last.set(Some(pick));
                 self.node(&nodes[pick])?;
             }
-            Kind::Sequence(nodes, next) => self.node(&nodes[next.replace((next.get() + 1) % nodes.len())])?,
-            Kind::Switch(parameter, keys, nodes) => {
+            NodeKind::Sequence(nodes, next) => self.node(&nodes[next.replace((next.get() + 1) % nodes.len())])?,
+            NodeKind::Switch(parameter, keys, nodes) => {
                 let zone = || {
                     (self.parameters.find("environment") == Some(*parameter))
                         .then(self.play.zone)

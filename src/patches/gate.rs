@@ -1,6 +1,6 @@
 //! Whether a patch plays at all: its scope, its limit and its cooldown.
 
-use super::compile::{Kind, Node};
+use super::compile::{Node, NodeKind};
 use super::{Parameters, PatchOptions, Play};
 use crate::base::{ActorId, Distance, Frame, Gain, Number, RATE, Result, Seconds, VoiceId, decibels, ensure};
 use crate::voices::{Param, Voices};
@@ -33,7 +33,7 @@ struct Recent {
 }
 
 #[derive(Clone, Default)]
-struct History {
+struct PlayHistory {
     last: Option<Frame>,
     recent: VecDeque<Recent>,
     playing: Vec<VoiceId>,
@@ -45,7 +45,7 @@ pub struct Gate {
     limit: Option<u32>,
     cooldown: Frame,
     loudness: Option<Number>,
-    history: RefCell<History>,
+    history: RefCell<PlayHistory>,
 }
 
 impl Gate {
@@ -56,7 +56,7 @@ impl Gate {
         if let Some(given) = &options.scope {
             let mut by = given.by.iter().flatten().map(|name| parameters.number(name)).collect::<Vec<_>>();
             root.visit(&mut |node| {
-                by.extend(if let (Kind::Switch(parameter, ..), None) = (&node.kind, &given.by) {
+                by.extend(if let (NodeKind::Switch(parameter, ..), None) = (&node.kind, &given.by) {
                     Some(*parameter)
                 } else {
                     None
@@ -81,7 +81,7 @@ impl Gate {
     /// Returns whether `play` may sound, and if so remembers it. Loudness is taken at the source, so that the answer is the
     /// same for every player.
     pub fn admits(&self, play: &Play, parameters: &Parameters, voices: &Voices) -> bool {
-        let History { last, recent, playing } = &mut *self.history.borrow_mut();
+        let PlayHistory { last, recent, playing } = &mut *self.history.borrow_mut();
         if let Some(limit) = self.limit.filter(|&limit| playing.len() >= limit as usize) {
             playing.retain(|&id| voices.get(id).is_some_and(|voice| !voice.is_stopping()));
             if playing.len() >= limit as usize {

@@ -8,13 +8,13 @@ mod gate;
 mod options;
 mod parameters;
 
-pub use evaluate::{Leaf, Outcome, Play};
+pub use evaluate::{Evaluation, Leaf, Play};
 pub use options::{Case, PatchChoice, PatchOptions, ScopeOptions, Spread};
 pub use parameters::Parameters;
 
 use crate::cache::SoundId;
 use crate::lifecycle::{Author, Definitions, Owner};
-use compile::{Kind, Node};
+use compile::{Node, NodeKind};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -122,7 +122,7 @@ impl Patches {
             let patch = self.patches.get(&name).filter(|_| !seen.contains(&name));
             if let Some(patch) = patch {
                 patch.root.visit(&mut |node| {
-                    if let Kind::Sound(sound) = node.kind {
+                    if let NodeKind::Sound(sound) = node.kind {
                         waiting.push(sound);
                     }
                 });

@@ -1,7 +1,7 @@
 //! A run's sound, as the page needs it: to play, to draw, and its loudness.
 
 use crate::base::{Error, ImaLayout, RATE, Result, TICK};
-use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane, STEPS};
+use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, ImaChannel, STEPS};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ebur128::{Channel, EbuR128, Mode};
 use serde_json::{Value, json};
@@ -77,7 +77,7 @@ impl Waveform {
                 return plane.iter().flat_map(|sample| sample.to_le_bytes()).collect();
             }
             let mut blocks = vec![0; plane.len().div_ceil(FSB_BLOCK_FRAMES) * FSB_BLOCK_BYTES];
-            let lane = Lane { layout: ImaLayout::Words, channel: 0, channels: 1 };
+            let lane = ImaChannel { layout: ImaLayout::Words, channel: 0, channels: 1 };
             plane
                 .chunks(FSB_BLOCK_FRAMES)
                 .zip(blocks.chunks_mut(FSB_BLOCK_BYTES))

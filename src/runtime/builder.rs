@@ -1,7 +1,7 @@
 //! Opening a project.
 
 use super::recording::{Recording, Setup, Tape};
-use super::source::Source;
+use super::source::ProjectSource;
 #[cfg(feature = "watch")]
 use super::watch::Watch;
 use super::{Live, LiveConsole, Offline, Runtime};
@@ -216,7 +216,7 @@ impl Builder {
 }
 
 impl Plan {
-    fn source(&self) -> Result<Source> {
+    fn source(&self) -> Result<ProjectSource> {
         // A recording has the text of a main script that was edited, which need not be on the disk any more.
         let main =
             self.setup.main.as_deref().map(File::at).filter(|_| !self.replay.as_ref().is_some_and(Recording::has_main));
@@ -224,7 +224,7 @@ impl Plan {
         let files =
             self.files.iter().map(|(path, file)| Ok(Edit { file: Some(file.clone()), ..Edit::new(path, None)? }));
         let files = files.collect::<Result<_>>()?;
-        Ok(Source { root: self.root.clone(), main: self.setup.main.clone(), files, ..Source::default() })
+        Ok(ProjectSource { root: self.root.clone(), main: self.setup.main.clone(), files, ..ProjectSource::default() })
     }
 }
 

@@ -6,7 +6,7 @@ use std::env::current_dir;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
-pub struct Source {
+pub struct ProjectSource {
     pub root: PathBuf,
     /// Runs in place of `scripts/main.lua`.
     pub main: Option<PathBuf>,
@@ -16,7 +16,7 @@ pub struct Source {
     pub base: PathBuf,
 }
 
-impl Source {
+impl ProjectSource {
     /// Has its paths lead to whatever is there later on, even if the working folder itself is moved or replaced.
     pub fn pinned(self) -> std::io::Result<Self> {
         let base = if self.main.as_ref().is_some_and(|main| main.is_relative()) { current_dir()? } else { self.base };

@@ -2,7 +2,7 @@
 //! does not matter how an editor saves.
 
 use super::folder_watch::{FolderChange, FolderWatch};
-use super::source::Source;
+use super::source::ProjectSource;
 use crate::base::{Error, Result, STACK, Trace};
 use crate::vfs::{Edit, Project};
 use foldhash::HashSet;
@@ -42,7 +42,7 @@ pub struct Watch {
 }
 
 struct EditFinder {
-    source: Source,
+    source: ProjectSource,
     folders: FolderWatch,
     dropped: Arc<AtomicBool>,
     /// By part.
@@ -55,7 +55,7 @@ struct EditFinder {
 
 impl Watch {
     /// Also gives the project's files, which are listed once the watch has begun.
-    pub fn start(source: Source, trace: &mut Trace) -> Result<(Self, Project)> {
+    pub fn start(source: ProjectSource, trace: &mut Trace) -> Result<(Self, Project)> {
         let dropped = Arc::new(AtomicBool::new(false));
         let mut finder = EditFinder {
             folders: FolderWatch::new(&source.root, &["scripts", "content", "mods"], source.main.as_slice())?,

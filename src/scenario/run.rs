@@ -103,13 +103,13 @@ pub enum Depth {
     Report,
 }
 
-struct Trial {
+struct ScenarioRun {
     offline: Offline,
     history: History,
     reporter: Option<Reporter>,
 }
 
-impl Trial {
+impl ScenarioRun {
     /// With no `scenario.index`, the file's scenarios are only listed.
     fn start(template: &Template, scenario: &Scenario, depth: Depth, update: bool) -> Result<Self> {
         let (builder, history) = History::attach(scenario.builder(template)?);
@@ -198,7 +198,7 @@ pub fn discover(template: &Template, file: &File) -> Result<Vec<Scenario>> {
         pending: false,
         slug: String::new(),
     };
-    let mut trial = Trial::start(template, &listing, Depth::Events, false)?;
+    let mut trial = ScenarioRun::start(template, &listing, Depth::Events, false)?;
     trial.step(&mut Vec::new())?;
     let (probe, facts) = (trial.probe(), trial.history.lock());
     let Some(mut found) = probe.found.clone().filter(|_| probe.done) else {
@@ -239,7 +239,7 @@ fn judge(template: &Template, scenario: &Scenario, update: bool, outcome: &mut O
     );
     let mut depth = Depth::Events;
     let (trial, errors) = loop {
-        let mut trial = Trial::start(template, scenario, depth, update)?;
+        let mut trial = ScenarioRun::start(template, scenario, depth, update)?;
         let errors = trial.finish(scenario)?;
         outcome.files.extend(trial.probe().written.iter().cloned());
         let wanted = trial.probe().wanted;

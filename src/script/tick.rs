@@ -88,16 +88,16 @@ fn report_crossings(lua: &Lua) -> Result<()> {
 
 fn deliver(lua: &Lua, notice: Notice) -> Result<()> {
     match notice {
-        Notice::Voice(voices::Notice::Ended(voice, reason)) => {
+        Notice::Voice(voices::VoiceNotice::Ended(voice, reason)) => {
             let waiting = host_state(lua).tasks.waiting_for(&Trigger::Voice(voice));
             for (_, id) in waiting {
                 tasks::resume(lua, id, reason.as_str().into_lua_multi(lua)?);
             }
         }
-        Notice::Voice(voices::Notice::Marker(voice, name)) => {
+        Notice::Voice(voices::VoiceNotice::Marker(voice, name)) => {
             tasks::emit(lua, "marker", &(name, Handle(voice)).into_lua_multi(lua)?)
         }
-        Notice::Voice(voices::Notice::Haptic(voice, cue, gain, frame)) => {
+        Notice::Voice(voices::VoiceNotice::Haptic(voice, cue, gain, frame)) => {
             let (name, values) = cue.values(gain);
             let table = lua
                 .create_table_from(values.into_iter().chain([("frame", frame as f64), ("time", to_seconds(frame))]))?;

@@ -2,13 +2,13 @@
 
 use crate::base::{Charge, Error, Piece, Quantiser, Result, Timeline};
 use crate::formats::{Decoder, SoundInfo};
-use crate::loader::{Disk, Handle, Memory};
+use crate::loader::{Disk, FileHandle, Memory};
 use std::sync::Arc;
 
 const OVERLAP: usize = 2 * Piece::MARGIN;
 
 pub struct StreamDecoder {
-    handle: Handle,
+    handle: FileHandle,
     sound: SoundInfo,
     pub(super) timeline: Timeline,
     pub(super) charge: Arc<Charge>,
@@ -21,7 +21,7 @@ pub struct StreamDecoder {
 }
 
 impl StreamDecoder {
-    pub fn new(handle: Handle, sound: &SoundInfo, timeline: Timeline, charge: Arc<Charge>) -> Self {
+    pub fn new(handle: FileHandle, sound: &SoundInfo, timeline: Timeline, charge: Arc<Charge>) -> Self {
         Self {
             handle,
             sound: sound.clone(),

@@ -11,9 +11,9 @@ use std::time::SystemTime;
 const MAX_TYPED_BYTES: u64 = 64 << 20;
 
 /// An open file.
-pub trait Reader: Read + Seek + Send + Sync {}
+pub trait ReadSeek: Read + Seek + Send + Sync {}
 
-impl<T: Read + Seek + Send + Sync> Reader for T {}
+impl<T: Read + Seek + Send + Sync> ReadSeek for T {}
 
 /// A length, a time of change, and on Unix an inode. An edit changes at least one.
 pub(crate) type Stamp = (u64, Option<SystemTime>, u64);
@@ -27,12 +27,12 @@ fn stamp_of(path: &Path) -> Option<Stamp> {
     Some((metadata.len(), metadata.modified().ok(), inode))
 }
 
-enum Store {
+enum Storage {
     /// With what its metadata said when it was listed.
     Loose(PathBuf, Option<Stamp>),
     Packed(Member),
     Memory(Arc<[u8]>),
-    Custom(Box<dyn Fn() -> io::Result<Box<dyn Reader>> + Send + Sync>),
+    Custom(Box<dyn Fn() -> io::Result<Box<dyn ReadSeek>> + Send + Sync>),
     Refused(String),
 }
 
@@ -42,13 +42,13 @@ pub struct File(Arc<Named>);
 
 struct Named {
     name: Box<str>,
-    store: Store,
+    store: Storage,
 }
 
 impl File {
     /// The file at `path`, which messages call `name`.
     pub(crate) fn loose(name: &str, path: &Path) -> Self {
-        Self::new(name, Store::Loose(path.into(), stamp_of(path)))
+        Self::new(name, Storage::Loose(path.into(), stamp_of(path)))
     }
 
     /// A file that the user named by its path.
@@ -58,23 +58,23 @@ impl File {
 
     /// Bytes in memory, which messages call `name`.
     pub fn memory(name: &str, bytes: Arc<[u8]>) -> Self {
-        Self::new(name, Store::Memory(bytes))
+        Self::new(name, Storage::Memory(bytes))
     }
 
     /// A file in the game's own storage. `open` gives a new reader of it each time, on any thread.
-    pub fn custom(name: &str, open: impl Fn() -> io::Result<Box<dyn Reader>> + Send + Sync + 'static) -> Self {
-        Self::new(name, Store::Custom(Box::new(open)))
+    pub fn custom(name: &str, open: impl Fn() -> io::Result<Box<dyn ReadSeek>> + Send + Sync + 'static) -> Self {
+        Self::new(name, Storage::Custom(Box::new(open)))
     }
 
     pub(super) fn packed(name: &str, member: Member) -> Self {
-        Self::new(name, Store::Packed(member))
+        Self::new(name, Storage::Packed(member))
     }
 
     pub(super) fn refused(name: &str, cause: String) -> Self {
-        Self::new(name, Store::Refused(cause))
+        Self::new(name, Storage::Refused(cause))
     }
 
-    fn new(name: &str, store: Store) -> Self {
+    fn new(name: &str, store: Storage) -> Self {
         Self(Arc::new(Named { name: name.into(), store }))
     }
 
@@ -86,12 +86,12 @@ impl File {
     /// Whether two listings have found the same content.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (&self.0.store, &other.0.store) {
-            (Store::Loose(path, stamp), Store::Loose(other_path, other_stamp)) => {
+            (Storage::Loose(path, stamp), Storage::Loose(other_path, other_stamp)) => {
                 (path, stamp) == (other_path, other_stamp)
             }
-            (Store::Packed(member), Store::Packed(other)) => member.pak.is_same(&other.pak),
-            (Store::Memory(bytes), Store::Memory(other)) => bytes == other,
-            (Store::Refused(cause), Store::Refused(other)) => cause == other,
+            (Storage::Packed(member), Storage::Packed(other)) => member.pak.is_same(&other.pak),
+            (Storage::Memory(bytes), Storage::Memory(other)) => bytes == other,
+            (Storage::Refused(cause), Storage::Refused(other)) => cause == other,
             _ => Arc::ptr_eq(&self.0, &other.0),
         }
     }
@@ -99,19 +99,19 @@ impl File {
     /// What the disk says of it now, if it is on the disk.
     pub(crate) fn stamp(&self) -> Option<Stamp> {
         match &self.0.store {
-            Store::Loose(path, _) => stamp_of(path),
-            Store::Packed(member) => member.pak.stamp(),
+            Storage::Loose(path, _) => stamp_of(path),
+            Storage::Packed(member) => member.pak.stamp(),
             _ => None,
         }
     }
 
     /// Fails if reading it has shown that it does not match its pak's checksum.
     pub(crate) fn check_intact(&self) -> Result<()> {
-        if let Store::Packed(member) = &self.0.store { member.check_intact() } else { Ok(()) }
+        if let Storage::Packed(member) = &self.0.store { member.check_intact() } else { Ok(()) }
     }
 
     pub(super) fn is_as_listed(&self) -> bool {
-        !matches!(&self.0.store, Store::Loose(_, listed) if *listed != self.stamp())
+        !matches!(&self.0.store, Storage::Loose(_, listed) if *listed != self.stamp())
     }
 
     /// A copy in memory of a file that people type, which later edits leave as it is.
@@ -123,22 +123,22 @@ impl File {
     }
 
     /// The reader, and the file's length.
-    pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
+    pub fn open(&self) -> Result<(Box<dyn ReadSeek>, u64)> {
         Ok(match &self.0.store {
-            Store::Loose(path, _) => {
+            Storage::Loose(path, _) => {
                 let metadata = path.metadata()?;
                 ensure!(metadata.is_file(), "it is not a file");
                 (Box::new(std::fs::File::open(path)?), metadata.len())
             }
-            Store::Packed(member) => member.open()?,
-            Store::Memory(bytes) => (Box::new(Cursor::new(bytes.clone())), bytes.len() as u64),
-            Store::Custom(open) => {
+            Storage::Packed(member) => member.open()?,
+            Storage::Memory(bytes) => (Box::new(Cursor::new(bytes.clone())), bytes.len() as u64),
+            Storage::Custom(open) => {
                 let mut reader = open()?;
                 let length = reader.seek(SeekFrom::End(0))?;
                 reader.rewind()?;
                 (reader, length)
             }
-            Store::Refused(cause) => bail!("{cause}"),
+            Storage::Refused(cause) => bail!("{cause}"),
         })
     }
 

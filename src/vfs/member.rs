@@ -3,7 +3,7 @@
 //! A checksum covers a whole file, and a stream must start without reading all of it. So the readers of a file share
 //! one running checksum of its first bytes, which each extends as it passes the end of them.
 
-use super::{File, Reader};
+use super::{File, ReadSeek};
 use crate::base::{Result, ensure};
 use flate2::read::DeflateDecoder;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -45,12 +45,12 @@ impl Member {
         Self { pak, offset, length, deflated, expected_crc, checksum: Arc::default() }
     }
 
-    pub fn open(&self) -> Result<(Box<dyn Reader>, u64)> {
+    pub fn open(&self) -> Result<(Box<dyn ReadSeek>, u64)> {
         let mut pak = self.pak.open()?.0;
         ensure!(self.pak.is_as_listed(), "its pak has changed since it was listed");
         self.check_intact()?;
         pak.seek(SeekFrom::Start(self.offset))?;
-        let body = if self.deflated { Body::Deflated(DeflateDecoder::new(pak)) } else { Body::Stored(pak) };
+        let body = if self.deflated { MemberData::Deflated(DeflateDecoder::new(pak)) } else { MemberData::Stored(pak) };
         Ok((Box::new(MemberReader { member: self.clone(), body, at: 0, tail: Vec::new() }), self.length))
     }
 
@@ -76,15 +76,15 @@ fn damaged(cause: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("it is damaged in its pak: {cause}"))
 }
 
-enum Body {
-    Stored(Box<dyn Reader>),
-    Deflated(DeflateDecoder<Box<dyn Reader>>),
+enum MemberData {
+    Stored(Box<dyn ReadSeek>),
+    Deflated(DeflateDecoder<Box<dyn ReadSeek>>),
 }
 
 /// Reads in bounded memory. Going back in a deflated file inflates it again from its start.
 struct MemberReader {
     member: Member,
-    body: Body,
+    body: MemberData,
     at: u64,
     /// The end of a deflated file, if it was read ahead to finish the checksum. Keeping it saves going back.
     tail: Vec<u8>,
@@ -98,11 +98,11 @@ impl MemberReader {
             return (&self.tail[skip as usize..]).read(out);
         }
         let count = match &mut self.body {
-            Body::Stored(pak) => {
+            MemberData::Stored(pak) => {
                 pak.seek(SeekFrom::Start(offset.saturating_add(at)))?;
                 pak.take(length - at).read(out)
             }
-            Body::Deflated(inflater) => {
+            MemberData::Deflated(inflater) => {
                 if at < inflater.total_out() {
                     let mut pak = inflater.reset(Box::new(io::empty()));
                     pak.seek(SeekFrom::Start(offset))?;

@@ -10,7 +10,7 @@ mod side_files;
 
 pub use disk::find_child;
 pub(crate) use file::Stamp;
-pub use file::{File, Reader};
+pub use file::{File, ReadSeek};
 pub use project::Project;
 pub(crate) use project::{Edit, mod_prefix};
 pub use side_files::{FolderWalk, is_side_file, is_side_path};

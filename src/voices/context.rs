@@ -1,17 +1,17 @@
 use crate::base::{Frame, TICK_FRAMES, Trace};
 use crate::cache::Cache;
-use crate::mixer::Link;
+use crate::mixer::MixerLink;
 
 /// What voices work with in a tick: the clock, the cache, the line to the mixer and the trace.
 pub struct TickContext {
     pub cache: Cache,
-    pub link: Link,
+    pub link: MixerLink,
     pub trace: Trace,
     now: Frame,
 }
 
 impl TickContext {
-    pub fn new(cache: Cache, link: Link, trace: Trace) -> Self {
+    pub fn new(cache: Cache, link: MixerLink, trace: Trace) -> Self {
         Self { cache, link, trace, now: 0 }
     }
 

@@ -53,7 +53,7 @@ enum HandleTarget {
 }
 
 /// What happened to a voice, for scripts to hear about at the next tick.
-pub enum Notice {
+pub enum VoiceNotice {
     Ended(VoiceId, Reason),
     Marker(VoiceId, String),
     /// A shake or a rumble, its strength at the listener, and the frame at which its sound starts.
@@ -69,7 +69,7 @@ pub struct Voices {
     /// Voices that end inside the tick just sent, and when.
     finishing: Vec<(VoiceId, Reason, Frame)>,
     limiter: limit::VoiceLimiter,
-    pub notices: Vec<Notice>,
+    pub notices: Vec<VoiceNotice>,
     pub hdr: hdr::Hdr,
     pub tally: Tally,
 }
@@ -227,7 +227,7 @@ impl Voices {
 
     fn remember(&mut self, id: VoiceId, reason: Reason, duration: Option<f64>, position: f64) {
         self.records[id] = HandleTarget::Ended { reason, duration, position };
-        self.notices.push(Notice::Ended(id, reason));
+        self.notices.push(VoiceNotice::Ended(id, reason));
         self.remembered.push_back(id);
         if self.remembered.len() > MAX_REMEMBERED {
             self.remembered.pop_front().map(|oldest| self.records.remove(oldest));

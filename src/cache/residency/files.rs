@@ -66,7 +66,7 @@ pub struct FileRecord {
     pub renewal: u64,
 }
 
-pub enum Content {
+pub enum PartContent {
     Sounds(Bank),
     Bytes(Arc<Coded>),
 }
@@ -85,7 +85,7 @@ pub enum Phase {
         charge: Arc<Charge>,
     },
     Held {
-        content: Content,
+        content: PartContent,
         charge: Arc<Charge>,
     },
 }
@@ -136,7 +136,7 @@ impl FileRecord {
 
     pub fn bank(&self) -> Option<&Bank> {
         match &self.parts[Form::Sounds as usize].phase {
-            Phase::Held { content: Content::Sounds(bank), .. } => Some(bank),
+            Phase::Held { content: PartContent::Sounds(bank), .. } => Some(bank),
             _ => None,
         }
     }

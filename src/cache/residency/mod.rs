@@ -7,12 +7,12 @@ mod budget;
 mod files;
 
 pub use budget::Reservation;
-pub use files::{Content, FileId, FileTable, Form, HeaderState, Part, PartId, Phase};
+pub use files::{FileId, FileTable, Form, HeaderState, Part, PartContent, PartId, Phase};
 
 use super::{Done, LoadType};
 use crate::base::{AssetPath, CacheState, Charge, Error, ErrorKind, Event, Group, Result, Settings, Trace, byte_size};
 use crate::formats::{Bank, Catalog, Coded};
-use crate::loader::{Disk, Handle, Lane, Loader};
+use crate::loader::{Disk, FileHandle, Lane, Loader};
 use crate::vfs::{File, Vfs};
 use budget::Budget;
 use std::collections::BTreeSet;
@@ -24,7 +24,7 @@ pub const DEMAND_LIMIT: u64 = 4 << 20;
 
 pub fn read_catalog(source: File, disk: &Disk) -> Result<Catalog> {
     let (stamp, length) = (source.stamp(), source.open()?.1);
-    let handle = Handle::new(source, length, stamp);
+    let handle = FileHandle::new(source, length, stamp);
     let mut catalog = handle.with(None, Some(disk), || Catalog::read(handle.reader(), length))?;
     catalog.stamp = stamp;
     Ok(catalog)
@@ -343,7 +343,7 @@ impl Residency {
         let (file, part) = (&self.files[id.file], &self.files[id]);
         let (HeaderState::Read(catalog), Some(source)) = (&file.header, &file.source) else { return };
         let (catalog, group) = (catalog.clone(), part.group(id.form));
-        let handle = Handle::new(source.clone(), catalog.bytes, catalog.stamp);
+        let handle = FileHandle::new(source.clone(), catalog.bytes, catalog.stamp);
         let bytes = match id.form {
             Form::Sounds => catalog.held_bytes,
             Form::Whole => catalog.bytes,
@@ -366,8 +366,10 @@ impl Residency {
         self.set_phase(id, Phase::Loading { ticket, charge: charge.clone() });
         let job = move |disk: &Disk| {
             let content = handle.load(disk, || match id.form {
-                Form::Sounds => Bank::load(|| handle.reader(), &catalog, &charge).map(Content::Sounds),
-                _ => Coded::read(&mut handle.reader(), 0, bytes, charge).map(|bytes| Content::Bytes(Arc::new(bytes))),
+                Form::Sounds => Bank::load(|| handle.reader(), &catalog, &charge).map(PartContent::Sounds),
+                _ => {
+                    Coded::read(&mut handle.reader(), 0, bytes, charge).map(|bytes| PartContent::Bytes(Arc::new(bytes)))
+                }
             });
             Done::Content(id, ticket, content)
         };
@@ -376,13 +378,13 @@ impl Residency {
 
     /// Returns whether the file changed during the load, and so must be renewed.
     #[must_use]
-    pub fn take_content(&mut self, id: PartId, ticket: u64, content: Result<Content>) -> bool {
+    pub fn take_content(&mut self, id: PartId, ticket: u64, content: Result<PartContent>) -> bool {
         let Phase::Loading { ticket: expected, charge } = &self.files[id].phase else { return false };
         let charge = charge.clone();
         match content {
             _ if *expected != ticket => {}
             Ok(content) => {
-                if let Content::Sounds(bank) = &content {
+                if let PartContent::Sounds(bank) = &content {
                     bank.warnings.iter().for_each(|warning| self.warn(id.file, warning.clone()));
                 }
                 self.files[id].phase = Phase::Held { content, charge };
@@ -408,7 +410,7 @@ impl Residency {
         self.files[file].header = header;
         PartId::all_of(file).into_iter().for_each(|part| self.discard(part));
         if let Some((bank, charge)) = bank {
-            self.set_phase(PartId::sounds(file), Phase::Held { content: Content::Sounds(bank), charge });
+            self.set_phase(PartId::sounds(file), Phase::Held { content: PartContent::Sounds(bank), charge });
         }
         PartId::all_of(file).into_iter().for_each(|part| self.settle(part));
     }

@@ -23,7 +23,7 @@ pub struct Miss {
     pub count: u64,
 }
 
-struct Play {
+struct LoggedPlay {
     voice: u64,
     place: Option<Place>,
     unheard: Option<Reason>,
@@ -35,7 +35,7 @@ struct Lines {
     /// The latest first.
     misses: VecDeque<Miss>,
     /// Their voices' numbers follow on from each other.
-    plays: VecDeque<Play>,
+    plays: VecDeque<LoggedPlay>,
     refused_edit: bool,
     /// The dashboard has gone, so messages go to the terminal again.
     plain: bool,
@@ -127,7 +127,7 @@ impl Lines {
         let index = |voice: &u64| voice.wrapping_sub(first) as usize;
         match event {
             Event::Play { voice, place, .. } => {
-                self.plays.push_back(Play { voice: *voice, place: place.clone(), unheard: None });
+                self.plays.push_back(LoggedPlay { voice: *voice, place: place.clone(), unheard: None });
                 self.plays.drain(..self.plays.len().saturating_sub(MAX_PLAYS));
             }
             Event::VoiceVirtual { voice, reason, .. } => {

@@ -15,7 +15,7 @@ pub use router::BusRouter;
 use crate::base::{Error, ErrorKind, Reason, Result, Seconds, VoiceId, suggest};
 use crate::cache::{LoadType, SoundId};
 use crate::lifecycle::Owner;
-use crate::patches::{Leaf, Outcome, Play};
+use crate::patches::{Evaluation, Leaf, Play};
 use crate::voices::{Blend, Launch, Motion, Param, Params, PlayOptions, TickContext, Voice, VoiceChange, Voices};
 use crate::world::World;
 use heard::HeardPlayer;
@@ -95,7 +95,7 @@ impl Playback {
             zone: &zone,
         };
         let outcome = world.patches.evaluate(launch.sound, &play, &self.voices);
-        let outcome = outcome.unwrap_or_else(|error| Outcome { problem: Some(error), ..Outcome::default() });
+        let outcome = outcome.unwrap_or_else(|error| Evaluation { problem: Some(error), ..Evaluation::default() });
         if let Some(problem) = &outcome.problem {
             let name = self.context.cache.sound_name(launch.sound);
             self.context.trace.error_here(problem.clone().about(format_args!("patch '{name}'")));

@@ -2,7 +2,7 @@
 
 use crate::base::{Frame, RATE};
 use crate::dsp::Reverb;
-use crate::mixer::{BusId, Link, MAX_DISTANT_ROOMS, MAX_ROOMS};
+use crate::mixer::{BusId, MAX_DISTANT_ROOMS, MAX_ROOMS, MixerLink};
 
 /// Which reverb each of the mixer's rooms runs, and the frame at which its tail would be over.
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl RoomSlots {
     const CROSS_FADE: Frame = RATE as Frame / 8;
 
     /// Sends the mix to `reverb`. `sounding` says whether there is any mix to send.
-    pub fn listen(&mut self, link: &mut Link, reverb: Option<&Reverb>, now: Frame, sounding: bool) {
+    pub fn listen(&mut self, link: &mut MixerLink, reverb: Option<&Reverb>, now: Frame, sounding: bool) {
         let slot = reverb.map(|reverb| self.slot_for(link, reverb));
         if std::mem::replace(&mut self.listening, slot) != slot {
             link.listen(slot);
@@ -29,7 +29,7 @@ impl RoomSlots {
     }
 
     /// With every room in use, the one nearest to silence makes way.
-    fn slot_for(&mut self, link: &mut Link, reverb: &Reverb) -> usize {
+    fn slot_for(&mut self, link: &mut MixerLink, reverb: &Reverb) -> usize {
         if let Some(slot) = self.slots.iter().position(|slot| slot.0 == *reverb) {
             return slot;
         }
@@ -41,7 +41,7 @@ impl RoomSlots {
     }
 
     /// The room for a voice in another zone. None if all are still ringing with other reverbs.
-    pub fn distant(&mut self, link: &mut Link, reverb: &Reverb, bus: BusId, now: Frame) -> Option<u8> {
+    pub fn distant(&mut self, link: &mut MixerLink, reverb: &Reverb, bus: BusId, now: Frame) -> Option<u8> {
         let slot = self.distant.iter().position(|slot| slot.2 == bus && slot.0 == *reverb).or_else(|| {
             let quiet = self.distant.iter().position(|(old, used, _)| used + old.tail() + Frame::from(RATE) < now);
             let slot = quiet.or(Some(self.distant.len()).filter(|&next| next < MAX_DISTANT_ROOMS))?;

@@ -3,7 +3,7 @@
 use super::Playback;
 use crate::base::{Frame, decibels, gain_of};
 use crate::dsp::{Chain, EffectOptions, LowPass};
-use crate::mixer::{BusId, Link, Overload, Route};
+use crate::mixer::{BusId, MixerLink, Overload, Route};
 use crate::voices::{BusState, TickContext, overload_warning};
 use crate::world::{BusModulation, Buses, World};
 
@@ -81,7 +81,7 @@ impl BusRouter {
         }
     }
 
-    fn send_effects(&mut self, buses: &Buses, link: &mut Link) {
+    fn send_effects(&mut self, buses: &Buses, link: &mut MixerLink) {
         for id in buses.ids() {
             if id.index() == self.buses.len() {
                 self.buses.push(RoutedBus::default());

@@ -4,10 +4,10 @@ use super::frames::{FlacHeader, FlacInfo, HEADER_BYTES, frame_end, whole_frame_b
 use super::next_header;
 use crate::base::{Result, bail, ensure};
 use crate::formats::SoundInfo;
-use crate::formats::counted::{Counted, Mark, PacketSource, bisect};
+use crate::formats::counted::{Counted, PacketSource, SeekPoint, bisect};
 use crate::formats::packet_decoder::PacketDecoder;
 use crate::formats::scanner::Scanner;
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::ops::Range;
 
 /// A look-up gives up on a place where so many things in a row only look like headers.
@@ -24,21 +24,23 @@ pub struct FlacPackets {
     frame: Range<u64>,
 }
 
-pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo, info: FlacInfo) -> Result<Counted<FlacPackets>> {
+pub fn open(reader: Box<dyn ReadSeek>, sound: &SoundInfo, info: FlacInfo) -> Result<Counted<FlacPackets>> {
     let (mut file, data) = (Scanner::new(reader), sound.data.clone());
     let origin = FlacHeader::parse(file.peek(data.clone(), HEADER_BYTES)?, &info).and_then(|first| first.position);
-    let first = Mark { cursor: data.start, frame: 0 };
+    let first = SeekPoint { cursor: data.start, frame: 0 };
     let packets = FlacPackets { file, data, info, origin, decoder: info.decoder()?, frame: 0..0 };
     Ok(Counted::new(packets, first, sound.channels))
 }
 
 impl FlacPackets {
     /// The start of the first frame after `offset` that another follows.
-    fn mark_after(&mut self, mut offset: u64, origin: u64) -> Result<Option<Mark<u64>>> {
+    fn mark_after(&mut self, mut offset: u64, origin: u64) -> Result<Option<SeekPoint<u64>>> {
         for _ in 0..MAX_FALSE_HEADERS {
             let Some((at, header)) = next_header(&mut self.file, offset..self.data.end, &self.info)? else { break };
             if frame_end(&mut self.file, at..self.data.end, &self.info)?.1.is_some() {
-                return Ok(header.position.map(|position| Mark { cursor: at, frame: position as i64 - origin as i64 }));
+                return Ok(header
+                    .position
+                    .map(|position| SeekPoint { cursor: at, frame: position as i64 - origin as i64 }));
             }
             offset = at + 1;
         }
@@ -49,7 +51,7 @@ impl FlacPackets {
 impl PacketSource for FlacPackets {
     type Cursor = u64;
 
-    fn step(&mut self, mark: &mut Mark<u64>) -> Result<bool> {
+    fn step(&mut self, mark: &mut SeekPoint<u64>) -> Result<bool> {
         let rest = mark.cursor..self.data.end;
         if rest.is_empty() {
             return Ok(false);
@@ -77,7 +79,7 @@ impl PacketSource for FlacPackets {
         0
     }
 
-    fn look_up(&mut self, frame: i64) -> Result<Option<Mark<u64>>> {
+    fn look_up(&mut self, frame: i64) -> Result<Option<SeekPoint<u64>>> {
         let Some(origin) = self.origin else { return Ok(None) };
         bisect(self.data.clone(), frame, |offset| self.mark_after(offset, origin))
     }

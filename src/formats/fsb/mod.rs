@@ -14,13 +14,13 @@ pub use writer::{BankCodec, BankWriter};
 
 use super::{Codec, SoundInfo, blocks::Geometry};
 use crate::base::{ImaLayout, LoopRange, Result, bail, ensure};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 
 const MAX_SAMPLES: u32 = 1 << 20;
 const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 /// `version` is the digit after `FSB`.
-pub(super) fn read(reader: &mut dyn Reader, length: u64, version: u8) -> Result<Vec<SoundInfo>> {
+pub(super) fn read(reader: &mut dyn ReadSeek, length: u64, version: u8) -> Result<Vec<SoundInfo>> {
     let sounds = match version {
         b'3' | b'4' => v3_v4::read(reader, length, version == b'4')?,
         b'5' => v5::read(reader, 0..length)?,
@@ -57,7 +57,7 @@ fn check(sound: &mut SoundInfo, length: u64) -> Result<()> {
 }
 
 /// Reads the table of `count` sample headers, once its size is known to be sane.
-fn read_table(reader: &mut dyn Reader, length: u64, count: u32, bytes: u64) -> Result<Vec<u8>> {
+fn read_table(reader: &mut dyn ReadSeek, length: u64, count: u32, bytes: u64) -> Result<Vec<u8>> {
     ensure!(bytes <= length, "the bank is cut short inside its header");
     ensure!(bytes <= MAX_HEADER_BYTES, "its header has {bytes} bytes, over the limit of {MAX_HEADER_BYTES}");
     ensure!(count <= MAX_SAMPLES, "it has {count} samples, over the limit of {MAX_SAMPLES}");

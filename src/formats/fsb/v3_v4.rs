@@ -4,7 +4,7 @@ use super::{ima, inclusive_loop, read_table, unsupported};
 use crate::base::{ImaLayout, Result};
 use crate::formats::fields::{Fields, c_string};
 use crate::formats::{Codec, SoundInfo};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 
 /// Samples after the first have only a length and a size.
 const BANK_SHORT_HEADERS: u32 = 0x2;
@@ -27,7 +27,7 @@ const OTHER_CODECS: [(u32, &str); 4] = [
     (0x800_0000, "CELT"),
 ];
 
-pub fn read(reader: &mut dyn Reader, length: u64, v4: bool) -> Result<Vec<SoundInfo>> {
+pub fn read(reader: &mut dyn ReadSeek, length: u64, v4: bool) -> Result<Vec<SoundInfo>> {
     let mut header = vec![0; if v4 { 48 } else { 24 }];
     reader.read_exact(&mut header)?;
     let mut fields = Fields::new(&header);

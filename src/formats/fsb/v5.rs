@@ -6,7 +6,7 @@ use super::{ima, inclusive_loop, read_table, unsupported};
 use crate::base::{Result, ensure};
 use crate::formats::fields::{Fields, c_string};
 use crate::formats::{Codec, SoundInfo};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::io::SeekFrom;
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ const CHUNK_LAYERS: u32 = 14;
 pub const MAX_NAME: usize = 255;
 
 /// `reader` is at the start of `bank`.
-pub fn read(reader: &mut dyn Reader, bank: Range<u64>) -> Result<Vec<SoundInfo>> {
+pub fn read(reader: &mut dyn ReadSeek, bank: Range<u64>) -> Result<Vec<SoundInfo>> {
     let mut header = [0; HEADER_BYTES];
     reader.read_exact(&mut header)?;
     let mut fields = Fields::new(&header);

@@ -3,11 +3,11 @@
 use super::vorbis_setups;
 use crate::base::Result;
 use crate::formats::SoundInfo;
-use crate::formats::counted::{Counted, Mark, PacketSource};
+use crate::formats::counted::{Counted, PacketSource, SeekPoint};
 use crate::formats::scanner::Scanner;
 use crate::formats::speakers::stored_order;
 use crate::formats::vorbis::{PRE_ROLL, VorbisDecoder, VorbisHeaders};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -26,19 +26,19 @@ pub struct BankVorbis {
     packet: Range<u64>,
 }
 
-pub fn open_vorbis(reader: Box<dyn Reader>, sound: &SoundInfo, setup_crc: u32) -> Result<Counted<BankVorbis>> {
+pub fn open_vorbis(reader: Box<dyn ReadSeek>, sound: &SoundInfo, setup_crc: u32) -> Result<Counted<BankVorbis>> {
     let headers = VorbisHeaders::from_setup(sound.rate, sound.channels, vorbis_setups::setup(setup_crc)?)?;
     // FMOD encodes the channels in the order of a WAV file, not in that of an Ogg file.
     let decoder = VorbisDecoder::new(&headers, stored_order(sound.channels))?;
     let packets = BankVorbis { file: Scanner::new(reader), end: sound.data.end, headers, decoder, packet: 0..0 };
     let cursor = BankCursor { offset: sound.data.start, previous_block: 0 };
-    Ok(Counted::new(packets, Mark { cursor, frame: 0 }, sound.channels))
+    Ok(Counted::new(packets, SeekPoint { cursor, frame: 0 }, sound.channels))
 }
 
 impl PacketSource for BankVorbis {
     type Cursor = BankCursor;
 
-    fn step(&mut self, Mark { cursor, frame }: &mut Mark<BankCursor>) -> Result<bool> {
+    fn step(&mut self, SeekPoint { cursor, frame }: &mut SeekPoint<BankCursor>) -> Result<bool> {
         let &[low, high] = self.file.peek(cursor.offset..self.end, 2)? else { return Ok(false) };
         let length = u16::from_le_bytes([low, high]);
         self.packet = cursor.offset + 2..cursor.offset + 2 + u64::from(length);

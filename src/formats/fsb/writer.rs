@@ -2,7 +2,7 @@
 
 use super::v5::*;
 use crate::base::{AtomicFile, LoopRange, Result, ensure, fold, words};
-use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, Lane};
+use crate::dsp::ima::{FSB_BLOCK_BYTES, FSB_BLOCK_FRAMES, ImaChannel};
 use crate::formats::catalog::{check_form, check_loop};
 use crate::formats::{Codec, SoundInfo};
 use foldhash::HashSet;
@@ -82,7 +82,7 @@ impl BankWriter {
                     self.data.resize(start + FSB_BLOCK_BYTES * channels, 0);
                     for channel in 0..*channels {
                         let plane: Vec<_> = frames.iter().skip(channel).step_by(*channels).copied().collect();
-                        Lane { layout, channel, channels: *channels }.encode(&plane, &mut self.data[start..]);
+                        ImaChannel { layout, channel, channels: *channels }.encode(&plane, &mut self.data[start..]);
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use super::song::Format;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Effect {
+pub enum PatternEffect {
     #[default]
     None,
 
@@ -72,7 +72,7 @@ pub enum Effect {
     Again,
 }
 
-impl Effect {
+impl PatternEffect {
     pub const COUNT: usize = Self::Again as usize + 1;
 
     /// Whether it acts on the whole song rather than on its channel.
@@ -80,20 +80,20 @@ impl Effect {
         (Self::Speed as u8..=Self::GlobalSlide as u8).contains(&(self as u8))
     }
 
-    pub fn with(self, value: u8) -> Command {
-        Command { effect: self, value }
+    pub fn with(self, value: u8) -> PatternCommand {
+        PatternCommand { effect: self, value }
     }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Command {
-    pub effect: Effect,
+pub struct PatternCommand {
+    pub effect: PatternEffect,
     pub value: u8,
 }
 
 /// A MOD's or an XM's effect. XM goes on from F with the letters.
-pub fn numbered(format: Format, number: u8, value: u8) -> Command {
-    use Effect::*;
+pub fn numbered(format: Format, number: u8, value: u8) -> PatternCommand {
+    use PatternEffect::*;
     let (high, low) = (value >> 4, value & 15);
     let effect = match number {
         0 if value > 0 => Arpeggio,
@@ -125,7 +125,7 @@ pub fn numbered(format: Format, number: u8, value: u8) -> Command {
                 12 => NoteCut,
                 13 => NoteDelay,
                 14 => RowDelay,
-                _ => return Command::default(),
+                _ => return PatternCommand::default(),
             };
             return effect.with(low);
         }
@@ -141,14 +141,14 @@ pub fn numbered(format: Format, number: u8, value: u8) -> Command {
         29 => Tremor,
         33 if high == 1 => return FinestPitchUp.with(low),
         33 if high == 2 => return FinestPitchDown.with(low),
-        _ => return Command::default(),
+        _ => return PatternCommand::default(),
     };
     effect.with(value)
 }
 
 /// An S3M's or an IT's effect, where 1 is A.
-pub fn lettered(format: Format, number: u8, value: u8) -> Command {
-    use Effect::*;
+pub fn lettered(format: Format, number: u8, value: u8) -> PatternCommand {
+    use PatternEffect::*;
     let (high, low, it) = (value >> 4, value & 15, format == Format::It);
     let effect = match number.saturating_add(b'A' - 1) {
         b'A' => Speed,
@@ -184,7 +184,7 @@ pub fn lettered(format: Format, number: u8, value: u8) -> Command {
                 12 if it || low > 0 => return NoteCut.with(low.max(1)),
                 13 if it || low > 0 => return NoteDelay.with(low.max(1)),
                 14 if it || low > 0 => RowDelay,
-                _ => return Command::default(),
+                _ => return PatternCommand::default(),
             };
             return effect.with(low);
         }
@@ -198,7 +198,7 @@ pub fn lettered(format: Format, number: u8, value: u8) -> Command {
         b'X' if value <= 128 => return Pan.with(value.saturating_mul(2)),
         b'Y' => Panbrello,
         b'Z' if it => Filter,
-        _ => return Command::default(),
+        _ => return PatternCommand::default(),
     };
     effect.with(value)
 }

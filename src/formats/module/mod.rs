@@ -21,14 +21,14 @@ pub(super) use read::{HEAD_BYTES, recognises};
 
 use super::{Codec, SoundInfo};
 use crate::base::{RATE, Result};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 
 /// Where the timeline of a looping module ends: after three thousand years, and exact as a float.
 pub(super) const ENDLESS: u64 = 1 << 52;
 
 /// What it takes to play a module from one of its orders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Section {
+pub struct ModuleSection {
     /// Such as "it".
     pub format: &'static str,
     /// The order that it starts at.
@@ -39,7 +39,7 @@ pub struct Section {
     pub(crate) decoder_bytes: u32,
 }
 
-impl Section {
+impl ModuleSection {
     /// Whether no earlier order leads to it, so that it starts one of the module's separate songs.
     pub fn starts_a_song(&self) -> bool {
         self.lead == self.order
@@ -47,17 +47,17 @@ impl Section {
 }
 
 #[cfg(not(feature = "tracker"))]
-pub(super) fn read(_: &mut dyn Reader, _: u64) -> Result<Vec<SoundInfo>> {
+pub(super) fn read(_: &mut dyn ReadSeek, _: u64) -> Result<Vec<SoundInfo>> {
     Err(crate::base::Error::missing_feature("a tracker module", "tracker"))
 }
 
 /// One sound for each order.
 #[cfg(feature = "tracker")]
-pub(super) fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Vec<SoundInfo>> {
+pub(super) fn read(reader: &mut dyn ReadSeek, bytes: u64) -> Result<Vec<SoundInfo>> {
     let song = read::song(reader, bytes)?;
     let decoder_bytes = (song.bytes + play::BYTES + bytes as usize) as u32;
     let sounds = sections::measure(&song)?.into_iter().zip(0..=u8::MAX).map(|(pass, order)| {
-        let section = Section { format: song.format.name(), order, lead: pass.lead as u8, decoder_bytes };
+        let section = ModuleSection { format: song.format.name(), order, lead: pass.lead as u8, decoder_bytes };
         let plain = SoundInfo::plain(Codec::Module(section), RATE, 2);
         SoundInfo { frames: pass.frames, data: 0..bytes, tempo: Some(pass.tempo), ..plain }
     });

@@ -4,7 +4,7 @@
 //! objects (exports). A reference to an object counts up from 1 in the exports, and down from -1 in the imports.
 
 use crate::base::{Error, Result, ensure};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
@@ -53,7 +53,7 @@ impl Package {
     }
 
     /// Reads the tables of a package of `bytes` bytes, and the first few bytes of each sound and piece of music.
-    pub fn read(reader: &mut dyn Reader, bytes: u64) -> Result<Self> {
+    pub fn read(reader: &mut dyn ReadSeek, bytes: u64) -> Result<Self> {
         let Tables { version, names, imports, exports } = Tables::read(reader)?;
         let name = |index: i64| {
             let missing = || Error::new(format!("the package is damaged: it uses name {index} of {}", names.len()));
@@ -97,7 +97,7 @@ struct Tables {
 }
 
 impl Tables {
-    fn read(reader: &mut dyn Reader) -> Result<Self> {
+    fn read(reader: &mut dyn ReadSeek) -> Result<Self> {
         reader.rewind()?;
         let input = &mut BufReader::new(reader);
         ensure!(array(input)? == MAGIC, "it is not an Unreal package");
@@ -163,7 +163,12 @@ fn export_entry(input: &mut impl Read, version: u16) -> Result<Export> {
 }
 
 /// Finds the file inside `object`, which must lie within `room`.
-fn embedded_range(reader: &mut dyn Reader, version: u16, object: &Range<u64>, room: Range<u64>) -> Result<Range<u64>> {
+fn embedded_range(
+    reader: &mut dyn ReadSeek,
+    version: u16,
+    object: &Range<u64>,
+    room: Range<u64>,
+) -> Result<Range<u64>> {
     ensure!(object.start >= room.start, "the package is damaged: this object overlaps the one before it");
     ensure!(object.end <= room.end, "the package is cut short inside this object");
     let mut head = vec![0; OBJECT_HEAD_BYTES.min(object.end - object.start) as usize];

@@ -1,6 +1,6 @@
 //! Steps through a song's rows and ticks. It obeys the commands that act on the whole song, and makes no sound.
 
-use super::command::{Command, Effect, slide, stm_tempo};
+use super::command::{PatternCommand, PatternEffect, slide, stm_tempo};
 use super::song::{Format, MAX_CHANNELS, Order, Pattern, Song, TempoMode};
 use crate::base::RATE;
 
@@ -28,12 +28,12 @@ pub struct Sequencer {
     next_start: usize,
     last_tempo_slide: u8,
     last_global_slide: u8,
-    plan: Plan,
+    plan: RowPlan,
 }
 
 /// What the commands of the current row ask for.
 #[derive(Clone, Default, PartialEq)]
-struct Plan {
+struct RowPlan {
     jump: Option<usize>,
     break_row: Option<usize>,
     loop_row: Option<usize>,
@@ -63,7 +63,7 @@ impl Sequencer {
             next_start: 0,
             last_tempo_slide: 0,
             last_global_slide: 0,
-            plan: Plan::default(),
+            plan: RowPlan::default(),
         }
     }
 
@@ -167,29 +167,31 @@ impl Sequencer {
         next.is_none()
     }
 
-    fn obey(&mut self, format: Format, channel: usize, Command { effect, value }: Command) {
+    fn obey(&mut self, format: Format, channel: usize, PatternCommand { effect, value }: PatternCommand) {
         let recall = |last: &mut u8| {
             *last = if value > 0 { value } else { *last };
             *last
         };
         match effect {
-            Effect::Speed if value > 0 => self.speed = value,
-            Effect::Tempo if value < 32 => self.plan.tempo_slide = recall(&mut self.last_tempo_slide),
-            Effect::Tempo if format == Format::Mod => self.plan.late_tempo = Some(value),
-            Effect::Tempo => self.tempo = value.into(),
-            Effect::StmTempo => (self.speed, self.tempo) = stm_tempo(value),
-            Effect::Jump => {
+            PatternEffect::Speed if value > 0 => self.speed = value,
+            PatternEffect::Tempo if value < 32 => self.plan.tempo_slide = recall(&mut self.last_tempo_slide),
+            PatternEffect::Tempo if format == Format::Mod => self.plan.late_tempo = Some(value),
+            PatternEffect::Tempo => self.tempo = value.into(),
+            PatternEffect::StmTempo => (self.speed, self.tempo) = stm_tempo(value),
+            PatternEffect::Jump => {
                 self.plan.jump = Some(value.into());
                 self.plan.break_row.take_if(|_| !format.lettered());
             }
-            Effect::Break => self.plan.break_row = Some(value.into()),
+            PatternEffect::Break => self.plan.break_row = Some(value.into()),
             // Scream Tracker has one loop for all channels.
-            Effect::Loop => self.repeat(format, if format == Format::S3m { 0 } else { channel }, value),
-            Effect::RowDelay if !format.lettered() || self.plan.repeats.is_none() => self.plan.repeats = Some(value),
-            Effect::TickDelay => self.plan.extra_ticks += u32::from(value),
-            Effect::Stop => self.plan.stop = true,
-            Effect::GlobalVolume => self.global_volume = value,
-            Effect::GlobalSlide => self.plan.global_slide = recall(&mut self.last_global_slide),
+            PatternEffect::Loop => self.repeat(format, if format == Format::S3m { 0 } else { channel }, value),
+            PatternEffect::RowDelay if !format.lettered() || self.plan.repeats.is_none() => {
+                self.plan.repeats = Some(value)
+            }
+            PatternEffect::TickDelay => self.plan.extra_ticks += u32::from(value),
+            PatternEffect::Stop => self.plan.stop = true,
+            PatternEffect::GlobalVolume => self.global_volume = value,
+            PatternEffect::GlobalSlide => self.plan.global_slide = recall(&mut self.last_global_slide),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! A module in memory, whichever tracker wrote it.
 
-use super::command::Command;
+use super::command::PatternCommand;
 use crate::base::{Result, ensure};
 use std::ops::Range;
 
@@ -33,14 +33,14 @@ impl Format {
 
 pub struct Song {
     pub format: Format,
-    pub channels: Vec<Setup>,
+    pub channels: Vec<ChannelSetup>,
     pub orders: Vec<Order>,
     /// Where it goes after its last order, if it says.
     pub restart: Option<usize>,
     pub patterns: Vec<Pattern>,
     /// Empty where cells name samples directly.
     pub instruments: Vec<Instrument>,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<InstrumentSample>,
     /// Ticks a row.
     pub speed: u8,
     pub tempo: f32,
@@ -96,14 +96,14 @@ pub enum PanLaw {
 
 /// How a channel starts. Pan runs from 0 at the left to 1 at the right.
 #[derive(Clone, Copy)]
-pub struct Setup {
+pub struct ChannelSetup {
     pub pan: f32,
     pub volume: u8,
     pub surround: bool,
     pub muted: bool,
 }
 
-impl Setup {
+impl ChannelSetup {
     pub fn panned(pan: f32) -> Self {
         Self { pan, volume: 64, surround: false, muted: false }
     }
@@ -135,8 +135,8 @@ pub struct Cell {
     /// From 1, or 0 for none.
     pub instrument: u8,
     /// The volume column.
-    pub column: Command,
-    pub command: Command,
+    pub column: PatternCommand,
+    pub command: PatternCommand,
 }
 
 /// Only the cells that hold something.
@@ -144,7 +144,7 @@ pub struct Cell {
 pub struct Pattern {
     cells: Vec<Cell>,
     /// The commands that the sequencer obeys, each with its channel.
-    flow: Vec<(u8, Command)>,
+    flow: Vec<(u8, PatternCommand)>,
     /// Where each row ends in `cells` and in `flow`.
     ends: Vec<[u32; 2]>,
 }
@@ -178,7 +178,7 @@ impl Pattern {
         &self.cells[self.span(row, 0)]
     }
 
-    pub fn flow(&self, row: usize) -> &[(u8, Command)] {
+    pub fn flow(&self, row: usize) -> &[(u8, PatternCommand)] {
         &self.flow[self.span(row, 1)]
     }
 
@@ -188,14 +188,14 @@ impl Pattern {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Loop {
+pub struct SampleLoop {
     pub start: usize,
     pub end: usize,
     pub ping_pong: bool,
 }
 
 #[derive(Default)]
-pub struct Sample {
+pub struct InstrumentSample {
     /// One plane for mono and two for stereo, of one length.
     pub planes: Vec<Box<[i16]>>,
     /// Frames a second at [`MIDDLE_C`].
@@ -207,15 +207,15 @@ pub struct Sample {
     /// Out of 64, what is taken off every note.
     pub attenuation: u8,
     pub pan: Option<f32>,
-    pub looped: Option<Loop>,
+    pub looped: Option<SampleLoop>,
     /// Takes the place of `looped` until the note is released.
-    pub sustain: Option<Loop>,
+    pub sustain: Option<SampleLoop>,
     /// Impulse Tracker plays the last frame of a ping-pong loop once, not twice.
     pub short_turn: bool,
     pub vibrato: AutoVibrato,
 }
 
-impl Sample {
+impl InstrumentSample {
     pub fn frames(&self) -> usize {
         self.planes.first().map_or(0, |plane| plane.len())
     }
@@ -255,7 +255,7 @@ pub struct Instrument {
     /// For each key, the note that sounds and the index of its sample.
     pub keys: Vec<Option<(u8, u16)>>,
     /// Volume from 0 to 1, then pan and pitch from -1 to 1.
-    pub envelopes: [Envelope; 3],
+    pub envelopes: [InstrumentEnvelope; 3],
     /// The pitch envelope moves the filter instead.
     pub filter_envelope: bool,
     /// The share of its level that a fading note loses each tick.
@@ -272,7 +272,7 @@ pub struct Instrument {
 }
 
 #[derive(Clone, Default)]
-pub struct Envelope {
+pub struct InstrumentEnvelope {
     pub enabled: bool,
     /// A new note takes it up where the last one was.
     pub carry: bool,
@@ -318,14 +318,14 @@ impl Song {
         Ok(())
     }
 
-    pub fn add_sample(&mut self, mut sample: Sample) -> Result<()> {
+    pub fn add_sample(&mut self, mut sample: InstrumentSample) -> Result<()> {
         let frames = sample.frames();
         for range in [&mut sample.looped, &mut sample.sustain] {
-            *range = range.map(|old| Loop { end: old.end.min(frames), ..old }).filter(|new| new.start < new.end);
+            *range = range.map(|old| SampleLoop { end: old.end.min(frames), ..old }).filter(|new| new.start < new.end);
         }
         sample.volume = sample.volume.min(64);
         sample.rate = sample.rate.max(256.0);
-        self.hold(2 * size_of::<Sample>() + 2 * frames * sample.planes.len())?;
+        self.hold(2 * size_of::<InstrumentSample>() + 2 * frames * sample.planes.len())?;
         self.samples.push(sample);
         Ok(())
     }

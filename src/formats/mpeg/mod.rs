@@ -64,14 +64,14 @@ impl Summary {
 }
 
 /// The MPEG frames of one run of an encoder.
-struct Run {
+struct EncoderRun {
     form: MpegForm,
     summary: Summary,
     data: Range<u64>,
     count: u64,
 }
 
-impl Run {
+impl EncoderRun {
     /// A run with no frames yet. It starts with `frame`, or after it if that holds its summary.
     fn new(frame: &MpegFrame, summary: Option<Summary>) -> Self {
         let start = if summary.is_some() { frame.data.end } else { frame.data.start };
@@ -100,15 +100,16 @@ pub(super) fn find_start(file: &mut Scanner, range: Range<u64>) -> Result<Option
 
 /// Counts the frames in `range`, unless a summary accounts for all its bytes.
 pub(super) fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<String>) -> Result<SoundInfo> {
-    let (mut runs, mut at, mut expected) = (Vec::<Run>::new(), range.start, Expected::Nothing);
+    let (mut runs, mut at, mut expected) = (Vec::<EncoderRun>::new(), range.start, Expected::Nothing);
     while let Some(frame) = next_frame(file, at..range.end, expected)? {
         let bytes = file.peek(frame.data.clone(), usize::MAX)?;
         let summary = Summary::read(bytes, frame.form);
         let stands_alone = !borrows_bits(bytes, frame.form);
-        let continues = |run: &Run| run.form == frame.form && !(run.summary.count == Some(run.count) && stands_alone);
+        let continues =
+            |run: &EncoderRun| run.form == frame.form && !(run.summary.count == Some(run.count) && stands_alone);
         if summary.is_some() || !runs.last().is_some_and(continues) {
             parts::check_room(runs.len())?;
-            runs.push(Run::new(&frame, summary));
+            runs.push(EncoderRun::new(&frame, summary));
         }
         let Some(run) = runs.last_mut() else { break };
         match summary {
@@ -129,13 +130,13 @@ pub(super) fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<S
         at = frame.data.end;
         expected = Expected::Next(frame.form);
     }
-    for Run { summary, count, .. } in &runs {
+    for EncoderRun { summary, count, .. } in &runs {
         // Some encoders count the summary's own frame.
         if let Some(stated) = summary.count.filter(|&stated| stated > count + 1) {
             *warning = Some(format!("it is cut short: {count} of {stated} MPEG frames are there"));
         }
     }
-    parts::join(runs.into_iter().map(Run::into_part).collect(), warning)
+    parts::join(runs.into_iter().map(EncoderRun::into_part).collect(), warning)
 }
 
 /// Whether a Layer III frame's data starts in the frames before it, which that of an encoder's first cannot.

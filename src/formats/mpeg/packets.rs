@@ -2,11 +2,11 @@
 
 use super::frames::{Expected, MpegForm, MpegFrame, next_frame};
 use crate::base::{Result, bail};
-use crate::formats::counted::{Counted, Mark, PacketSource};
+use crate::formats::counted::{Counted, PacketSource, SeekPoint};
 use crate::formats::packet_decoder::PacketDecoder;
 use crate::formats::scanner::Scanner;
 use crate::formats::{Codec, SoundInfo};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::ops::Range;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3};
 
@@ -20,7 +20,7 @@ pub struct MpegPackets {
     frame: Range<u64>,
 }
 
-pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Counted<MpegPackets>> {
+pub fn open(reader: Box<dyn ReadSeek>, sound: &SoundInfo) -> Result<Counted<MpegPackets>> {
     let mut file = Scanner::new(reader);
     let (form, expected, lead_in) = if let Codec::Mpeg { form, lead_in } = sound.codec {
         (form, Expected::Next(form), lead_in)
@@ -32,13 +32,13 @@ pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo) -> Result<Counted<MpegPa
     let codec = [CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3][usize::from(form.layer) - 1];
     let decoder = PacketDecoder::new(&PacketDecoder::parameters(codec, sound), sound.channels)?;
     let packets = MpegPackets { file, end: sound.data.end, form, expected, decoder, frame: 0..0 };
-    Ok(Counted::new(packets, Mark { cursor: sound.data.start, frame: -i64::from(lead_in) }, sound.channels))
+    Ok(Counted::new(packets, SeekPoint { cursor: sound.data.start, frame: -i64::from(lead_in) }, sound.channels))
 }
 
 impl PacketSource for MpegPackets {
     type Cursor = u64;
 
-    fn step(&mut self, mark: &mut Mark<u64>) -> Result<bool> {
+    fn step(&mut self, mark: &mut SeekPoint<u64>) -> Result<bool> {
         let Some(frame) = next_frame(&mut self.file, mark.cursor..self.end, self.expected)? else { return Ok(false) };
         mark.cursor = frame.data.end;
         mark.frame += self.form.frames() as i64;

@@ -4,7 +4,7 @@ use super::opus::{self, OpusHead};
 use super::pages::{PacketCursor, Pages};
 use crate::base::{Result, bail, ensure};
 use crate::formats::comments::Comments;
-use crate::formats::counted::Mark;
+use crate::formats::counted::SeekPoint;
 use crate::formats::flac::{FlacHeader, FlacInfo};
 use crate::formats::scanner::Scanner;
 use crate::formats::unread;
@@ -30,19 +30,19 @@ impl LinkCursor {
     }
 }
 
-pub struct Link {
+pub struct ChainLink {
     pub data: Range<u64>,
     pub serial: u32,
     pub codec: LinkCodec,
     pub comments: Comments,
     pub pages: Pages,
     /// Before the first packet of sound.
-    pub first: Mark<LinkCursor>,
+    pub first: SeekPoint<LinkCursor>,
     /// The granule of frame 0.
     pub origin: i64,
 }
 
-impl Link {
+impl ChainLink {
     pub fn open(file: &mut Scanner, data: Range<u64>) -> Result<Self> {
         let mut pages = Pages::default();
         let mut cursor = PacketCursor::at(find_audio(file, &mut pages, data.clone())?);
@@ -60,7 +60,7 @@ impl Link {
             (LinkCodec::Vorbis(VorbisHeaders::read(&head, next_header()?)?), 7)
         };
         let comments = Comments::read(comments.get(comments_start..).unwrap_or_default());
-        let first = Mark { cursor: LinkCursor::at(cursor), frame: 0 };
+        let first = SeekPoint { cursor: LinkCursor::at(cursor), frame: 0 };
         let mut link = Self { data, serial, codec, comments, pages, first, origin: 0 };
         link.find_origin(file)?;
         Ok(link)
@@ -84,7 +84,7 @@ impl Link {
     }
 
     /// Reads the packet at `mark`, and moves `mark` past it. False at the end.
-    pub fn step(&mut self, file: &mut Scanner, mark: &mut Mark<LinkCursor>) -> Result<bool> {
+    pub fn step(&mut self, file: &mut Scanner, mark: &mut SeekPoint<LinkCursor>) -> Result<bool> {
         let found = self.pages.read_packet(file, &mut mark.cursor.packet, self.data.end, self.serial)?;
         let packet = &self.pages.packet;
         mark.frame += match &self.codec {

@@ -11,7 +11,7 @@ use super::parts::{self, SoundPart};
 use super::scanner::{Scanner, is_plausible, numbering_rises};
 use super::{Codec, SoundInfo};
 use crate::base::{Result, ensure};
-use link::{Link, LinkCodec};
+use link::{ChainLink, LinkCodec};
 use pages::{HEADER_BYTES, PageHeader, Pages};
 use std::ops::Range;
 
@@ -20,14 +20,14 @@ const TAIL_BYTES: [u64; 2] = [8 << 10, 64 << 10];
 
 pub(super) fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<String>) -> Result<SoundInfo> {
     let is_small = file.hold_if_small(&range)?;
-    let first = Link::open(file, range.clone())?;
+    let first = ChainLink::open(file, range.clone())?;
     let stated = if is_small { None } else { stated_frames(file, &first)? };
     let mut parts = Vec::new();
     if let Some(frames) = stated {
         parts.push(part(&first, frames, true));
     } else {
         for data in links(file, range, warning)? {
-            match Link::open(file, data) {
+            match ChainLink::open(file, data) {
                 Ok(link) => parts.push(count(file, link)?),
                 Err(error) => *warning = Some(format!("one of its links is left out: {error}")),
             }
@@ -37,7 +37,7 @@ pub(super) fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<S
     Ok(SoundInfo { loop_range: first.comments.loop_range(sound.rate, sound.frames, warning), ..sound })
 }
 
-fn part(link: &Link, frames: u64, has_true_stamps: bool) -> SoundPart {
+fn part(link: &ChainLink, frames: u64, has_true_stamps: bool) -> SoundPart {
     let (name, rate, channels, channel_mask) = match &link.codec {
         LinkCodec::Vorbis(headers) => ("vorbis", headers.rate, headers.channels, 0),
         LinkCodec::Opus(head) => ("opus", opus::RATE, head.channels, 0),
@@ -48,14 +48,14 @@ fn part(link: &Link, frames: u64, has_true_stamps: bool) -> SoundPart {
 }
 
 /// A decoder reads the headers a second time.
-fn check_unchanged(link: &Link, sound: &SoundInfo) -> Result<()> {
+fn check_unchanged(link: &ChainLink, sound: &SoundInfo) -> Result<()> {
     let channels = part(link, 0, true).sound.channels;
     ensure!(channels == sound.channels, "it has {channels} channels where its header said {}", sound.channels);
     Ok(())
 }
 
 /// The length that the last page gives, if the file looks like one whole link with one stream.
-fn stated_frames(file: &mut Scanner, link: &Link) -> Result<Option<u64>> {
+fn stated_frames(file: &mut Scanner, link: &ChainLink) -> Result<Option<u64>> {
     let (data, mut pages) = (link.data.clone(), Pages::default());
     for tail in TAIL_BYTES {
         let mut at = data.end.saturating_sub(tail).max(data.start);
@@ -104,7 +104,7 @@ fn links(file: &mut Scanner, range: Range<u64>, warning: &mut Option<String>) ->
 }
 
 /// Counts the frames of every packet. The last timestamp tells only how many of its own page's frames are padding.
-fn count(file: &mut Scanner, mut link: Link) -> Result<SoundPart> {
+fn count(file: &mut Scanner, mut link: ChainLink) -> Result<SoundPart> {
     let (mut mark, mut has_true_stamps) = (link.first, true);
     // How far the count is ahead of the timestamps.
     let (mut ahead, mut padding) = (0, 0);

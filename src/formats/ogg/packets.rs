@@ -1,17 +1,17 @@
 //! Decoding one link of an Ogg file.
 
-use super::link::{Link, LinkCodec, LinkCursor};
+use super::link::{ChainLink, LinkCodec, LinkCursor};
 use super::opus::{self, OpusDecoder};
 use super::pages::PacketCursor;
 use crate::base::Result;
 use crate::formats::SoundInfo;
-use crate::formats::counted::{Counted, Mark, PacketSource, bisect};
+use crate::formats::counted::{Counted, PacketSource, SeekPoint, bisect};
 use crate::formats::flac::FlacHeader;
 use crate::formats::packet_decoder::PacketDecoder;
 use crate::formats::scanner::Scanner;
 use crate::formats::speakers::ogg_order;
 use crate::formats::vorbis::{self, VorbisDecoder};
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 
 enum LinkDecoder {
     Vorbis(Box<VorbisDecoder>),
@@ -21,16 +21,16 @@ enum LinkDecoder {
 
 pub struct OggPackets {
     file: Scanner,
-    link: Link,
+    link: ChainLink,
     decoder: LinkDecoder,
     /// Real files have timestamps that jump. Once one has, seeks count packets. A loop's start has been played through
     /// before it is sought, so it is found exactly.
     has_true_stamps: bool,
 }
 
-pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo, has_true_stamps: bool) -> Result<Counted<OggPackets>> {
+pub fn open(reader: Box<dyn ReadSeek>, sound: &SoundInfo, has_true_stamps: bool) -> Result<Counted<OggPackets>> {
     let mut file = Scanner::new(reader);
-    let link = Link::open(&mut file, sound.data.clone())?;
+    let link = ChainLink::open(&mut file, sound.data.clone())?;
     super::check_unchanged(&link, sound)?;
     let decoder = match &link.codec {
         LinkCodec::Vorbis(headers) => {
@@ -45,11 +45,11 @@ pub fn open(reader: Box<dyn Reader>, sound: &SoundInfo, has_true_stamps: bool) -
 
 impl OggPackets {
     /// The end of the first packet after `offset` that has a timestamp.
-    fn mark_after(&mut self, offset: u64) -> Result<Option<Mark<LinkCursor>>> {
-        let mut mark = Mark { cursor: LinkCursor::at(PacketCursor::at(offset)), frame: 0 };
+    fn mark_after(&mut self, offset: u64) -> Result<Option<SeekPoint<LinkCursor>>> {
+        let mut mark = SeekPoint { cursor: LinkCursor::at(PacketCursor::at(offset)), frame: 0 };
         while self.link.step(&mut self.file, &mut mark)? {
             if let Some(frame) = self.link.stamp() {
-                return Ok(Some(Mark { frame, ..mark }));
+                return Ok(Some(SeekPoint { frame, ..mark }));
             }
         }
         Ok(None)
@@ -59,7 +59,7 @@ impl OggPackets {
 impl PacketSource for OggPackets {
     type Cursor = LinkCursor;
 
-    fn step(&mut self, mark: &mut Mark<LinkCursor>) -> Result<bool> {
+    fn step(&mut self, mark: &mut SeekPoint<LinkCursor>) -> Result<bool> {
         let found = self.link.step(&mut self.file, mark)?;
         if found && !self.link.pages.page.header.ends_a_stream() {
             self.has_true_stamps &= self.link.stamp().is_none_or(|stamp| stamp == mark.frame);
@@ -97,7 +97,7 @@ impl PacketSource for OggPackets {
         }
     }
 
-    fn look_up(&mut self, frame: i64) -> Result<Option<Mark<LinkCursor>>> {
+    fn look_up(&mut self, frame: i64) -> Result<Option<SeekPoint<LinkCursor>>> {
         if !self.has_true_stamps {
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use crate::base::{ActorId, Error, ErrorKind, Event, Frame, Reason, Step, TICK, T
 use crate::cache::Cache;
 use crate::dsp::{Gains, OVERLOAD, pan};
 use crate::mixer::{Start, TrackParams};
-use crate::voices::{BusState, HapticCue, Motion, Notice, Scene, TickContext};
+use crate::voices::{BusState, HapticCue, Motion, Scene, TickContext, VoiceNotice};
 
 /// The range of pitch, with the Doppler shift. Patches and snapshots cannot take a voice outside it.
 const LOWEST_PITCH: f64 = 0.05;
@@ -161,7 +161,7 @@ impl Voice {
 
     /// Tells the mixer about this tick, and moves on. Returns why and when the voice ends, if that is inside the tick.
     #[inline]
-    pub fn drive(&mut self, context: &mut TickContext, notices: &mut Vec<Notice>) -> Option<(Reason, Frame)> {
+    pub fn drive(&mut self, context: &mut TickContext, notices: &mut Vec<VoiceNotice>) -> Option<(Reason, Frame)> {
         let now = context.now();
         if self.is_frozen() {
             self.track.detach(&mut context.link);
@@ -212,7 +212,7 @@ impl Voice {
             }
         }
 
-        let passed = |marker: &str| notices.push(Notice::Marker(self.group.unwrap_or(self.id), marker.into()));
+        let passed = |marker: &str| notices.push(VoiceNotice::Marker(self.group.unwrap_or(self.id), marker.into()));
         let left = self.playhead.advance(&context.cache, self.sound, self.params.step, TICK - offset, passed);
         let finished = left.map(|left| (Reason::Finished, now + (offset + left) as Frame));
         finished.filter(|finish| stopped.is_none_or(|stop| finish.1 <= stop.1)).or(stopped)
@@ -224,7 +224,7 @@ impl Voice {
     }
 
     /// Starts its fade in, and its shakes and rumbles. Those are felt even if the sound is culled, but not out of range.
-    fn start(&mut self, context: &mut TickContext, frame: Frame, notices: &mut Vec<Notice>) {
+    fn start(&mut self, context: &mut TickContext, frame: Frame, notices: &mut Vec<VoiceNotice>) {
         self.fades.start(frame);
         let Some(gain) = self.distance_gain else {
             if !self.looping {
@@ -237,7 +237,7 @@ impl Voice {
                 HapticCue::Shake(_) => Event::Shake { voice: self.serial, frame },
                 HapticCue::Rumble(_) => Event::Rumble { voice: self.serial, frame },
             });
-            notices.push(Notice::Haptic(self.group.unwrap_or(self.id), cue, gain.into(), frame));
+            notices.push(VoiceNotice::Haptic(self.group.unwrap_or(self.id), cue, gain.into(), frame));
         }
     }
 

@@ -1,6 +1,6 @@
 //! A voice's hold on one of the mixer's tracks.
 
-use crate::mixer::{Link, Source, Start, TrackId, TrackParams};
+use crate::mixer::{MixerLink, Source, Start, TrackId, TrackParams};
 
 #[derive(Default)]
 pub struct TrackHandle {
@@ -18,7 +18,7 @@ impl TrackHandle {
         self.was_ever_attached
     }
 
-    pub fn attach(&mut self, link: &mut Link, start: Start) {
+    pub fn attach(&mut self, link: &mut MixerLink, start: Start) {
         let params = start.params;
         self.track = Some((link.start(start), params));
         self.was_ever_attached = true;
@@ -26,7 +26,7 @@ impl TrackHandle {
 
     /// Sends only what has changed.
     #[inline]
-    pub fn update(&mut self, link: &mut Link, params: TrackParams, new_source: Option<Source>) {
+    pub fn update(&mut self, link: &mut MixerLink, params: TrackParams, new_source: Option<Source>) {
         let Some((track, sent)) = &mut self.track else { return };
         if let Some(source) = new_source {
             link.feed(*track, source);
@@ -38,7 +38,7 @@ impl TrackHandle {
 
     /// Fades the track out over the coming tick, and gives it up.
     #[inline]
-    pub fn detach(&mut self, link: &mut Link) {
+    pub fn detach(&mut self, link: &mut MixerLink) {
         if let Some((track, params)) = self.track {
             link.set_params(track, TrackParams { gains: Default::default(), ..params });
             self.release(link);
@@ -46,7 +46,7 @@ impl TrackHandle {
     }
 
     /// Gives up a track that falls silent by itself in this tick.
-    pub fn release(&mut self, link: &mut Link) {
+    pub fn release(&mut self, link: &mut MixerLink) {
         if let Some((track, _)) = self.track.take() {
             link.release(track);
         }

@@ -1,15 +1,15 @@
 //! One column of the patterns: what it remembers, and how its notes start and stop.
 
 use super::effects::{Modulator, Wobble};
-use super::voice::{Controls, Voice};
+use super::voice::{Controls, ModuleVoice};
 use super::{Tick, pitch};
-use crate::formats::module::command::{Command, Effect};
-use crate::formats::module::song::{Action, Cell, Duplicate, Format, Note, Setup, Song};
+use crate::formats::module::command::{PatternCommand, PatternEffect};
+use crate::formats::module::song::{Action, Cell, ChannelSetup, Duplicate, Format, Note, Song};
 
 #[derive(Clone, Default)]
 pub struct Channel {
     pub index: u8,
-    pub voice: Option<Voice>,
+    pub voice: Option<ModuleVoice>,
     /// The current row's, with remembered values filled in.
     pub cell: Cell,
     /// The last that a cell named, from 1.
@@ -31,7 +31,7 @@ pub struct Channel {
     pub high_offset: u8,
     /// The last value of each effect.
     pub memory: Vec<u8>,
-    pub last_extended: Command,
+    pub last_extended: PatternCommand,
     pub vibrato: Modulator,
     pub tremolo: Modulator,
     pub panbrello: Modulator,
@@ -41,8 +41,8 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new(index: u8, Setup { pan, volume, surround, muted }: Setup) -> Self {
-        let (channel_volume, memory) = (volume.into(), vec![0; Effect::COUNT]);
+    pub fn new(index: u8, ChannelSetup { pan, volume, surround, muted }: ChannelSetup) -> Self {
+        let (channel_volume, memory) = (volume.into(), vec![0; PatternEffect::COUNT]);
         Self { index, pan, channel_volume, surround, muted, cutoff: 127, memory, ..Self::default() }
     }
 
@@ -54,9 +54,9 @@ impl Channel {
         self.cell = Cell { column: self.recall(song, cell.column), command: self.recall(song, cell.command), ..cell };
     }
 
-    pub fn tick(&mut self, song: &Song, tick: Tick, background: &mut Vec<Voice>) {
+    pub fn tick(&mut self, song: &Song, tick: Tick, background: &mut Vec<ModuleVoice>) {
         let Cell { column, command, .. } = self.cell;
-        let delay = if command.effect == Effect::NoteDelay { command.value.into() } else { 0 };
+        let delay = if command.effect == PatternEffect::NoteDelay { command.value.into() } else { 0 };
         self.wobble = Wobble::default();
         if tick.number == delay && (!tick.repeat || delay > 0) {
             self.start(song, background);
@@ -70,7 +70,7 @@ impl Channel {
     }
 
     /// Hands the channel's state to its voice.
-    pub fn steer(&mut self, song: &Song) -> Option<&mut Voice> {
+    pub fn steer(&mut self, song: &Song) -> Option<&mut ModuleVoice> {
         let (voice, wobble) = (self.voice.as_mut()?, self.wobble);
         let volume = if self.muted { 0.0 } else { (f32::from(self.volume) + wobble.volume).clamp(0.0, 64.0) };
         voice.controls = Controls {
@@ -92,7 +92,7 @@ impl Channel {
         }
     }
 
-    pub fn retrigger(&mut self, song: &Song, background: &mut Vec<Voice>) {
+    pub fn retrigger(&mut self, song: &Song, background: &mut Vec<ModuleVoice>) {
         let Some(voice) = self.voice.as_ref().filter(|voice| song.format != Format::It || !voice.is_over()) else {
             return;
         };
@@ -101,7 +101,7 @@ impl Channel {
         self.voice = Some(again);
     }
 
-    pub fn dismiss(&mut self, song: &Song, action: Action, background: &mut Vec<Voice>) {
+    pub fn dismiss(&mut self, song: &Song, action: Action, background: &mut Vec<ModuleVoice>) {
         if let Some(mut voice) = self.voice.take() {
             voice.act(song, action);
             voice.leave(background);
@@ -109,7 +109,7 @@ impl Channel {
     }
 
     /// Obeys the cell's note and instrument.
-    fn start(&mut self, song: &Song, background: &mut Vec<Voice>) {
+    fn start(&mut self, song: &Song, background: &mut Vec<ModuleVoice>) {
         let (Cell { mut note, instrument, column, command, .. }, format) = (self.cell, song.format);
         let (named, changed) = (instrument > 0, instrument > 0 && instrument != self.instrument);
         let sounding = self.voice.as_ref().is_some_and(|voice| !voice.is_over());
@@ -118,15 +118,16 @@ impl Channel {
         }
         let replays = match format {
             Format::It => changed || (named && !sounding),
-            Format::Xm => command.effect == Effect::NoteDelay && command.value > 0,
+            Format::Xm => command.effect == PatternEffect::NoteDelay && command.value > 0,
             _ => false,
         };
         if replays && note == Note::None {
             note = self.key.map_or(note, Note::On);
         }
-        let glides =
-            [column, command].iter().any(|c| matches!(c.effect, Effect::Portamento | Effect::PortamentoAndSlide))
-                && if format.lettered() { sounding } else { self.voice.is_some() || format == Format::Xm };
+        let glides = [column, command]
+            .iter()
+            .any(|c| matches!(c.effect, PatternEffect::Portamento | PatternEffect::PortamentoAndSlide))
+            && if format.lettered() { sounding } else { self.voice.is_some() || format == Format::Xm };
         match note {
             Note::On(key) if glides => self.glide(song, key, changed, background),
             Note::On(key) => self.strike(song, key, background),
@@ -156,16 +157,16 @@ impl Channel {
     }
 
     fn period_of(&self, song: &Song, note: u8, sample: usize) -> f32 {
-        let (sample, Command { effect, value }) = (&song.samples[sample], self.cell.command);
+        let (sample, PatternCommand { effect, value }) = (&song.samples[sample], self.cell.command);
         let rate = match (effect, song.format) {
-            (Effect::Finetune, Format::Xm) => 8363.0 * ((f32::from(value) - 8.0) / 96.0).exp2(),
-            (Effect::Finetune, _) => 8287.14 * (f32::from((value << 4) as i8 >> 4) / 96.0).exp2(),
+            (PatternEffect::Finetune, Format::Xm) => 8363.0 * ((f32::from(value) - 8.0) / 96.0).exp2(),
+            (PatternEffect::Finetune, _) => 8287.14 * (f32::from((value << 4) as i8 >> 4) / 96.0).exp2(),
             _ => sample.rate,
         };
         pitch::limit(song, pitch::period(song, note.saturating_add_signed(sample.transpose), rate))
     }
 
-    fn glide(&mut self, song: &Song, key: u8, changed: bool, background: &mut Vec<Voice>) {
+    fn glide(&mut self, song: &Song, key: u8, changed: bool, background: &mut Vec<ModuleVoice>) {
         let Some(voice) = &self.voice else { return };
         let (note, mut sample) = self.look_up(song, key).unwrap_or((key, voice.sample));
         if song.format == Format::It && changed && sample != voice.sample && song.rules.linked_slides {
@@ -179,7 +180,7 @@ impl Channel {
         (self.key, self.goal) = (Some(key), Some(self.period_of(song, note, sample)));
     }
 
-    fn strike(&mut self, song: &Song, key: u8, background: &mut Vec<Voice>) {
+    fn strike(&mut self, song: &Song, key: u8, background: &mut Vec<ModuleVoice>) {
         self.key = Some(key);
         let Some((note, index)) = self.look_up(song, key) else {
             if !song.format.lettered() {
@@ -190,11 +191,11 @@ impl Channel {
         let (sample, number) = (&song.samples[index], usize::from(self.instrument - 1));
         let instrument = song.instruments.get(number);
         let frame = self.offset(song, index);
-        let mut voice = Voice::new(song, self.index, key, index, instrument.map(|_| number), frame);
+        let mut voice = ModuleVoice::new(song, self.index, key, index, instrument.map(|_| number), frame);
         if let Some(earlier) = &self.voice {
             match song.format {
                 // In an XM it is the instrument's number that starts the envelopes again.
-                Format::Xm if self.cell.instrument == 0 && self.cell.command.effect != Effect::NoteDelay => {
+                Format::Xm if self.cell.instrument == 0 && self.cell.command.effect != PatternEffect::NoteDelay => {
                     let (key, instrument) = (voice.key, voice.instrument);
                     voice = earlier.retriggered(song, index, frame);
                     (voice.key, voice.instrument) = (key, instrument);
@@ -215,12 +216,12 @@ impl Channel {
                 self.note_pan = Some(self.note_pan.unwrap_or(self.pan) + shift);
             }
             if let Some((likeness, action)) = instrument.duplicate {
-                let alike = |other: &Voice| match likeness {
+                let alike = |other: &ModuleVoice| match likeness {
                     Duplicate::Note => other.key == key,
                     Duplicate::Sample => other.sample == index,
                     Duplicate::Instrument => true,
                 };
-                let own = |other: &Voice| other.channel == self.index && other.instrument == voice.instrument;
+                let own = |other: &ModuleVoice| other.channel == self.index && other.instrument == voice.instrument;
                 background.iter_mut().filter(|other| own(other) && alike(other)).for_each(|old| old.act(song, action));
             }
         }
@@ -236,7 +237,9 @@ impl Channel {
 
     /// The frame at which the cell starts `sample`.
     fn offset(&self, song: &Song, sample: usize) -> usize {
-        let (Command { effect: Effect::Offset, value }, sample) = (self.cell.command, &song.samples[sample]) else {
+        let (PatternCommand { effect: PatternEffect::Offset, value }, sample) =
+            (self.cell.command, &song.samples[sample])
+        else {
             return 0;
         };
         let frame = usize::from(self.high_offset) << 16 | usize::from(value) << 8;

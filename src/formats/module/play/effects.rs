@@ -1,7 +1,7 @@
 //! What a channel's commands do to it.
 
-use super::{Tick, channel::Channel, pitch, voice::Voice};
-use crate::formats::module::command::{Command, Effect, slide};
+use super::{Tick, channel::Channel, pitch, voice::ModuleVoice};
+use crate::formats::module::command::{PatternCommand, PatternEffect, slide};
 use crate::formats::module::song::{Action, Format, Song};
 
 /// Offsets that last one tick.
@@ -57,8 +57,8 @@ impl Modulator {
 
 impl Channel {
     /// A value of 0 stands for the last one, in effects that remember. Some share one memory.
-    pub fn recall(&mut self, song: &Song, command: Command) -> Command {
-        use Effect::*;
+    pub fn recall(&mut self, song: &Song, command: PatternCommand) -> PatternCommand {
+        use PatternEffect::*;
         let slot = match (command.effect, song.format) {
             (Again, _) => return self.last_extended,
             (NoteCut | NoteDelay | NoteControl | HighOffset | Surround, _) => {
@@ -87,94 +87,105 @@ impl Channel {
     }
 
     /// The part of a command that happens once, with the note.
-    pub fn set(&mut self, song: &Song, Command { effect, value }: Command, background: &mut [Voice]) {
+    pub fn set(
+        &mut self,
+        song: &Song,
+        PatternCommand { effect, value }: PatternCommand,
+        background: &mut [ModuleVoice],
+    ) {
         let it = song.format == Format::It;
         let vibrato_unit = match (it, song.rules.old_effects) {
             (true, false) => -4.0,
             _ => 8.0,
         };
         match effect {
-            Effect::Volume => self.volume = value.min(64).into(),
-            Effect::FineVolumeUp | Effect::ColumnFineUp => self.add_volume(value.into()),
-            Effect::FineVolumeDown | Effect::ColumnFineDown => self.add_volume(-i16::from(value)),
-            Effect::ChannelVolume => self.channel_volume = value.into(),
-            Effect::Pan => (self.pan, self.note_pan, self.surround) = (f32::from(value) / 255.0, None, false),
-            Effect::Surround => (self.surround, self.note_pan) = (value > 0, None),
-            Effect::FinePitchUp => self.bend(song, -4.0 * f32::from(value)),
-            Effect::FinePitchDown => self.bend(song, 4.0 * f32::from(value)),
-            Effect::FinestPitchUp => self.bend(song, -f32::from(value)),
-            Effect::FinestPitchDown => self.bend(song, value.into()),
-            Effect::Vibrato => self.vibrato.set(value, 4, vibrato_unit),
-            Effect::FineVibrato => self.vibrato.set(value, 4, vibrato_unit / 4.0),
-            Effect::VibratoSpeed => self.vibrato.set(value << 4, 4, 0.0),
-            Effect::VibratoShape => self.vibrato.shape = value,
-            Effect::Tremolo => self.tremolo.set(value, 4, if song.format.lettered() { 2.0 } else { 4.0 }),
-            Effect::TremoloShape => self.tremolo.shape = value,
-            Effect::Panbrello => self.panbrello.set(value, 1, 1.0 / 32.0),
-            Effect::HighOffset => self.high_offset = value,
-            Effect::Filter if value < 128 => self.cutoff = value,
-            Effect::Filter if value < 144 => self.resonance = 8 * (value & 15),
-            Effect::EnvelopePosition => {
+            PatternEffect::Volume => self.volume = value.min(64).into(),
+            PatternEffect::FineVolumeUp | PatternEffect::ColumnFineUp => self.add_volume(value.into()),
+            PatternEffect::FineVolumeDown | PatternEffect::ColumnFineDown => self.add_volume(-i16::from(value)),
+            PatternEffect::ChannelVolume => self.channel_volume = value.into(),
+            PatternEffect::Pan => (self.pan, self.note_pan, self.surround) = (f32::from(value) / 255.0, None, false),
+            PatternEffect::Surround => (self.surround, self.note_pan) = (value > 0, None),
+            PatternEffect::FinePitchUp => self.bend(song, -4.0 * f32::from(value)),
+            PatternEffect::FinePitchDown => self.bend(song, 4.0 * f32::from(value)),
+            PatternEffect::FinestPitchUp => self.bend(song, -f32::from(value)),
+            PatternEffect::FinestPitchDown => self.bend(song, value.into()),
+            PatternEffect::Vibrato => self.vibrato.set(value, 4, vibrato_unit),
+            PatternEffect::FineVibrato => self.vibrato.set(value, 4, vibrato_unit / 4.0),
+            PatternEffect::VibratoSpeed => self.vibrato.set(value << 4, 4, 0.0),
+            PatternEffect::VibratoShape => self.vibrato.shape = value,
+            PatternEffect::Tremolo => self.tremolo.set(value, 4, if song.format.lettered() { 2.0 } else { 4.0 }),
+            PatternEffect::TremoloShape => self.tremolo.shape = value,
+            PatternEffect::Panbrello => self.panbrello.set(value, 1, 1.0 / 32.0),
+            PatternEffect::HighOffset => self.high_offset = value,
+            PatternEffect::Filter if value < 128 => self.cutoff = value,
+            PatternEffect::Filter if value < 144 => self.resonance = 8 * (value & 15),
+            PatternEffect::EnvelopePosition => {
                 self.voice.iter_mut().flat_map(|voice| &mut voice.envelopes).for_each(|at| at.tick = value.into());
             }
-            Effect::NoteControl => self.control_notes(song, value.into(), background),
+            PatternEffect::NoteControl => self.control_notes(song, value.into(), background),
             _ => {}
         }
     }
 
     /// The part of a command that happens tick by tick.
-    pub fn run(&mut self, song: &Song, Command { effect, value }: Command, tick: Tick, background: &mut Vec<Voice>) {
+    pub fn run(
+        &mut self,
+        song: &Song,
+        PatternCommand { effect, value }: PatternCommand,
+        tick: Tick,
+        background: &mut Vec<ModuleVoice>,
+    ) {
         let (format, first) = (song.format, tick.number == 0);
         match effect {
-            Effect::VolumeSlide => self.slide_volume(song, value, first),
-            Effect::ColumnUp if !first => self.add_volume(value.into()),
-            Effect::ColumnDown if !first => self.add_volume(-i16::from(value)),
-            Effect::ChannelSlide => {
+            PatternEffect::VolumeSlide => self.slide_volume(song, value, first),
+            PatternEffect::ColumnUp if !first => self.add_volume(value.into()),
+            PatternEffect::ColumnDown if !first => self.add_volume(-i16::from(value)),
+            PatternEffect::ChannelSlide => {
                 self.channel_volume = (self.channel_volume + slide(format, value, first)).clamp(0, 64)
             }
-            Effect::PanSlide => {
+            PatternEffect::PanSlide => {
                 let step = f32::from(slide(format, value, first)) / if format.lettered() { -64.0 } else { 256.0 };
                 self.pan = (self.note_pan.take().unwrap_or(self.pan) + step).clamp(0.0, 1.0);
             }
-            Effect::PitchUp | Effect::PitchDown => {
+            PatternEffect::PitchUp | PatternEffect::PitchDown => {
                 let step = match (matches!(format, Format::S3m | Format::It), value >> 4, first) {
                     (true, 15, true) => 4.0 * f32::from(value & 15),
                     (true, 14, true) => f32::from(value & 15),
                     (true, 14 | 15, false) | (_, _, true) => return,
                     _ => 4.0 * f32::from(value),
                 };
-                self.bend(song, if effect == Effect::PitchUp { -step } else { step });
+                self.bend(song, if effect == PatternEffect::PitchUp { -step } else { step });
             }
-            Effect::Portamento => self.approach(song, value, first),
-            Effect::PortamentoAndSlide => {
-                let speed = self.recall(song, Effect::Portamento.with(0)).value;
+            PatternEffect::Portamento => self.approach(song, value, first),
+            PatternEffect::PortamentoAndSlide => {
+                let speed = self.recall(song, PatternEffect::Portamento.with(0)).value;
                 self.approach(song, speed, first);
                 self.slide_volume(song, value, first);
             }
-            Effect::Vibrato | Effect::FineVibrato => self.wobble.period = self.vibrato.next(song, first),
-            Effect::VibratoAndSlide => {
+            PatternEffect::Vibrato | PatternEffect::FineVibrato => self.wobble.period = self.vibrato.next(song, first),
+            PatternEffect::VibratoAndSlide => {
                 self.wobble.period = self.vibrato.next(song, first);
                 self.slide_volume(song, value, first);
             }
-            Effect::Tremolo if self.volume > 0 => self.wobble.volume = self.tremolo.next(song, first),
-            Effect::Panbrello => self.wobble.pan = self.panbrello.next(song, first),
-            Effect::Arpeggio => {
+            PatternEffect::Tremolo if self.volume > 0 => self.wobble.volume = self.tremolo.next(song, first),
+            PatternEffect::Panbrello => self.wobble.pan = self.panbrello.next(song, first),
+            PatternEffect::Arpeggio => {
                 // FastTracker counts its ticks down.
                 let step = if format == Format::Xm && !first { tick.speed - tick.number } else { tick.number };
                 self.wobble.semitones = [0, value >> 4, value & 15][step as usize % 3];
             }
-            Effect::Tremor => {
+            PatternEffect::Tremor => {
                 let extra = u8::from(format != Format::It || song.rules.old_effects);
                 let (on, off) = (((value >> 4) + extra).max(1), ((value & 15) + extra).max(1));
                 self.tremor_ticks %= on + off;
                 self.wobble.volume = if self.tremor_ticks < on { 0.0 } else { -64.0 };
                 self.tremor_ticks += u8::from(!first || format != Format::Xm);
             }
-            Effect::Retrigger if first && format != Format::Mod => {}
-            Effect::Retrigger if value > 0 && tick.number.is_multiple_of(value.into()) => {
+            PatternEffect::Retrigger if first && format != Format::Mod => {}
+            PatternEffect::Retrigger if value > 0 && tick.number.is_multiple_of(value.into()) => {
                 self.retrigger(song, background)
             }
-            Effect::MultiRetrigger => {
+            PatternEffect::MultiRetrigger => {
                 if self.retrigger_ticks >= (value & 15).max(1) {
                     self.retrigger_ticks = 0;
                     self.volume = retriggered_volume(self.volume, value >> 4).clamp(0, 64);
@@ -182,11 +193,11 @@ impl Channel {
                 }
                 self.retrigger_ticks += 1;
             }
-            Effect::NoteCut if tick.number == u32::from(value) && format == Format::It => {
+            PatternEffect::NoteCut if tick.number == u32::from(value) && format == Format::It => {
                 self.dismiss(song, Action::Cut, background);
             }
-            Effect::NoteCut if tick.number == u32::from(value) => self.volume = 0,
-            Effect::KeyOff if tick.number == u32::from(value) => self.release(song),
+            PatternEffect::NoteCut if tick.number == u32::from(value) => self.volume = 0,
+            PatternEffect::KeyOff if tick.number == u32::from(value) => self.release(song),
             _ => {}
         }
     }
@@ -218,7 +229,7 @@ impl Channel {
     }
 
     /// S70 to S72 end the channel's earlier notes, S73 to S76 say how this one ends, and the rest switch envelopes.
-    fn control_notes(&mut self, song: &Song, value: usize, background: &mut [Voice]) {
+    fn control_notes(&mut self, song: &Song, value: usize, background: &mut [ModuleVoice]) {
         match (value, &mut self.voice) {
             (..3, _) => {
                 let action = [Action::Cut, Action::Off, Action::Fade][value];

@@ -1,6 +1,6 @@
 //! A voice's place on one of its instrument's envelopes.
 
-use crate::formats::module::song::Envelope;
+use crate::formats::module::song::InstrumentEnvelope;
 
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
@@ -12,7 +12,7 @@ pub struct Progress {
 
 impl Progress {
     /// The value on this tick, if the envelope is in use. Then it moves to the next.
-    pub fn next(&mut self, envelope: &Envelope, released: bool) -> Option<f32> {
+    pub fn next(&mut self, envelope: &InstrumentEnvelope, released: bool) -> Option<f32> {
         let &(last_tick, last) = envelope.points.last().filter(|_| self.enabled)?;
         let value = match envelope.points.iter().position(|point| point.0 > self.tick) {
             None => last,

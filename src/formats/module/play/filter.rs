@@ -4,13 +4,13 @@ use crate::base::RATE;
 use std::f32::consts::TAU;
 
 #[derive(Clone, Default)]
-pub struct Filter {
+pub struct ResonantFilter {
     /// For the input and the last two outputs. None until the filter is first closed.
     weights: Option<[f32; 3]>,
     history: [[f32; 2]; 2],
 }
 
-impl Filter {
+impl ResonantFilter {
     /// Both run from 0 to 127. Fully open and without resonance, it is left as it was.
     pub fn tune(&mut self, cutoff: f32, resonance: u8) {
         if cutoff >= 127.0 && resonance == 0 {

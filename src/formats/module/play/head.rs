@@ -1,6 +1,6 @@
 //! A place in a sample, read with cubic interpolation.
 
-use crate::formats::module::song::{Loop, Sample};
+use crate::formats::module::song::{InstrumentSample, SampleLoop};
 
 /// The most frames that are read at once.
 pub const RUN: usize = 96;
@@ -9,7 +9,7 @@ pub const RUN: usize = 96;
 pub struct Head {
     /// Frames, with 32 fraction bits. The way back through a ping-pong loop counts on from the loop's end.
     position: u64,
-    looped: Option<Loop>,
+    looped: Option<SampleLoop>,
     /// The frames in one turn of the loop.
     period: usize,
     /// Where the frames stop running forward.
@@ -19,7 +19,7 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn new(sample: &Sample, frame: usize, released: bool) -> Self {
+    pub fn new(sample: &InstrumentSample, frame: usize, released: bool) -> Self {
         let looped = sample.sustain.filter(|_| !released).or(sample.looped);
         let straight = looped.map_or(sample.frames(), |looped| looped.end);
         let length = looped.map_or(0, |looped| looped.end - looped.start);
@@ -32,7 +32,7 @@ impl Head {
     }
 
     /// Leaves the sample's sustain loop.
-    pub fn release(&mut self, sample: &Sample) {
+    pub fn release(&mut self, sample: &InstrumentSample) {
         if sample.sustain.is_some() && self.looped == sample.sustain {
             *self = Self::new(sample, self.source((self.position >> 32) as usize), true);
         }

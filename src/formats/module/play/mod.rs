@@ -10,30 +10,30 @@ mod voice;
 
 use super::sequencer::Sequencer;
 use super::song::{MAX_CHANNELS, Song};
-use super::{Section, read};
+use super::{ModuleSection, read};
 use crate::base::{RATE, Result, bail};
 use crate::formats::decoder::Packets;
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use channel::Channel;
-use voice::{MAX_BACKGROUND, Voice};
+use voice::{MAX_BACKGROUND, ModuleVoice};
 
 /// What a player holds besides its song: the channels as they are and as they started, and the voices.
-pub const BYTES: usize = 2 * MAX_CHANNELS * size_of::<Channel>() + MAX_BACKGROUND * size_of::<Voice>();
+pub const BYTES: usize = 2 * MAX_CHANNELS * size_of::<Channel>() + MAX_BACKGROUND * size_of::<ModuleVoice>();
 /// A seek moves the voices along for this long before its goal. Until then it follows only the commands.
 const RUN_UP: u64 = 30 * RATE as u64;
 
 pub struct Player {
     song: Song,
-    start: State,
-    now: State,
+    start: PlayerState,
+    now: PlayerState,
 }
 
 #[derive(Clone)]
-struct State {
+struct PlayerState {
     sequencer: Sequencer,
     channels: Vec<Channel>,
     /// Notes that ring on after their channel has moved on.
-    background: Vec<Voice>,
+    background: Vec<ModuleVoice>,
     frame: u64,
 }
 
@@ -47,14 +47,15 @@ struct Tick {
 }
 
 impl Player {
-    pub fn new(mut reader: Box<dyn Reader>, bytes: u64, section: Section) -> Result<Self> {
+    pub fn new(mut reader: Box<dyn ReadSeek>, bytes: u64, section: ModuleSection) -> Result<Self> {
         let song = read::song(&mut reader, bytes)?;
         let (Some(lead), Some(order)) = (song.real_order(section.lead.into()), song.start_of(section.order.into()))
         else {
             bail!("it has changed since it was opened")
         };
         let channels = (0..).zip(&song.channels).map(|(index, &setup)| Channel::new(index, setup)).collect();
-        let mut state = State { sequencer: Sequencer::new(&song, lead), channels, background: Vec::new(), frame: 0 };
+        let mut state =
+            PlayerState { sequencer: Sequencer::new(&song, lead), channels, background: Vec::new(), frame: 0 };
         let mut cycle = Cycle::new(&state);
         while state.sequencer.order != order {
             state.command_tick(&song);
@@ -64,7 +65,7 @@ impl Player {
         }
         state.channels.iter_mut().for_each(|channel| channel.voice = None);
         let sequencer = state.sequencer.into_section(&song);
-        let start = State { sequencer, channels: state.channels, background: Vec::new(), frame: 0 };
+        let start = PlayerState { sequencer, channels: state.channels, background: Vec::new(), frame: 0 };
         Ok(Self { song, now: start.clone(), start })
     }
 }
@@ -98,7 +99,7 @@ impl Packets for Player {
     }
 }
 
-impl State {
+impl PlayerState {
     /// Obeys one tick of the commands. Gives its length, and the gain of the whole song.
     fn command_tick(&mut self, song: &Song) -> (usize, f32) {
         let Self { sequencer, channels, background, .. } = self;
@@ -122,7 +123,7 @@ impl State {
     }
 
     /// Readies each voice for the tick, and has `advance` take it to the tick's end.
-    fn sound(&mut self, song: &Song, gain: f32, mut advance: impl FnMut(&mut Voice)) {
+    fn sound(&mut self, song: &Song, gain: f32, mut advance: impl FnMut(&mut ModuleVoice)) {
         let voices = self.channels.iter_mut().filter_map(|channel| channel.steer(song)).chain(&mut self.background);
         for voice in voices.filter(|voice| !voice.is_over()) {
             voice.tick(song, gain);
@@ -140,12 +141,12 @@ struct Cycle {
 }
 
 impl Cycle {
-    fn new(state: &State) -> Self {
+    fn new(state: &PlayerState) -> Self {
         Self { mark: state.sequencer.clone(), frame: state.frame, rows: 0 }
     }
 
     /// Called after each tick. Gives a length after which the song repeats, when it sees it do so.
-    fn period(&mut self, state: &State) -> Option<u64> {
+    fn period(&mut self, state: &PlayerState) -> Option<u64> {
         if state.sequencer.tick > 0 {
             return None;
         }

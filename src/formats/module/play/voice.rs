@@ -1,6 +1,6 @@
 //! One sounding note: its sample, envelopes, fade and filter.
 
-use super::{envelope::Progress, filter::Filter, head::Head, head::RUN, pitch::wave};
+use super::{envelope::Progress, filter::ResonantFilter, head::Head, head::RUN, pitch::wave};
 use crate::base::RATE;
 use crate::formats::module::song::{Action, Format, Instrument, PanLaw, Song};
 
@@ -22,7 +22,7 @@ pub struct Controls {
 }
 
 #[derive(Clone)]
-pub struct Voice {
+pub struct ModuleVoice {
     pub channel: u8,
     pub key: u8,
     pub sample: usize,
@@ -33,7 +33,7 @@ pub struct Voice {
     pub new_note: Action,
     pub envelopes: [Progress; 3],
     head: Head,
-    filter: Filter,
+    filter: ResonantFilter,
     released: bool,
     fading: bool,
     /// From 1 down to 0.
@@ -48,7 +48,7 @@ pub struct Voice {
     ramp_frames: u32,
 }
 
-impl Voice {
+impl ModuleVoice {
     pub fn new(song: &Song, channel: u8, key: u8, sample: usize, instrument: Option<usize>, frame: usize) -> Self {
         let mut voice = Self {
             channel,
@@ -60,7 +60,7 @@ impl Voice {
             new_note: instrument.map_or(Action::Cut, |index| song.instruments[index].new_note),
             envelopes: Default::default(),
             head: Head::new(&song.samples[sample], frame, false),
-            filter: Filter::default(),
+            filter: ResonantFilter::default(),
             released: false,
             fading: false,
             fade: 1.0,

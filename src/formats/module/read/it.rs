@@ -7,10 +7,10 @@ use super::{
     tail,
 };
 use crate::base::Result;
-use crate::formats::module::command::{Command, Effect, lettered};
+use crate::formats::module::command::{PatternCommand, PatternEffect, lettered};
 use crate::formats::module::song::{
-    Action, AutoVibrato, Cell, Duplicate, Envelope, Format, Instrument, Loop, MAX_CHANNELS, NOTES, Note, Pattern,
-    Sample, Setup, Song,
+    Action, AutoVibrato, Cell, ChannelSetup, Duplicate, Format, Instrument, InstrumentEnvelope, InstrumentSample,
+    MAX_CHANNELS, NOTES, Note, Pattern, SampleLoop, Song,
 };
 
 const SURROUND: u8 = 100;
@@ -32,7 +32,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     for (&byte, &volume) in pans.iter().zip(volumes) {
         let surround = byte & 127 == SURROUND;
         let pan = if surround { 0.5 } else { pan(byte) };
-        song.channels.push(Setup { pan, volume: volume.min(64), surround, muted: byte >= 128 });
+        song.channels.push(ChannelSetup { pan, volume: volume.min(64), surround, muted: byte >= 128 });
     }
     song.orders = marked_orders(fields.bytes(orders.into())?);
 
@@ -120,7 +120,11 @@ fn old_instrument(header: &[u8]) -> Instrument {
     let points = points.map(|&[tick, value]| (tick.into(), f32::from(value.min(64)) / 64.0)).collect();
     Instrument {
         keys: keys(header),
-        envelopes: [envelope(header[17] & 7, &header[18..22], points), Envelope::default(), Envelope::default()],
+        envelopes: [
+            envelope(header[17] & 7, &header[18..22], points),
+            InstrumentEnvelope::default(),
+            InstrumentEnvelope::default(),
+        ],
         fade: f32::from(u16::from_le_bytes([header[24], header[25]])) / 512.0,
         new_note: new_note(header[26]),
         duplicate: (header[27] != 0).then_some((Duplicate::Note, Action::Cut)),
@@ -129,14 +133,14 @@ fn old_instrument(header: &[u8]) -> Instrument {
 }
 
 /// `marks` are the first and last points of the loop, then of the sustain loop.
-fn envelope(flags: u8, marks: &[u8], points: Vec<(u16, f32)>) -> Envelope {
+fn envelope(flags: u8, marks: &[u8], points: Vec<(u16, f32)>) -> InstrumentEnvelope {
     let tick = |mark: usize| points.get(usize::from(marks[mark])).map(|point| point.0);
     let range = |bit: u8, mark: usize| tick(mark).zip(tick(mark + 1)).filter(|_| flags & bit != 0);
     let (looped, sustain) = (range(2, 0), range(4, 2));
-    Envelope { enabled: flags & 1 != 0 && !points.is_empty(), carry: flags & 8 != 0, points, looped, sustain }
+    InstrumentEnvelope { enabled: flags & 1 != 0 && !points.is_empty(), carry: flags & 8 != 0, points, looped, sustain }
 }
 
-fn sample(file: &[u8], offset: usize) -> Result<Sample> {
+fn sample(file: &[u8], offset: usize) -> Result<InstrumentSample> {
     let mut fields = at(file, offset + 17);
     let (level, flags, volume) = (fields.u8()?, fields.u8()?, fields.u8()?);
     let (coding, panning) = (fields.skip(26)?.u8()?, fields.u8()?);
@@ -145,9 +149,10 @@ fn sample(file: &[u8], offset: usize) -> Result<Sample> {
     let (sustain, data) = ((number()?, number()?), tail(file, number()?));
     let (speed, depth, sweep, shape) = (fields.u8()?, fields.u8()?, fields.u8()?, fields.u8()?);
     let pcm = Pcm { wide: flags & 2 != 0, stereo: flags & 4 != 0, unsigned: coding & 1 == 0, delta: coding & 4 != 0 };
-    let range =
-        |(start, end), bit: u8| (flags & bit != 0).then_some(Loop { start, end, ping_pong: flags & bit << 2 != 0 });
-    Ok(Sample {
+    let range = |(start, end), bit: u8| {
+        (flags & bit != 0).then_some(SampleLoop { start, end, ping_pong: flags & bit << 2 != 0 })
+    };
+    Ok(InstrumentSample {
         planes: match (flags & 1, flags & 8) {
             (0, _) => Vec::new(),
             _ if coding == 255 => adpcm(data, frames),
@@ -209,18 +214,18 @@ fn note(byte: u8) -> Note {
     }
 }
 
-fn volume_column(byte: u8) -> Command {
+fn volume_column(byte: u8) -> PatternCommand {
     match byte {
-        ..=64 => Effect::Volume.with(byte),
-        65..=74 => Effect::ColumnFineUp.with(byte - 65),
-        75..=84 => Effect::ColumnFineDown.with(byte - 75),
-        85..=94 => Effect::ColumnUp.with(byte - 85),
-        95..=104 => Effect::ColumnDown.with(byte - 95),
-        105..=114 => Effect::PitchDown.with(4 * (byte - 105)),
-        115..=124 => Effect::PitchUp.with(4 * (byte - 115)),
-        128..=192 => Effect::Pan.with((byte - 128).saturating_mul(4)),
-        193..=202 => Effect::Portamento.with([0, 1, 4, 8, 16, 32, 64, 96, 128, 255][usize::from(byte - 193)]),
-        203..=212 => Effect::Vibrato.with(byte - 203),
-        _ => Command::default(),
+        ..=64 => PatternEffect::Volume.with(byte),
+        65..=74 => PatternEffect::ColumnFineUp.with(byte - 65),
+        75..=84 => PatternEffect::ColumnFineDown.with(byte - 75),
+        85..=94 => PatternEffect::ColumnUp.with(byte - 85),
+        95..=104 => PatternEffect::ColumnDown.with(byte - 95),
+        105..=114 => PatternEffect::PitchDown.with(4 * (byte - 105)),
+        115..=124 => PatternEffect::PitchUp.with(4 * (byte - 115)),
+        128..=192 => PatternEffect::Pan.with((byte - 128).saturating_mul(4)),
+        193..=202 => PatternEffect::Portamento.with([0, 1, 4, 8, 16, 32, 64, 96, 128, 255][usize::from(byte - 193)]),
+        203..=212 => PatternEffect::Vibrato.with(byte - 203),
+        _ => PatternCommand::default(),
     }
 }

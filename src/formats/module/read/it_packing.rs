@@ -18,7 +18,7 @@ pub fn unpack(data: &[u8], frames: usize, pcm: Pcm) -> Result<Vec<Box<[i16]>>> {
         while plane.len() < frames {
             let Ok(block) = fields.u16().and_then(|bytes| fields.bytes(bytes.into())) else { break };
             let end = frames.min(plane.len() + (BLOCK_BYTES >> u8::from(pcm.wide)));
-            if unpack_block(Bits { data: block, at: 0 }, pcm, plane, end).is_none() {
+            if unpack_block(BitReader { data: block, at: 0 }, pcm, plane, end).is_none() {
                 break;
             }
         }
@@ -28,7 +28,7 @@ pub fn unpack(data: &[u8], frames: usize, pcm: Pcm) -> Result<Vec<Box<[i16]>>> {
 }
 
 /// Fills `out` to the length `end`. None if the block is damaged.
-fn unpack_block(mut bits: Bits, pcm: Pcm, out: &mut Vec<i16>, end: usize) -> Option<()> {
+fn unpack_block(mut bits: BitReader, pcm: Pcm, out: &mut Vec<i16>, end: usize) -> Option<()> {
     let depth: u32 = if pcm.wide { 16 } else { 8 };
     let (mut width, mut once, mut twice) = (depth + 1, 0i16, 0i16);
     while out.len() < end {
@@ -55,12 +55,12 @@ fn unpack_block(mut bits: Bits, pcm: Pcm, out: &mut Vec<i16>, end: usize) -> Opt
 }
 
 /// The lowest bit of each byte comes first.
-struct Bits<'a> {
+struct BitReader<'a> {
     data: &'a [u8],
     at: usize,
 }
 
-impl Bits<'_> {
+impl BitReader<'_> {
     fn take(&mut self, count: u32) -> Option<u32> {
         let (start, end) = (self.at, self.at + count as usize);
         let bytes = self.data.get(start / 8..end.div_ceil(8))?;

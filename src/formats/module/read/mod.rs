@@ -13,7 +13,7 @@ use super::Package;
 use super::song::{Order, Song};
 use crate::base::{Result, bail, ensure};
 use crate::formats::fields::Fields;
-use crate::vfs::Reader;
+use crate::vfs::ReadSeek;
 use std::io::Cursor;
 
 /// What [`recognises`] looks at. A MOD's tag ends here.
@@ -29,7 +29,7 @@ pub fn recognises(head: &[u8], bytes: u64) -> bool {
     Package::recognises(head) || parser(head, bytes).is_some()
 }
 
-pub fn song(reader: &mut dyn Reader, bytes: u64) -> Result<Song> {
+pub fn song(reader: &mut dyn ReadSeek, bytes: u64) -> Result<Song> {
     ensure!(bytes <= MAX_FILE_BYTES, "it has {bytes} bytes, over the limit of {MAX_FILE_BYTES} for a module");
     let mut file = vec![0; bytes as usize];
     reader.rewind()?;

@@ -3,8 +3,10 @@
 use super::{pcm::Pcm, tail};
 use crate::base::Result;
 use crate::formats::fields::Fields;
-use crate::formats::module::command::{Command, Effect, numbered};
-use crate::formats::module::song::{Cell, Format, Loop, MIDDLE_C, Note, Order, Pattern, Sample, Setup, Song};
+use crate::formats::module::command::{PatternCommand, PatternEffect, numbered};
+use crate::formats::module::song::{
+    Cell, ChannelSetup, Format, InstrumentSample, MIDDLE_C, Note, Order, Pattern, SampleLoop, Song,
+};
 
 /// A PAL Amiga's rate at period 428.
 const MIDDLE_RATE: f32 = 3_546_895.0 / 428.0;
@@ -89,7 +91,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     let header = Header::read(file)?;
     let (channels, soundtracker, halves) = (header.channels, header.tag.is_empty(), header.tag == b"FLT8");
     let mut song = Song::new(Format::Mod, file.len());
-    song.channels = (0..channels).map(|channel| Setup::panned([0.25, 0.75, 0.75, 0.25][channel % 4])).collect();
+    song.channels = (0..channels).map(|channel| ChannelSetup::panned([0.25, 0.75, 0.75, 0.25][channel % 4])).collect();
     song.gain = (256 / channels).clamp(32, 128) as f32 / 128.0;
     song.orders = header.table[..header.length].iter().map(|&n| Order::Pattern(n >> u8::from(halves))).collect();
     let restart = usize::from(header.restart);
@@ -115,15 +117,15 @@ pub fn read(file: &[u8]) -> Result<Song> {
                 let bytes = &cells[index];
                 let (number, value) = (bytes[2] & 15, bytes[3]);
                 let command = match number {
-                    0 if ultimate => Command::default(),
+                    0 if ultimate => PatternCommand::default(),
                     1 if ultimate => numbered(Format::Mod, 0, value),
-                    2 if ultimate && value & 15 > 0 => Effect::PitchUp.with(value & 15),
-                    2 if ultimate => Effect::PitchDown.with(value >> 4),
-                    13 if soundtracker && value > 0 => Effect::VolumeSlide.with(value),
-                    14 if soundtracker => Command::default(),
-                    15 if soundtracker => Effect::Speed.with(value & 15),
-                    8 if pans == Pans::Signals => Command::default(),
-                    8 if pans == Pans::SevenBits => Effect::Pan.with(value.saturating_mul(2)),
+                    2 if ultimate && value & 15 > 0 => PatternEffect::PitchUp.with(value & 15),
+                    2 if ultimate => PatternEffect::PitchDown.with(value >> 4),
+                    13 if soundtracker && value > 0 => PatternEffect::VolumeSlide.with(value),
+                    14 if soundtracker => PatternCommand::default(),
+                    15 if soundtracker => PatternEffect::Speed.with(value & 15),
+                    8 if pans == Pans::Signals => PatternCommand::default(),
+                    8 if pans == Pans::SevenBits => PatternEffect::Pan.with(value.saturating_mul(2)),
                     _ => numbered(Format::Mod, number, value),
                 };
                 let (note, instrument) = (note(word(bytes, 0) & 0xFFF), bytes[0] & 16 | bytes[2] >> 4);
@@ -145,12 +147,12 @@ pub fn read(file: &[u8]) -> Result<Song> {
         } else if start + length > frames && start / 2 + length <= frames {
             start /= 2;
         }
-        song.add_sample(Sample {
+        song.add_sample(InstrumentSample {
             planes: Pcm::default().planes(data, frames),
             rate: MIDDLE_RATE * (f32::from((sample[24] << 4) as i8) / (128.0 * 12.0)).exp2(),
             volume: sample[25],
-            looped: (length > 2).then_some(Loop { start, end: start + length, ping_pong: false }),
-            ..Sample::default()
+            looped: (length > 2).then_some(SampleLoop { start, end: start + length, ping_pong: false }),
+            ..InstrumentSample::default()
         })?;
     }
     Ok(song)

@@ -6,8 +6,8 @@ use super::{
     tail,
 };
 use crate::base::Result;
-use crate::formats::module::command::{Command, Effect, lettered};
-use crate::formats::module::song::{Cell, Format, Loop, Note, Pattern, Sample, Setup, Song};
+use crate::formats::module::command::{PatternCommand, PatternEffect, lettered};
+use crate::formats::module::song::{Cell, ChannelSetup, Format, InstrumentSample, Note, Pattern, SampleLoop, Song};
 
 const USUAL_MASTER_VOLUME: u8 = 48;
 
@@ -51,7 +51,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     for (&kind, &pan) in kinds.iter().zip(pans) {
         let side = if kind & 8 == 0 { 3 } else { 12 };
         let pan = f32::from(if pan & 32 != 0 { pan & 15 } else { side }) / 15.0;
-        song.channels.push(Setup { muted: kind >= 128, ..Setup::panned(if stereo { pan } else { 0.5 }) });
+        song.channels.push(ChannelSetup { muted: kind >= 128, ..ChannelSetup::panned(if stereo { pan } else { 0.5 }) });
     }
     Ok(song)
 }
@@ -67,22 +67,22 @@ fn master_volume(byte: u8, is_first_version: bool) -> u8 {
     }
 }
 
-fn sample(file: &[u8], offset: usize, unsigned: bool) -> Result<Sample> {
+fn sample(file: &[u8], offset: usize, unsigned: bool) -> Result<InstrumentSample> {
     let mut fields = at(file, offset);
     // The other types are empty slots and AdLib patches.
     if offset == 0 || fields.u8()? != 1 {
-        return Ok(Sample::default());
+        return Ok(InstrumentSample::default());
     }
     let data = 16 * (usize::from(fields.skip(12)?.u8()?) << 16 | usize::from(fields.u16()?));
     let (frames, start, end) = (fields.u32()? as usize, fields.u32()? as usize, fields.u32()? as usize);
     let (volume, coding, flags, rate) = (fields.u8()?, fields.skip(1)?.u8()?, fields.u8()?, fields.u32()?);
     let pcm = Pcm { wide: flags & 4 != 0, stereo: flags & 2 != 0, unsigned, delta: false };
-    Ok(Sample {
+    Ok(InstrumentSample {
         planes: if coding == 4 { adpcm(tail(file, data), frames) } else { pcm.planes(tail(file, data), frames) },
         rate: if rate == 0 { 8363.0 } else { rate as f32 },
         volume,
-        looped: (flags & 1 != 0).then_some(Loop { start, end, ping_pong: false }),
-        ..Sample::default()
+        looped: (flags & 1 != 0).then_some(SampleLoop { start, end, ping_pong: false }),
+        ..InstrumentSample::default()
     })
 }
 
@@ -107,9 +107,9 @@ fn pattern(data: &[u8], kinds: &[u8]) -> Result<Pattern> {
         }
         if mask & 64 != 0 {
             cell.column = match next() {
-                pan @ 128..=192 => Effect::Pan.with((pan - 128).saturating_mul(4)),
-                255 => Command::default(),
-                volume => Effect::Volume.with(volume),
+                pan @ 128..=192 => PatternEffect::Pan.with((pan - 128).saturating_mul(4)),
+                255 => PatternCommand::default(),
+                volume => PatternEffect::Volume.with(volume),
             };
         }
         if mask & 128 != 0 {

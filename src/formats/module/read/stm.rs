@@ -2,8 +2,10 @@
 
 use super::{at, pcm::Pcm, tail};
 use crate::base::Result;
-use crate::formats::module::command::{Command, Effect, lettered, stm_tempo};
-use crate::formats::module::song::{Cell, Format, Loop, Note, Order, Pattern, Sample, Setup, Song};
+use crate::formats::module::command::{PatternCommand, PatternEffect, lettered, stm_tempo};
+use crate::formats::module::song::{
+    Cell, ChannelSetup, Format, InstrumentSample, Note, Order, Pattern, SampleLoop, Song,
+};
 
 pub fn recognises(head: &[u8]) -> bool {
     // The name of the program that wrote it, an end-of-text mark, the type "module" and the version.
@@ -19,7 +21,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     let digits = |tempo: u8| if version < 21 { ((tempo / 10).min(15) << 4) + tempo % 10 } else { tempo };
     (song.speed, song.tempo) = stm_tempo(if tempo == 0 { 0x60 } else { digits(tempo) });
     song.global_volume = if version > 10 { 2 * volume.min(64) } else { 128 };
-    song.channels = [0.75, 0.25, 0.75, 0.25].map(Setup::panned).into();
+    song.channels = [0.75, 0.25, 0.75, 0.25].map(ChannelSetup::panned).into();
     song.gain = 48.0 / 128.0;
 
     fields.skip(13)?;
@@ -28,12 +30,12 @@ pub fn read(file: &[u8]) -> Result<Song> {
         let (start, end, volume) = (fields.u16()?.into(), fields.u16()?.into(), fields.u8()?);
         let rate = fields.skip(1)?.u16()?.into();
         fields.skip(6)?;
-        song.add_sample(Sample {
+        song.add_sample(InstrumentSample {
             planes: Pcm::default().planes(tail(file, offset), if volume > 0 { frames } else { 0 }),
             rate,
             volume,
-            looped: (end != 0xFFFF).then_some(Loop { start, end, ping_pong: false }),
-            ..Sample::default()
+            looped: (end != 0xFFFF).then_some(SampleLoop { start, end, ping_pong: false }),
+            ..InstrumentSample::default()
         })?;
     }
     let orders = fields.bytes(if version == 0 { 64 } else { 128 })?;
@@ -50,12 +52,13 @@ pub fn read(file: &[u8]) -> Result<Song> {
                     let (second, third, value) = (fields.u8()?, fields.u8()?, fields.u8()?);
                     let volume = second & 7 | third >> 4 << 3;
                     cell.instrument = second >> 3;
-                    cell.column = if volume <= 64 { Effect::Volume.with(volume) } else { Command::default() };
+                    cell.column =
+                        if volume <= 64 { PatternEffect::Volume.with(volume) } else { PatternCommand::default() };
                     cell.command = match third & 15 {
-                        1 if digits(value) >= 16 => Effect::StmTempo.with(digits(value)),
-                        4 if value & 15 > 0 => Effect::VolumeSlide.with(value & 15),
+                        1 if digits(value) >= 16 => PatternEffect::StmTempo.with(digits(value)),
+                        4 if value & 15 > 0 => PatternEffect::VolumeSlide.with(value & 15),
                         number @ 2..=10 => lettered(Format::Stm, number, value),
-                        _ => Command::default(),
+                        _ => PatternCommand::default(),
                     };
                 }
                 pattern.push(cell);

@@ -8,10 +8,10 @@ use super::{
 };
 use crate::base::{Result, ensure};
 use crate::formats::fields::Fields;
-use crate::formats::module::command::{Command, Effect, numbered};
+use crate::formats::module::command::{PatternCommand, PatternEffect, numbered};
 use crate::formats::module::song::{
-    AutoVibrato, Cell, Envelope, Format, Instrument, Loop, MAX_CHANNELS, NOTES, Note, Order, Pattern, Sample, Setup,
-    Song,
+    AutoVibrato, Cell, ChannelSetup, Format, Instrument, InstrumentEnvelope, InstrumentSample, MAX_CHANNELS, NOTES,
+    Note, Order, Pattern, SampleLoop, Song,
 };
 
 /// An instrument's header with every field. Many files leave off its end, which then counts as zeros.
@@ -33,7 +33,7 @@ pub fn read(file: &[u8]) -> Result<Song> {
     let table = fields.bytes(orders)?;
     song.orders = table.iter().copied().map(Order::Pattern).collect();
     song.restart = Some(if restart < orders { restart } else { 0 });
-    song.channels = vec![Setup::panned(0.5); channels];
+    song.channels = vec![ChannelSetup::panned(0.5); channels];
 
     for _ in 0..patterns {
         let mut fields = at(file, offset);
@@ -121,21 +121,21 @@ fn pattern(data: &[u8], rows: u16, channels: u8) -> Result<Pattern> {
     Ok(pattern)
 }
 
-fn volume_column(byte: u8) -> Command {
+fn volume_column(byte: u8) -> PatternCommand {
     let low = byte & 15;
     match byte >> 4 {
-        1..=5 if byte <= 0x50 => Effect::Volume.with(byte - 16),
-        6 => Effect::ColumnDown.with(low),
-        7 => Effect::ColumnUp.with(low),
-        8 => Effect::ColumnFineDown.with(low),
-        9 => Effect::ColumnFineUp.with(low),
-        10 => Effect::VibratoSpeed.with(low),
-        11 => Effect::Vibrato.with(low),
-        12 => Effect::Pan.with(low << 4),
-        13 if low > 0 => Effect::PanSlide.with(low),
-        14 if low > 0 => Effect::PanSlide.with(low << 4),
-        15 => Effect::Portamento.with(low << 4),
-        _ => Command::default(),
+        1..=5 if byte <= 0x50 => PatternEffect::Volume.with(byte - 16),
+        6 => PatternEffect::ColumnDown.with(low),
+        7 => PatternEffect::ColumnUp.with(low),
+        8 => PatternEffect::ColumnFineDown.with(low),
+        9 => PatternEffect::ColumnFineUp.with(low),
+        10 => PatternEffect::VibratoSpeed.with(low),
+        11 => PatternEffect::Vibrato.with(low),
+        12 => PatternEffect::Pan.with(low << 4),
+        13 if low > 0 => PatternEffect::PanSlide.with(low),
+        14 if low > 0 => PatternEffect::PanSlide.with(low << 4),
+        15 => PatternEffect::Portamento.with(low << 4),
+        _ => PatternCommand::default(),
     }
 }
 
@@ -164,7 +164,7 @@ fn instrument(song: &mut Song, data: &[u8], habits: &mut WriterHabits) -> Result
     let shape = [0, 2, 1, 1][usize::from(shape & 3)];
     let depth = if header[235] & 3 == 2 { depth } else { -depth };
     let vibrato = AutoVibrato { shape, speed, depth, sweep: depth / f32::from(sweep.max(1)) };
-    let (envelopes, fade) = ([volume, pan, Envelope::default()], f32::from(fields.u16()?) / 32_768.0);
+    let (envelopes, fade) = ([volume, pan, InstrumentEnvelope::default()], f32::from(fields.u16()?) / 32_768.0);
     song.add_instrument(Instrument { keys, envelopes, fade, ..Instrument::default() })?;
 
     let mut end = size + 40 * samples;
@@ -177,8 +177,8 @@ fn instrument(song: &mut Song, data: &[u8], habits: &mut WriterHabits) -> Result
         habits.name_lengths |= reserved != 0 && !packed;
         let pcm = Pcm { wide: flags & 16 != 0, stereo: flags & 32 != 0, unsigned: false, delta: true };
         let frames = |bytes: usize| bytes >> (u8::from(pcm.wide) + u8::from(pcm.stereo));
-        let looped = Loop { start: frames(start), end: frames(start + length), ping_pong: flags & 2 != 0 };
-        song.add_sample(Sample {
+        let looped = SampleLoop { start: frames(start), end: frames(start + length), ping_pong: flags & 2 != 0 };
+        song.add_sample(InstrumentSample {
             planes: if packed { adpcm(tail(data, end), bytes) } else { pcm.planes(tail(data, end), frames(bytes)) },
             // FastTracker ignores the low three bits of a finetune.
             rate: 8363.0 * (f32::from(finetune & !7) / (128.0 * 12.0)).exp2(),
@@ -187,7 +187,7 @@ fn instrument(song: &mut Song, data: &[u8], habits: &mut WriterHabits) -> Result
             pan: Some(f32::from(pan) / 256.0),
             looped: (flags & 3 != 0).then_some(looped),
             vibrato,
-            ..Sample::default()
+            ..InstrumentSample::default()
         })?;
         end += if packed { 16 + bytes.div_ceil(2) } else { bytes };
     }
@@ -195,7 +195,7 @@ fn instrument(song: &mut Song, data: &[u8], habits: &mut WriterHabits) -> Result
 }
 
 /// `marks` are the points of the sustain, the loop's start and its end.
-fn envelope(data: &[u8], count: u8, marks: &[u8], flags: u8, scale: fn(f32) -> f32) -> Envelope {
+fn envelope(data: &[u8], count: u8, marks: &[u8], flags: u8, scale: fn(f32) -> f32) -> InstrumentEnvelope {
     let mut fields = Fields::new(data);
     let point = |_| Some((fields.u16().ok()?, scale(fields.u16().ok()?.min(64).into())));
     let points: Vec<_> = (0..count).map_while(point).collect();
@@ -206,5 +206,5 @@ fn envelope(data: &[u8], count: u8, marks: &[u8], flags: u8, scale: fn(f32) -> f
     if looped.is_some() && sustain.is_some() && marks[0] >= marks[2] {
         sustain = if marks[0] == marks[2] { looped.take() } else { None };
     }
-    Envelope { enabled: flags & 1 != 0 && !points.is_empty(), carry: false, points, looped, sustain }
+    InstrumentEnvelope { enabled: flags & 1 != 0 && !points.is_empty(), carry: false, points, looped, sustain }
 }

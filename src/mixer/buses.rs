@@ -3,7 +3,7 @@
 use super::meters::{Meters, Overload};
 use super::rooms::Rooms;
 use crate::base::{Frame, Layout, MAX_CHANNELS, TICK_FRAMES};
-use crate::dsp::{Block, Chain, Feed, Muffle, OverloadGuard, add};
+use crate::dsp::{Block, Chain, Feed, LowPass, OverloadGuard, add};
 use fearless_simd::Level;
 use std::mem::{swap, take};
 
@@ -27,53 +27,53 @@ pub struct Route {
     /// How many buses lie above it.
     pub depth: u16,
     pub gain: f32,
-    pub muffle: Muffle,
+    pub low_pass: LowPass,
 }
 
-pub struct Bus {
+pub struct MixerBus {
     block: Box<Block>,
-    /// What goes equally to left and right, as a mono 2D sound does, is summed here first. That halves its stores.
+    /// Sound that is equal in left and right, such as a mono 2D voice, is summed here first, with half the writes.
     middle: Box<Block>,
     has_middle: bool,
     route: Route,
-    /// The route that it has been given. A new parent takes a tick, to fade out of the old one.
+    /// The route last set by the tick. A new parent takes a tick, to fade out of the old one.
     wanted: Route,
     /// The gain at the end of the last tick. None if the bus was silent then, so that a new gain needs no ramp.
     gain: Option<f32>,
     /// The gain at the start of the last tick.
-    began: f32,
+    start_gain: f32,
     /// `block` holds this tick's sound.
     fed: bool,
     effects: Chain,
-    /// The effects before, which fade out over the tick after a change.
+    /// The previous effects, which fade out over the tick after a change.
     old_effects: Chain,
     changed: bool,
     /// Frames until its effects' tail is over.
     ringing: Frame,
     /// The filter of the last tick, and its state.
-    muffle: Muffle,
-    muffled: [[f32; 2]; MAX_CHANNELS],
+    low_pass: LowPass,
+    filter_state: [[f32; 2]; MAX_CHANNELS],
     guard: OverloadGuard,
 }
 
-impl Bus {
+impl MixerBus {
     pub fn new(layout: Layout) -> Self {
-        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, muffle: Muffle::default() };
+        let route = Route { parent: BusId::MASTER, depth: 1, gain: 1.0, low_pass: LowPass::default() };
         Self {
             block: Block::new(layout.mixed().len()),
             middle: Block::new(1),
             has_middle: false,
             route,
             wanted: route,
-            muffle: route.muffle,
+            low_pass: route.low_pass,
             gain: None,
-            began: 0.0,
+            start_gain: 0.0,
             fed: false,
             effects: Chain::default(),
             old_effects: Chain::default(),
             changed: false,
             ringing: 0,
-            muffled: Default::default(),
+            filter_state: Default::default(),
             guard: OverloadGuard::default(),
         }
     }
@@ -86,8 +86,9 @@ impl Bus {
         &mut self.block
     }
 
-    /// `above` is the gain between its parent's input and the speakers. Returns whether it has begun to overload.
-    fn pour(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2], above: f32) -> bool {
+    /// Runs the effects and the filter, and adds the result to `into`. `above` is the gain from there to the speakers.
+    /// Returns whether the bus has begun to overload.
+    fn mix_into_parent(&mut self, level: Level, into: &mut Self, spare: &mut [Box<Block>; 2], above: f32) -> bool {
         let (from, changed) = (self.gain.take(), take(&mut self.changed));
         self.ringing =
             if self.fed { self.effects.tail + TICK_FRAMES } else { self.ringing.saturating_sub(TICK_FRAMES) };
@@ -97,9 +98,10 @@ impl Bus {
         }
         self.input();
         let [old, spare] = spare;
-        let (old_muffle, mut old_muffled) = (std::mem::replace(&mut self.muffle, self.route.muffle), self.muffled);
-        let filter = |muffle: Muffle, block: &mut Block, states: &mut [[f32; 2]]| {
-            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| muffle.process(level, plane, state));
+        let (old_low_pass, mut old_filter_state) =
+            (std::mem::replace(&mut self.low_pass, self.route.low_pass), self.filter_state);
+        let filter = |low_pass: LowPass, block: &mut Block, states: &mut [[f32; 2]]| {
+            block.planes_mut().iter_mut().zip(states).for_each(|(plane, state)| low_pass.process(level, plane, state));
         };
         let cross_fade = |old: &mut Block, new: &mut Block| {
             old.add(level, new, -1.0, -1.0);
@@ -113,40 +115,45 @@ impl Bus {
         } else {
             self.effects.process(&mut self.block, spare);
         }
-        if old_muffle != self.muffle && from.is_some() {
+        if old_low_pass != self.low_pass && from.is_some() {
             old.planes_mut().copy_from_slice(self.block.planes());
-            filter(old_muffle, old, &mut old_muffled);
-            filter(self.muffle, &mut self.block, &mut self.muffled);
+            filter(old_low_pass, old, &mut old_filter_state);
+            filter(self.low_pass, &mut self.block, &mut self.filter_state);
             cross_fade(old, &mut self.block);
         } else {
-            filter(self.muffle, &mut self.block, &mut self.muffled);
+            filter(self.low_pass, &mut self.block, &mut self.filter_state);
         }
-        self.began = from.unwrap_or(self.route.gain);
-        let gain = self.began.max(self.route.gain);
+        self.start_gain = from.unwrap_or(self.route.gain);
+        let gain = self.start_gain.max(self.route.gain);
         let amplifies = gain > 1.0 || !self.effects.is_empty();
         let overloaded = amplifies && self.guard.contain(&mut self.block, gain * above.max(1e-5));
-        into.input().add(level, &self.block, self.began, self.route.gain);
+        into.input().add(level, &self.block, self.start_gain, self.route.gain);
         (self.gain, self.fed) = (Some(self.route.gain), false);
         overloaded
     }
 }
 
-pub struct Buses {
+pub struct MixerBuses {
     /// Has room for every bus from the start.
-    buses: Vec<Bus>,
+    buses: Vec<MixerBus>,
     deepest: u16,
-    out: Bus,
+    out: MixerBus,
     spare: [Box<Block>; 2],
 }
 
-impl Buses {
+impl MixerBuses {
     pub fn new(layout: Layout) -> Self {
         let mut buses = Vec::with_capacity(MAX_BUSES);
-        buses.extend([Bus::new(layout), Bus::new(layout)]);
-        Self { buses, deepest: 1, out: Bus::new(layout), spare: [(); 2].map(|()| Block::new(layout.mixed().len())) }
+        buses.extend([MixerBus::new(layout), MixerBus::new(layout)]);
+        Self {
+            buses,
+            deepest: 1,
+            out: MixerBus::new(layout),
+            spare: [(); 2].map(|()| Block::new(layout.mixed().len())),
+        }
     }
 
-    pub fn add(&mut self, bus: &mut Option<Bus>) {
+    pub fn add(&mut self, bus: &mut Option<MixerBus>) {
         if self.buses.len() < MAX_BUSES {
             self.buses.extend(bus.take());
         }
@@ -178,19 +185,19 @@ impl Buses {
         &mut bus.middle.planes_mut()[0]
     }
 
-    /// What a bus gave in the last tick, and the gains that this began and ended at. None if it was silent.
+    /// A bus's output in the last tick, and its gain at that tick's start and end. None if it was silent.
     pub fn output(&self, id: BusId) -> Option<(&Block, [f32; 2])> {
         let bus = self.buses.get(id.index())?;
-        Some((&bus.block, [bus.began, bus.gain?]))
+        Some((&bus.block, [bus.start_gain, bus.gain?]))
     }
 
     /// While a sounding bus fades out of its old parent, the whole tree keeps its old shape.
     fn take_routes(&mut self) {
-        let moves = |bus: &Bus| bus.wanted.parent != bus.route.parent;
+        let moves = |bus: &MixerBus| bus.wanted.parent != bus.route.parent;
         let leaving = self.buses.iter().any(|bus| moves(bus) && bus.gain.is_some_and(|gain| gain > 0.0));
         for bus in &mut self.buses {
             let gain = if moves(bus) { 0.0 } else { bus.wanted.gain };
-            bus.route = if leaving { Route { gain, muffle: bus.wanted.muffle, ..bus.route } } else { bus.wanted };
+            bus.route = if leaving { Route { gain, low_pass: bus.wanted.low_pass, ..bus.route } } else { bus.wanted };
         }
     }
 
@@ -206,7 +213,7 @@ impl Buses {
         for depth in (1..=self.deepest).rev() {
             for index in BusId::MUSIC.index() + 1..self.buses.len() {
                 if self.buses[index].route.depth == depth {
-                    self.pour(level, index, meters);
+                    self.mix_into_parent(level, index, meters);
                 }
             }
         }
@@ -217,8 +224,8 @@ impl Buses {
         } else {
             rooms.rest();
         }
-        self.pour(level, BusId::MUSIC.index(), meters);
-        if self.buses[BusId::MASTER.index()].pour(level, &mut self.out, &mut self.spare, 1.0) {
+        self.mix_into_parent(level, BusId::MUSIC.index(), meters);
+        if self.buses[BusId::MASTER.index()].mix_into_parent(level, &mut self.out, &mut self.spare, 1.0) {
             meters.note_overload(Overload::Bus(BusId::MASTER));
         }
         self.out.input();
@@ -226,18 +233,18 @@ impl Buses {
         &mut self.out.block
     }
 
-    fn pour(&mut self, level: Level, index: usize, meters: &Meters) {
-        let Bus { route, fed, ringing, .. } = &self.buses[index];
+    fn mix_into_parent(&mut self, level: Level, index: usize, meters: &Meters) {
+        let MixerBus { route, fed, ringing, .. } = &self.buses[index];
         let above = if *fed || *ringing > 0 { self.attenuation_from(route.parent) } else { 1.0 };
         let parent = route.parent.index();
         if let Ok([bus, parent]) = self.buses.get_disjoint_mut([index, parent])
-            && bus.pour(level, parent, &mut self.spare, above)
+            && bus.mix_into_parent(level, parent, &mut self.spare, above)
         {
             meters.note_overload(Overload::Bus(BusId(index as u16)));
         }
     }
 
-    /// The gain from a bus's input to the speakers, up to 1. A bus that raises the level answers for that itself.
+    /// The gain from a bus's input to the speakers, up to 1. A bus that amplifies has its own overload guard.
     fn attenuation_from(&self, id: BusId) -> f32 {
         let path =
             std::iter::successors(Some(id), |&id| (id != BusId::MASTER).then(|| self.buses[id.index()].route.parent));

@@ -1,8 +1,8 @@
-use super::buses::{Bus, BusId, Route};
+use super::buses::{BusId, MixerBus, Route};
 use super::rooms::Room;
 use super::track::Pool;
 use crate::base::{Cursor, Frame, Piece, Sample, Step, Timeline};
-use crate::dsp::{Chain, Gains, Muffle};
+use crate::dsp::{Chain, Gains, LowPass};
 use std::sync::Arc;
 
 /// One of the mixer's tracks. A voice has one only while it is heard.
@@ -18,20 +18,20 @@ pub enum Source {
     Pieces([Option<Piece>; 2]),
 }
 
-/// What a track moves to during the next tick.
+/// The values that a track moves to during the next tick.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Aim {
+pub struct TrackParams {
     pub gains: Gains,
     pub step: Step,
     pub cut: Option<Cut>,
-    pub muffle: Muffle,
+    pub low_pass: LowPass,
     /// A distant room that gets the track too.
     pub send: Option<u8>,
 }
 
-impl Default for Aim {
+impl Default for TrackParams {
     fn default() -> Self {
-        Self { gains: Gains::default(), step: Step::ONE, cut: None, muffle: Muffle::default(), send: None }
+        Self { gains: Gains::default(), step: Step::ONE, cut: None, low_pass: LowPass::default(), send: None }
     }
 }
 
@@ -52,7 +52,7 @@ pub struct Start {
     pub offset: usize,
     /// The gains before the first frame.
     pub from: Gains,
-    pub aim: Aim,
+    pub params: TrackParams,
     pub bus: BusId,
     pub channels: usize,
     /// The channels are mixed down to one point.
@@ -62,11 +62,11 @@ pub struct Start {
 pub enum Command {
     Grow(Pool),
     Start(TrackId, Box<Start>),
-    Aim(TrackId, Aim),
+    Params(TrackId, TrackParams),
     Feed(TrackId, Source),
     /// Comes back with the track's source, or with none if the track still sounds because its commands were late.
     Release(TrackId, Option<Source>),
-    AddBus(Option<Bus>),
+    AddBus(Option<MixerBus>),
     Bus(BusId, Route),
     Effects(BusId, Chain),
     Room(usize, Option<Box<Room>>),

@@ -1,11 +1,11 @@
 //! The tick's end of the line to the mixer.
 
-use super::buses::{Bus, Route};
+use super::buses::{MixerBus, Route};
 use super::command::{Batch, Command};
 use super::meters::Meters;
 use super::rooms::Room;
 use super::track::Pool;
-use super::{Aim, BusId, Mixer, Source, Start, TrackId};
+use super::{BusId, Mixer, Source, Start, TrackId, TrackParams};
 use crate::base::{Event, Frame, Layout, Trace};
 use crate::dsp::{Chain, Reverb};
 use serde::{Deserialize, Serialize};
@@ -13,17 +13,17 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// How many batches can be on their way there and back: 2.56 seconds' worth.
+/// How many batches can be in flight, to the mixer and back: 2.56 seconds' worth.
 const MAX_BATCHES: usize = 256;
 const FIRST_TRACKS: usize = 128;
 
-pub fn connect(layout: Layout) -> (Link, Mixer) {
+pub fn connect(layout: Layout) -> (MixerLink, Mixer) {
     let (batches, mixer_batches) = rtrb::RingBuffer::new(MAX_BATCHES);
     let (mixer_returns, returns) = rtrb::RingBuffer::new(MAX_BATCHES);
     let mixer = Mixer::new(layout, mixer_batches, mixer_returns);
     let (clock, meters) = (mixer.clock.clone(), mixer.meters.clone());
     (
-        Link {
+        MixerLink {
             layout,
             batches,
             returns,
@@ -41,7 +41,7 @@ pub fn connect(layout: Layout) -> (Link, Mixer) {
     )
 }
 
-/// How the ticks of a live run fell against its mixer.
+/// The timing of a live run's ticks against its mixer, which a replay repeats.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Timing {
     /// How many batches each tick got back.
@@ -56,7 +56,7 @@ pub enum Pace {
     Replaying(Timing),
 }
 
-pub struct Link {
+pub struct MixerLink {
     layout: Layout,
     batches: rtrb::Producer<Batch>,
     returns: rtrb::Consumer<Batch>,
@@ -72,7 +72,7 @@ pub struct Link {
     fading: Vec<TrackId>,
 }
 
-impl Link {
+impl MixerLink {
     pub fn layout(&self) -> Layout {
         self.layout
     }
@@ -87,12 +87,12 @@ impl Link {
         if let Pace::Replaying(timing) = &self.pace { timing.late.get(&due).copied().unwrap_or(due) } else { due }
     }
 
-    /// Whether another tick may run, once [`Link::collect`] has.
+    /// Whether another tick may run, once [`MixerLink::collect`] has.
     pub fn has_room(&self) -> bool {
         self.away - self.returns.slots() < MAX_BATCHES
     }
 
-    /// The tracks that are sounding or on their way back.
+    /// The tracks that are sounding, or that the mixer has yet to hand back.
     pub fn tracks_in_use(&self) -> usize {
         self.tracks - self.free.len()
     }
@@ -118,8 +118,8 @@ impl Link {
     }
 
     #[inline]
-    pub fn aim(&mut self, id: TrackId, aim: Aim) {
-        self.commands.push(Command::Aim(id, aim));
+    pub fn set_params(&mut self, id: TrackId, params: TrackParams) {
+        self.commands.push(Command::Params(id, params));
     }
 
     pub fn feed(&mut self, id: TrackId, source: Source) {
@@ -133,7 +133,7 @@ impl Link {
 
     /// Adds the bus with the next number. The master and the music bus exist from the start.
     pub fn add_bus(&mut self) {
-        self.commands.push(Command::AddBus(Some(Bus::new(self.layout))));
+        self.commands.push(Command::AddBus(Some(MixerBus::new(self.layout))));
     }
 
     pub fn set_bus(&mut self, id: BusId, route: Route) {
@@ -168,7 +168,7 @@ impl Link {
         match &mut self.pace {
             Pace::Free => {}
             Pace::Recording(timing) => timing.returned.push_back(count as u16),
-            // The memory that a batch carries is freed when it was in the live run.
+            // A replay frees a batch's memory in the same tick as the live run did.
             Pace::Replaying(timing) if self.away < MAX_BATCHES => {
                 count = timing.returned.pop_front().map_or(count, usize::from)
             }

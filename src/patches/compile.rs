@@ -5,17 +5,17 @@ use super::{Parameters, Patch, PatchChoice, PatchOptions, Spread};
 use crate::base::{Gain, Number, Pitch, Result, Seconds, bail, ensure, fold, required};
 use crate::cache::{Cache, SoundId};
 use crate::lifecycle::json_size;
-use crate::voices::{Blend, Control, Feeling, PlayOptions};
+use crate::voices::{Blend, Control, HapticCue, PlayOptions};
 use std::cell::Cell;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum NodeKind {
     Sound(SoundId),
     Layers(Vec<Node>),
-    /// With the one that was played last.
+    /// The choices, and the index of the last that played.
     Random(Vec<Node>, Cell<Option<usize>>),
-    /// With the one to play next.
+    /// The steps, and the index of the next to play.
     Sequence(Vec<Node>, Cell<usize>),
     /// A parameter's number, and a node for each of its values.
     Switch(usize, Vec<String>, Vec<Node>),
@@ -23,20 +23,22 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     /// The ends of the ranges of its volume, pitch and delay.
     pub spreads: [(f64, f64); 3],
     /// The options that it gives its sounds, if any.
     pub options: Option<Box<PlayOptions>>,
     pub blend: Option<Blend>,
-    pub feelings: Vec<Feeling>,
+    pub haptic_cues: Vec<HapticCue>,
 }
 
 impl Node {
     pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
         visitor(self);
-        if let Kind::Layers(nodes) | Kind::Random(nodes, _) | Kind::Sequence(nodes, _) | Kind::Switch(_, _, nodes) =
-            &self.kind
+        if let NodeKind::Layers(nodes)
+        | NodeKind::Random(nodes, _)
+        | NodeKind::Sequence(nodes, _)
+        | NodeKind::Switch(_, _, nodes) = &self.kind
         {
             nodes.iter().for_each(|node| node.visit(visitor));
         }
@@ -64,7 +66,7 @@ impl Patch {
 
 impl Patch {
     /// The bytes that it takes, as it was defined and as it is compiled.
-    pub fn weigh(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         let mut nodes = 0;
         self.root.visit(&mut |_| nodes += 1);
         let node_bytes = size_of::<PatchOptions>() + size_of::<Node>() + size_of::<PlayOptions>();
@@ -73,7 +75,7 @@ impl Patch {
 }
 
 impl Compiler<'_> {
-    /// `control` is what its parent blends on.
+    /// `control` is the distance or parameter that the parent node's blend follows.
     fn node(&mut self, options: &PatchOptions, control: Option<Control>) -> Result<Node> {
         let PatchOptions { looping, volume, pitch, delay, .. } = *options;
         let gated = options.scope.is_some() || options.limit.is_some() || options.cooldown.is_some();
@@ -90,37 +92,39 @@ impl Compiler<'_> {
             spreads: [ends(volume, Gain::get, 1.0), ends(pitch, Pitch::get, 1.0), ends(delay, Seconds::get, 0.0)],
             options: (given != PlayOptions::default()).then(|| Box::new(given)),
             blend: blend(options, control)?,
-            feelings: options
+            haptic_cues: options
                 .shake
-                .map(Feeling::Shake)
+                .map(HapticCue::Shake)
                 .into_iter()
-                .chain(options.rumble.map(Feeling::Rumble))
+                .chain(options.rumble.map(HapticCue::Rumble))
                 .collect(),
         })
     }
 
-    fn kind(&mut self, options: &PatchOptions) -> Result<Kind> {
+    fn kind(&mut self, options: &PatchOptions) -> Result<NodeKind> {
         ensure!(options.blend.is_none() || options.layers.is_some(), "'blend' needs 'layers'");
         ensure!(options.switch.is_none() || options.cases.is_some(), "'switch' needs 'cases'");
         Ok(match (&options.sound, &options.layers, &options.random, &options.sequence, &options.cases) {
-            (Some(sound), None, None, None, None) => Kind::Sound(self.cache.sound_id(sound)?),
+            (Some(sound), None, None, None, None) => NodeKind::Sound(self.cache.sound_id(sound)?),
             (None, Some(layers), None, None, None) => {
                 let control = options.blend.as_deref().map(|name| match &*fold(name) {
                     "distance" => Control::Distance,
                     name => Control::Parameter(self.parameters.number(name), None),
                 });
-                Kind::Layers(self.nodes("layers", layers, control)?)
+                NodeKind::Layers(self.nodes("layers", layers, control)?)
             }
-            (None, None, Some(parts), None, None) => Kind::Random(self.nodes("random", parts, None)?, Cell::default()),
+            (None, None, Some(parts), None, None) => {
+                NodeKind::Random(self.nodes("random", parts, None)?, Cell::default())
+            }
             (None, None, None, Some(parts), None) => {
-                Kind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
+                NodeKind::Sequence(self.nodes("sequence", parts, None)?, Cell::default())
             }
             (None, None, None, None, Some(cases)) => {
                 let parameter = self.parameters.number(required(options.switch.as_ref(), "switch")?);
                 let nodes = cases.iter().map(|(key, part)| {
                     self.node(&part.0, None).map_err(|error| error.about(format_args!("cases: {key}")))
                 });
-                Kind::Switch(
+                NodeKind::Switch(
                     parameter,
                     cases.keys().map(|key| fold(&key.0).into()).collect(),
                     nodes.collect::<Result<_>>()?,

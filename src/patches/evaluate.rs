@@ -1,11 +1,11 @@
 //! One play of a patch: walking its tree to find the files to play.
 
-use super::compile::{Kind, Node};
+use super::compile::{Node, NodeKind};
 use super::{Parameters, Patch, Patches, Replacements};
 use crate::base::{ActorId, Error, Frame, Result, Seconds, VoiceId, ensure};
 use crate::cache::SoundId;
 use crate::lifecycle::Definitions;
-use crate::voices::{Blend, Control, Feeling, Param, PlayOptions, Trim, Voices};
+use crate::voices::{Blend, Control, HapticCue, Param, PlayOptions, Trim, Voices};
 use glam::DVec3;
 
 /// Counted over patches that play other patches.
@@ -19,10 +19,10 @@ pub struct Play<'a> {
     pub now: Frame,
     /// The one player who hears it.
     pub only_for: Option<ActorId>,
-    /// An ambient is no repeat, so no gate holds it back.
+    /// An ambient's play skips the patch's scope, limit and cooldown.
     pub ambient: bool,
     pub units_per_meter: f64,
-    /// The name of the zone that it is in, which `environment` is unless that parameter is set.
+    /// The name of the play's zone. It is the default of the parameter `environment`.
     pub zone: &'a dyn Fn() -> Option<&'a str>,
 }
 
@@ -34,9 +34,9 @@ pub struct Leaf {
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct Evaluation {
     pub leaves: Vec<Leaf>,
-    /// The patches with a gate that let it through.
+    /// The patches whose gates admitted this leaf, and so must count its voice.
     pub gated: Vec<SoundId>,
     /// A parameter's value that a switch or a blend could not use. The rest of the patch plays.
     pub problem: Option<Error>,
@@ -45,7 +45,7 @@ pub struct Outcome {
 struct Walk<'a> {
     patches: &'a Definitions<SoundId, Patch>,
     replacements: &'a Replacements,
-    /// The sounds being replaced on the way here. Inside its own replacement, a sound is itself.
+    /// The sounds replaced on the path to this node. Inside its own replacement, a sound is not replaced again.
     replaced: Vec<SoundId>,
     parameters: &'a Parameters,
     random: &'a mut fastrand::Rng,
@@ -53,14 +53,14 @@ struct Walk<'a> {
     play: &'a Play<'a>,
     /// The nodes from the top to here, each with the volume, pitch and delay that it picked.
     path: Vec<(&'a Node, [f64; 3])>,
-    /// These go to the next leaf.
-    feelings: Vec<Feeling>,
+    /// The shakes and rumbles that the next leaf will start.
+    haptic_cues: Vec<HapticCue>,
     steps: usize,
-    outcome: Outcome,
+    outcome: Evaluation,
 }
 
 impl Patches {
-    pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Outcome> {
+    pub fn evaluate<'a>(&'a mut self, name: SoundId, play: &'a Play<'a>, voices: &'a Voices) -> Result<Evaluation> {
         let mut walk = Walk {
             patches: &self.patches,
             replacements: &self.replacements,
@@ -70,9 +70,9 @@ impl Patches {
             voices,
             play,
             path: Vec::new(),
-            feelings: Vec::new(),
+            haptic_cues: Vec::new(),
             steps: 0,
-            outcome: Outcome::default(),
+            outcome: Evaluation::default(),
         };
         walk.sound(name).map(|()| walk.outcome)
     }
@@ -112,20 +112,20 @@ impl<'a> Walk<'a> {
         let picked =
             node.spreads.map(|(low, high)| if low == high { low } else { low + (high - low) * self.random.f64() });
         self.path.push((node, picked));
-        let inherited = self.feelings.len();
-        self.feelings.extend(&node.feelings);
+        let inherited = self.haptic_cues.len();
+        self.haptic_cues.extend(&node.haptic_cues);
         match &node.kind {
-            Kind::Sound(sound) => self.sound(*sound)?,
-            Kind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
-            Kind::Random(nodes, last) => {
+            NodeKind::Sound(sound) => self.sound(*sound)?,
+            NodeKind::Layers(nodes) => nodes.iter().try_for_each(|node| self.node(node))?,
+            NodeKind::Random(nodes, last) => {
                 let avoided = last.get().filter(|_| nodes.len() > 1);
                 let pick = self.random.usize(..nodes.len() - usize::from(avoided.is_some()));
                 let pick = pick + usize::from(avoided.is_some_and(|avoided| pick >= avoided));
                 last.set(Some(pick));
                 self.node(&nodes[pick])?;
             }
-            Kind::Sequence(nodes, next) => self.node(&nodes[next.replace((next.get() + 1) % nodes.len())])?,
-            Kind::Switch(parameter, keys, nodes) => {
+            NodeKind::Sequence(nodes, next) => self.node(&nodes[next.replace((next.get() + 1) % nodes.len())])?,
+            NodeKind::Switch(parameter, keys, nodes) => {
                 let zone = || {
                     (self.parameters.find("environment") == Some(*parameter))
                         .then(self.play.zone)
@@ -146,7 +146,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        self.feelings.truncate(inherited);
+        self.haptic_cues.truncate(inherited);
         self.path.pop();
         Ok(())
     }
@@ -157,7 +157,7 @@ impl<'a> Walk<'a> {
         let mut options = asked.clone();
         options.params = None;
         let mut trim =
-            Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), feelings: std::mem::take(&mut self.feelings) };
+            Trim { volume: 1.0, pitch: 1.0, blends: Vec::new(), haptic_cues: std::mem::take(&mut self.haptic_cues) };
         let mut delay = asked.delay.map_or(0.0, Seconds::get);
         for (node, [volume, pitch, later]) in self.path.iter().rev() {
             trim.volume *= volume;

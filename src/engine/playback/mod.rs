@@ -15,7 +15,7 @@ pub use router::BusRouter;
 use crate::base::{Error, ErrorKind, Reason, Result, Seconds, VoiceId, suggest};
 use crate::cache::{LoadType, SoundId};
 use crate::lifecycle::Owner;
-use crate::patches::{Leaf, Outcome, Play};
+use crate::patches::{Evaluation, Leaf, Play};
 use crate::voices::{Blend, Launch, Motion, Param, Params, PlayOptions, TickContext, Voice, VoiceChange, Voices};
 use crate::world::World;
 use heard::HeardPlayer;
@@ -60,7 +60,7 @@ impl Playback {
         let default_deadline = (options.looping != Some(true)).then(|| Seconds::nearest(world.settings.play_deadline));
         Ok(Launch {
             motion: options.position.map(|position| Motion { position: position.0, ..Motion::default() }),
-            patience: options.deadline.or(default_deadline).map(Seconds::frames),
+            deadline: options.deadline.or(default_deadline).map(Seconds::frames),
             ..Launch::new(owner, self.context.cache.sound_id(name)?, bus)
         })
     }
@@ -95,7 +95,7 @@ impl Playback {
             zone: &zone,
         };
         let outcome = world.patches.evaluate(launch.sound, &play, &self.voices);
-        let outcome = outcome.unwrap_or_else(|error| Outcome { problem: Some(error), ..Outcome::default() });
+        let outcome = outcome.unwrap_or_else(|error| Evaluation { problem: Some(error), ..Evaluation::default() });
         if let Some(problem) = &outcome.problem {
             let name = self.context.cache.sound_name(launch.sound);
             self.context.trace.error_here(problem.clone().about(format_args!("patch '{name}'")));
@@ -105,11 +105,11 @@ impl Playback {
             return self.voices.launch(&mut self.context, launch, options, Some(reason));
         }
         let members = outcome.leaves.into_iter().map(|Leaf { sound, options, trim }| {
-            let default_deadline = launch.patience.filter(|_| options.looping != Some(true));
+            let default_deadline = launch.deadline.filter(|_| options.looping != Some(true));
             let member = Launch {
                 sound,
                 bus: options.bus.as_deref().and_then(|name| world.buses.named(name)).unwrap_or(launch.bus),
-                patience: options.deadline.map(Seconds::frames).or(default_deadline),
+                deadline: options.deadline.map(Seconds::frames).or(default_deadline),
                 trim: Some(Box::new(trim)),
                 asked: Some(launch.sound),
                 ..launch.clone()

@@ -636,7 +636,7 @@ function script.repeats(name, said) end
 ---@return integer?
 function script.serial(actor) end
 
---- Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it. Once that is gone it does nothing.
+--- Gives a function that runs `body` as a task of the script, or the body, that is acting now, whoever calls it. Once that is gone it does nothing. Its calls are never taken for repeats of an earlier run's.
 ---@param body function
 ---@return function
 function script.bind(body) end

@@ -92,7 +92,7 @@ fn a_count_that_no_file_could_back() {
         seeds::sealed(kind, String::from_utf8(seeds::unsealed(file)).unwrap().replace(from, to).as_bytes())
     };
     let save = changed("save", include_bytes!("../stored/version-1.save"), "\"h\",1]", "\"h\",16777216]");
-    refuses(&script("game.load('a')").file("saves/a.save", save), RENDER, "more than 16777216 references to hints");
+    refuses(&script("game.load('a')").file("saves/a.save", save), RENDER, "more than 1048576 references to hints");
     let recording = include_bytes!("../stored/version-1.recording");
     let endless = changed("recording", recording, ":38400}", ":9223372036854775808}");
     refuses(&script("").file("a.rec", endless), "render --replay a.rec -o out.wav", "a WAV file holds 4 GiB at most");

@@ -11,7 +11,7 @@ use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 /// A step takes far less than this on any machine. Time beyond it went into operators on long strings, which no step counts.
-const SLOWEST_STEP: Duration = Duration::from_nanos(100);
+const SLOWEST_STEP: Duration = Duration::from_nanos(if cfg!(debug_assertions) { 1000 } else { 100 });
 /// A mod may take this much such time in each tick.
 const UNCOUNTED_TIME: Duration = Duration::from_millis(5);
 

@@ -9,10 +9,11 @@ max_line_length = 120
 read_globals = hark
 globals = { "state" }
 -- What Luau has beyond Lua 5.1.
-for _, name in ipairs({ "clear", "clone", "find", "isfrozen", "move", "pack" }) do
+for _, name in ipairs({ "clear", "clone", "find", "freeze", "isfrozen", "move", "pack" }) do
   hark[#hark + 1] = "table." .. name
 end
-hark[#hark + 1] = "string.split"
-hark[#hark + 1] = "debug.info"
+for _, name in ipairs({ "string.split", "debug.info", "buffer", "utf8", "rawlen" }) do
+  hark[#hark + 1] = name
+end
 files["**/*.test.lua"] = { read_globals = { "describe", "it", "pending", "before_each", "after_each", "expect", "scenario" } }
 files["scripts/types"] = { ignore = { "1", "2", "6" } }

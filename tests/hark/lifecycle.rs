@@ -7,3 +7,4 @@ mod patched_saves;
 mod properties;
 mod random_scripts;
 mod removed_mods;
+mod stored;

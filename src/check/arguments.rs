@@ -9,8 +9,10 @@ use crate::script::api;
 use crate::script::binding::{Binding, Parameter, too_many_arguments};
 use mlua::{Lua, Value};
 
-/// A buffer stands for whatever is not known, since no script can write one out. A reader that meets it ends with this.
-const MET_UNKNOWN: &str = "got a buffer";
+/// Makes what stands for a value that is not written out. No script can write out a buffer or a thread.
+type Placeholder = fn(&Lua) -> mlua::Result<Value>;
+const BUFFER: Placeholder = |lua| lua.create_buffer([]).map(Value::Buffer);
+const THREAD: Placeholder = |lua| Ok(Value::Thread(lua.current_thread()));
 
 /// The binding that a call is of, and its parameters after any handle.
 pub fn binding_of(call: &Call) -> Option<(&'static Binding, &'static [Parameter])> {
@@ -51,18 +53,24 @@ pub fn check(calls: &[Call], checked: &mut Checked) -> Result<()> {
 
 /// Gives each error with its line.
 fn try_argument(lua: &Lua, binding: &Binding, parameter: &Parameter, argument: &Written) -> Result<Vec<(u32, Error)>> {
-    let mut trials = Vec::new();
-    // Each option is tried alone, so that one which is wrong or unknown hides no other.
-    if parameter.name == "options" && argument.items().is_empty() && !argument.fields().is_empty() {
-        for (key, value) in argument.fields() {
-            trials.push((key.line, Value::Table(lua.create_table_from([(make(lua, key)?, make(lua, value)?)])?)));
+    let errors_with = |unknown: Placeholder| -> Result<Vec<_>> {
+        let mut trials = Vec::new();
+        // Each option is tried alone, so that one which is wrong or unknown hides no other.
+        if parameter.name == "options" && argument.items().is_empty() && !argument.fields().is_empty() {
+            for (key, value) in argument.fields() {
+                let option = (make(lua, key, unknown)?, make(lua, value, unknown)?);
+                trials.push((key.line, Value::Table(lua.create_table_from([option])?)));
+            }
+        } else if !argument.is_unknown() {
+            trials.push((argument.line, make(lua, argument, unknown)?));
         }
-    } else if !argument.is_unknown() {
-        trials.push((argument.line, make(lua, argument)?));
-    }
-    let errors =
-        trials.into_iter().filter_map(|(line, value)| Some((line, binding.explain((parameter.check)(value).err()?))));
-    Ok(errors.filter(|(_, error)| !error.message.ends_with(MET_UNKNOWN)).collect())
+        let error_of = |(line, value)| Some((line, binding.explain((parameter.check)(value).err()?)));
+        Ok(trials.into_iter().filter_map(error_of).collect())
+    };
+    // An error that changes with the placeholder is about the placeholder.
+    let (mut errors, with_threads) = (errors_with(BUFFER)?, errors_with(THREAD)?);
+    errors.retain(|error| with_threads.contains(error));
+    Ok(errors)
 }
 
 /// An argument too many, if it is written out. One that is worked out may be nil.
@@ -102,7 +110,7 @@ fn try_keys(lua: &Lua, call: &Call) -> Result<Vec<(u32, Error)>> {
     Ok(errors)
 }
 
-fn make(lua: &Lua, written: &Written) -> Result<Value> {
+fn make(lua: &Lua, written: &Written, unknown: Placeholder) -> Result<Value> {
     Ok(match &written.value {
         Constant::Nil => Value::Nil,
         Constant::Bool(flag) => Value::Boolean(*flag),
@@ -112,13 +120,13 @@ fn make(lua: &Lua, written: &Written) -> Result<Value> {
         Constant::Table { items, fields } if !items.last().is_some_and(Written::is_unknown) => {
             let table = lua.create_table()?;
             for (item, index) in items.iter().zip(1..) {
-                table.raw_set(index, make(lua, item)?)?;
+                table.raw_set(index, make(lua, item, unknown)?)?;
             }
             for (key, value) in fields {
-                table.raw_set(make(lua, key)?, make(lua, value)?)?;
+                table.raw_set(make(lua, key, unknown)?, make(lua, value, unknown)?)?;
             }
             Value::Table(table)
         }
-        _ => Value::Buffer(lua.create_buffer([])?),
+        _ => unknown(lua)?,
     })
 }

@@ -10,13 +10,13 @@ use super::overrides::{OptionMap, Overrides, option_map};
 use super::{Author, Bodies, Caller, Declaration, Definitions, Kind, ObjectId, Origin, Owner, Restoring, Saving};
 use super::{SourceChange, Tally};
 use crate::base::{Map, Result, fold};
-use earlier::{EarlierRun, Outcome};
+use earlier::{EarlierRun, Remnant};
 use serde_json::value::RawValue;
 use slotmap::SecondaryMap;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
-struct Record {
+struct ObjectRecord {
     owner: Owner,
     serial: u64,
     /// The store's revision when the object last changed.
@@ -54,7 +54,7 @@ pub enum Declared {
 #[derive(Clone, Default)]
 pub struct Store<K: Kind> {
     kind: K,
-    records: SecondaryMap<K::Id, Record>,
+    records: SecondaryMap<K::Id, ObjectRecord>,
     /// By serial number.
     tombstones: BTreeMap<u64, Tombstone>,
     earlier_runs: Map<Owner, EarlierRun<K::Id>>,
@@ -119,7 +119,7 @@ impl<K: Kind> Store<K> {
         found.into_iter().map(|(_, id)| id).collect()
     }
 
-    fn ids_where(&self, chosen: impl Fn(&Record) -> bool) -> Vec<K::Id> {
+    fn ids_where(&self, chosen: impl Fn(&ObjectRecord) -> bool) -> Vec<K::Id> {
         self.in_order(self.records.iter().filter(|(_, record)| chosen(record)).map(|(id, _)| id))
     }
 
@@ -141,11 +141,11 @@ impl<K: Kind> Store<K> {
         let replaced = K::name(options).filter(|_| K::LAYERED_NAMES).and_then(|name| self.own_named(name, owner));
         let keeps_declaration = declaration.is_some() && bodies.change(owner) == Some(SourceChange::Unchanged);
         match declaration.and_then(|declaration| self.find_earlier(owner, bodies, declaration)) {
-            Some(Outcome::Exists(id)) => {
+            Some(Remnant::Exists(id)) => {
                 self.take_over(id, owner, if keeps_declaration { self.records[id].declaration } else { declaration });
                 return Ok((id, Declared::Adopted));
             }
-            Some(Outcome::Removed(serial)) => {
+            Some(Remnant::Removed(serial)) => {
                 if let (Some(tombstone), Some(declaration)) = (self.tombstones.get_mut(&serial), declaration) {
                     tombstone.owner = owner;
                     tombstone.declaration = if keeps_declaration { tombstone.declaration } else { declaration };
@@ -201,7 +201,7 @@ impl<K: Kind> Store<K> {
         let owner = author.owner;
         let id = self.kind.add(options, Origin { owner, serial })?;
         let record =
-            Record { owner, serial, revision: 0, bytes: 0, declaration, is_stand_in: false, is_covered: false };
+            ObjectRecord { owner, serial, revision: 0, bytes: 0, declaration, is_stand_in: false, is_covered: false };
         self.records.insert(id, record);
         self.counts.add(owner, 1);
         self.note_change(id);
@@ -235,7 +235,7 @@ impl<K: Kind> Store<K> {
     fn note_change(&mut self, id: K::Id) {
         self.revision += 1;
         let record = &mut self.records[id];
-        let bytes = self.kind.weigh(id) + size_of::<Record>() as u64;
+        let bytes = self.kind.weigh(id) + size_of::<ObjectRecord>() as u64;
         self.bytes.add(record.owner, bytes);
         self.bytes.subtract(record.owner, std::mem::replace(&mut record.bytes, bytes));
         record.revision = self.revision;
@@ -312,7 +312,7 @@ impl<K: Kind> Store<K> {
 
     /// Removes an object at the caller's wish. Returns whether it did.
     pub fn remove(&mut self, caller: &Caller, bodies: &Bodies, id: K::Id) -> Result<bool> {
-        let Some(&Record { owner, serial, .. }) = self.records.get(id) else { return Ok(false) };
+        let Some(&ObjectRecord { owner, serial, .. }) = self.records.get(id) else { return Ok(false) };
         caller.require_control_of(owner)?;
         let removes = !bodies.must_keep(caller, serial);
         if removes {
@@ -323,7 +323,7 @@ impl<K: Kind> Store<K> {
 
     /// Removes an object that has come to its own end.
     pub fn expire(&mut self, id: K::Id, lasting: bool) {
-        if let Some(Record { owner, serial, declaration: Some(declaration), .. }) = self.erase(id)
+        if let Some(ObjectRecord { owner, serial, declaration: Some(declaration), .. }) = self.erase(id)
             && declaration.opening
         {
             self.tombstones.insert(serial, Tombstone { owner, declaration, lasting });
@@ -335,7 +335,7 @@ impl<K: Kind> Store<K> {
         self.expire(id, !by_own_body);
     }
 
-    fn erase(&mut self, id: K::Id) -> Option<Record> {
+    fn erase(&mut self, id: K::Id) -> Option<ObjectRecord> {
         let record = self.records.remove(id)?;
         if K::LAYERED_NAMES
             && let Some(name) = K::name(&self.kind.options(id)).map(|name| fold(name).into_owned())
@@ -354,17 +354,17 @@ impl<K: Kind> Store<K> {
     }
 
     /// Takes the object, or the tombstone, that the same declaration left in an earlier run of `body`.
-    fn find_earlier(&mut self, body: Owner, bodies: &Bodies, declaration: Declaration) -> Option<Outcome<K::Id>> {
+    fn find_earlier(&mut self, body: Owner, bodies: &Bodies, declaration: Declaration) -> Option<Remnant<K::Id>> {
         let is_edited = bodies.change(body) == Some(SourceChange::Edited);
-        let is_usable = |outcome: Outcome<K::Id>| match outcome {
-            Outcome::Exists(id) => self.records.contains_key(id),
-            Outcome::Removed(_) => declaration.opening,
+        let is_usable = |remnant: Remnant<K::Id>| match remnant {
+            Remnant::Exists(id) => self.records.contains_key(id),
+            Remnant::Removed(_) => declaration.opening,
         };
-        let outcome =
+        let remnant =
             self.earlier_runs.get_mut(&body)?.find(declaration, !is_edited, bodies.matches_by_site(body), is_usable)?;
-        match outcome {
-            Outcome::Removed(serial) if is_edited && !self.tombstones.get(&serial)?.lasting => None,
-            outcome => Some(outcome),
+        match remnant {
+            Remnant::Removed(serial) if is_edited && !self.tombstones.get(&serial)?.lasting => None,
+            remnant => Some(remnant),
         }
     }
 }
@@ -437,9 +437,9 @@ impl<K: Kind> AnyStore for Store<K> {
         let is_earlier = |owner: Owner| owner.script == body.script && owner.body != 0;
         let existing = self.records.iter().filter(|(_, record)| is_earlier(record.owner));
         let existing =
-            existing.filter_map(|(id, record)| Some((record.serial, record.declaration?, Outcome::Exists(id))));
+            existing.filter_map(|(id, record)| Some((record.serial, record.declaration?, Remnant::Exists(id))));
         let removed = self.tombstones.iter().filter(|(_, tombstone)| is_earlier(tombstone.owner));
-        let removed = removed.map(|(&serial, tombstone)| (serial, tombstone.declaration, Outcome::Removed(serial)));
+        let removed = removed.map(|(&serial, tombstone)| (serial, tombstone.declaration, Remnant::Removed(serial)));
         let declarations: Vec<_> = existing.chain(removed).collect();
         if !declarations.is_empty() {
             self.earlier_runs.insert(body, EarlierRun::new(declarations));
@@ -451,10 +451,10 @@ impl<K: Kind> AnyStore for Store<K> {
         let exists = |&(old, new): &(K::Id, K::Id)| self.records.contains_key(old) && self.records.contains_key(new);
         let heirs: Vec<_> = run.heirs().filter(exists).collect();
         heirs.iter().for_each(|&(old, new)| self.kind.inherit(old, new));
-        for outcome in run.unmatched() {
-            match outcome {
-                Outcome::Exists(id) => drop(self.erase(id)),
-                Outcome::Removed(serial) => drop(self.tombstones.remove(&serial)),
+        for remnant in run.unmatched() {
+            match remnant {
+                Remnant::Exists(id) => drop(self.erase(id)),
+                Remnant::Removed(serial) => drop(self.tombstones.remove(&serial)),
             }
         }
         heirs.into_iter().map(|(old, new)| (ObjectId::of::<K>(old), ObjectId::of::<K>(new))).collect()

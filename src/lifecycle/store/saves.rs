@@ -1,6 +1,6 @@
 //! A store in a save. These names are a stored format: a change needs a new version and a migration.
 
-use super::{Record, Store, Tombstone};
+use super::{ObjectRecord, Store, Tombstone};
 use crate::base::{Error, Map, Result, ensure};
 use crate::lifecycle::overrides::{Override, Overrides};
 use crate::lifecycle::{Declaration, Kind, ObjectId, Owner, Restoring, SavedHandle, SavedOwner, Saving};
@@ -36,7 +36,7 @@ struct SavedTombstone {
     lasting: bool,
 }
 
-fn is_saved<K: Kind>(store: &Store<K>, id: K::Id, record: &Record) -> bool {
+fn is_saved<K: Kind>(store: &Store<K>, id: K::Id, record: &ObjectRecord) -> bool {
     record.owner != Owner::GAME && !record.is_stand_in && store.kind.is_saved(id, record.owner)
 }
 
@@ -60,7 +60,7 @@ pub fn save<K: Kind>(store: &Store<K>, saving: &Saving) -> Result<Box<RawValue>>
     let mut tombstones = store.tombstones.clone();
     let mut objects = Vec::new();
     for id in store.ids() {
-        let record @ Record { owner, serial, declaration, .. } = store.records[id];
+        let record @ ObjectRecord { owner, serial, declaration, .. } = store.records[id];
         if let Some(owner) = saving.owner(owner).filter(|_| is_saved(store, id, &record)) {
             let overrides = store.overrides.get(&id).map(|overrides| overrides.save(saving)).unwrap_or_default();
             let progress = store.kind.progress(id, saving);

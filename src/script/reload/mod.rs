@@ -95,17 +95,21 @@ fn try_again(lua: &Lua, mut attempt: Attempt) -> Result<()> {
     // No voice ends for the sake of a reference that no script held.
     host.engine.cache_mut().take_unloaded();
     drop(host);
-    for name in attempt.group.iter().filter(|_| matches!(outcome, TrialOutcome::Replaced)) {
-        let host = &mut *host_state(lua);
-        if let Some(file) = file_of(&host.project, name) {
-            host.engine.trace().say(Event::Reload { file: file.name() });
-        }
+    if !matches!(outcome, TrialOutcome::Replaced) {
+        return Ok(());
     }
-    attempt
-        .group
-        .iter()
-        .filter(|_| matches!(outcome, TrialOutcome::Replaced))
-        .try_for_each(|name| finish::announce(lua, name))
+    let mut reloaded = Vec::new();
+    for name in &attempt.group {
+        let host = &mut *host_state(lua);
+        match file_of(&host.project, name) {
+            Some(file) => host.engine.trace().say(Event::Reload { file: file.name() }),
+            // A mod need not have a script for the level.
+            None if is_level(name) && !mod_prefix(name).is_empty() => continue,
+            None => {}
+        }
+        reloaded.push(name);
+    }
+    reloaded.into_iter().try_for_each(|name| finish::announce(lua, name))
 }
 
 fn take_edits(host: &mut HostState, lua: &Lua) -> Result<()> {

@@ -178,10 +178,11 @@ impl Catalog {
     fn parse(reader: Box<dyn Reader>, bytes: u64) -> Result<Self> {
         let Listing { kind, version, sounds, aliases, warning } = recognise::read(&mut Scanner::new(reader), bytes)?;
         sounds.iter().try_for_each(SoundInfo::check)?;
-        if let Some(fault) = sounds.first().and_then(SoundInfo::fault)
+        if let Some(first @ SoundInfo { codec: Codec::Unreadable(cause), .. }) = sounds.first()
             && sounds.iter().all(|sound| matches!(sound.codec, Codec::Unreadable(_)))
         {
-            return Err(fault);
+            let is_shared = sounds.iter().all(|sound| sound.codec == first.codec);
+            return Err(if is_shared { Error::new(cause) } else { first.blame(Error::new(cause)) });
         }
 
         // The last entry for a name counts: a sound's own name wins over an alias, and the first sound over later ones.

@@ -127,7 +127,11 @@ impl Decoder {
         loop {
             self.buffer.clear();
             let Some(end) = self.packets.next(&mut self.buffer)? else {
-                ensure!(self.frames - at <= SHORTFALL, "it is cut short at frame {at} of {}", self.frames);
+                ensure!(
+                    self.frames - at <= SHORTFALL,
+                    "it is damaged or cut short: it ends at frame {at} of {}",
+                    self.frames
+                );
                 self.buffer.resize((self.frames - at) as usize * self.channels, 0.0);
                 self.end = self.frames;
                 return Ok(());

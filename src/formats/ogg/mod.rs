@@ -64,7 +64,7 @@ fn stated_frames(file: &mut Scanner, link: &OggLink) -> Result<Option<u64>> {
         }
     }
     let last = pages.page.header;
-    let is_whole = pages.page.data.end == data.end && last.serial == link.serial;
+    let is_whole = pages.page.data.end == data.end && last.serial == link.serial && link.pages.damaged == 0;
     let Some(granule) = last.granule.filter(|&granule| is_whole && granule > link.origin) else { return Ok(None) };
     let frames = (granule - link.origin) as u64;
 

@@ -149,6 +149,7 @@ end
 ---@param input string
 ---@param value any
 function FlowGraph:send(input, value)
+  check.control("graph:send")
   local node, port = port_of(self, input)
   if node and not repeats(node, "send " .. input, value) then
     node:send(port, value)
@@ -159,6 +160,7 @@ end
 ---@param output string
 ---@param value any
 function FlowGraph:fire(output, value)
+  check.control("graph:fire")
   local node, port = port_of(self, output)
   if node and not repeats(node, "fire " .. output, value) then
     node:fire(port, value)

@@ -128,6 +128,7 @@ end
 
 --- Its banks stay until their room is needed.
 function Item:drop()
+  check.control("item:drop")
   if not repeats(self.id, "drop") then
     move(self.id, nil)
   end
@@ -135,6 +136,7 @@ end
 
 ---@param to Actor
 function Item:give(to)
+  check.control("item:give")
   check.value("item:give", to, "actor")
   if not repeats(self.id, "give " .. tostring(script.serial(to))) then
     move(self.id, self:owner() and to)
@@ -145,6 +147,7 @@ end
 ---@param accessory string
 ---@param attached boolean
 local function fit(self, accessory, attached)
+  check.control(attached and "item:attach" or "item:detach")
   check.value("the accessory", accessory, "string")
   if repeats(self.id, ("%s %s"):format(tostring(attached), accessory)) then
     return

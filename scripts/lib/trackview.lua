@@ -150,6 +150,7 @@ end
 ---@param value any
 ---@return Sequence
 local function send(self, command, value)
+  check.control("sequence:" .. command)
   local line = find(self.name)
   local said = type(value) == "table" and ("%s %s"):format(tostring(value.speed), tostring(value.loop)) or value
   local repeated = script.repeats("sequence " .. self.name, ("%s %s"):format(command, tostring(said)))

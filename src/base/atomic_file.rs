@@ -38,19 +38,16 @@ impl AtomicFile {
         ensure!(path.is_file() || !path.exists(), "{}: cannot write it: it is not a plain file", path.display());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         ensure!(folder.is_none_or(Path::is_dir), "{}: cannot write it: its folder does not exist", path.display());
-        // A link stays a link, and the file that it leads to is replaced.
-        let target =
-            if path.is_symlink() { path.canonicalize().map_err(|error| failure(path, error))? } else { path.into() };
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut unfinished = unfinished();
         let paths = unfinished.as_mut().ok_or_else(|| failure(path, io::ErrorKind::Interrupted.into()))?;
-        let file = builder.tempfile_in(target.parent().unwrap_or(path)).map_err(|error| failure(path, error))?;
+        let file = builder.tempfile_in(path.parent().unwrap_or(path)).map_err(|error| failure(path, error))?;
         let (file, temporary) = file.into_parts();
         paths.insert(temporary.to_path_buf());
         let entry = UnfinishedEntry(temporary.to_path_buf());
-        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, _entry: entry, path: target })
+        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, _entry: entry, path: path.into() })
     }
 
     /// Removes what has been written of every file that is not complete. It is for a program that is about to exit

@@ -136,9 +136,10 @@ impl std::error::Error for Error {}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        match error.kind() {
-            std::io::ErrorKind::UnexpectedEof => Self::new("the file is cut short"),
-            _ => Self::new(error),
+        match error.downcast::<Self>() {
+            Ok(own) => own,
+            Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => Self::new("the file is cut short"),
+            Err(error) => Self::new(error),
         }
     }
 }

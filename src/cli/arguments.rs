@@ -1,6 +1,7 @@
 //! The command line. The comments on its parts are its help.
 
 use super::audition;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use hark::formats::Bits;
 use hark::formats::fsb::BankCodec;
@@ -71,7 +72,7 @@ pub enum CliCommand {
     Import {
         file: PathBuf,
         /// The script to write
-        #[arg(short, long, value_name = "OUT.lua")]
+        #[arg(short, long, value_name = "OUT.lua", value_parser = output_path())]
         output: PathBuf,
         /// Writes the summary as JSON
         #[arg(long)]
@@ -94,7 +95,7 @@ pub enum BankCommand {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// The bank to write
-        #[arg(short, long, value_name = "BANK.fsb")]
+        #[arg(short, long, value_name = "BANK.fsb", value_parser = output_path())]
         output: PathBuf,
         /// pcm, or ima for 28% of the size
         #[arg(long, default_value = "pcm", value_parser = BankCodec::parse)]
@@ -130,7 +131,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "PRESET", requires = "script", value_parser = preset)]
     pub reverb: Option<String>,
     /// Writes every event as JSON Lines
-    #[arg(long, value_name = "OUT.jsonl")]
+    #[arg(long, value_name = "OUT.jsonl", value_parser = output_path())]
     pub trace: Option<PathBuf>,
 }
 
@@ -142,7 +143,7 @@ pub struct PlayArguments {
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
     /// Stores the run's inputs, for render --replay
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = output_path())]
     pub record: Option<PathBuf>,
     /// Prints plain lines on a terminal too, in place of the dashboard
     #[arg(long)]
@@ -158,7 +159,7 @@ pub struct Test {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     pub filter: String,
     /// Writes the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = output_path())]
     pub junit: Option<PathBuf>,
     /// Runs only share I of N, counted from 1
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
@@ -176,10 +177,10 @@ pub struct Render {
     #[command(flatten)]
     pub run: RunArguments,
     /// The file to write
-    #[arg(short, long, value_name = "OUT.wav")]
+    #[arg(short, long, value_name = "OUT.wav", value_parser = output_path())]
     pub output: PathBuf,
     /// Writes a page that shows the run, and why each sound was not heard
-    #[arg(long, value_name = "OUT.html")]
+    #[arg(long, value_name = "OUT.html", value_parser = output_path())]
     pub report: Option<PathBuf>,
     /// Repeats a run that play --record stored
     #[arg(long, value_name = "FILE")]
@@ -237,4 +238,12 @@ impl RunArguments {
             script => Ok(script.iter().fold(builder, Builder::script)),
         }
     }
+}
+
+/// An output that the user names may be a link, which stays a link. Names that Hark makes up never follow one.
+fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| match path.is_symlink() && path.is_file() {
+        true => dunce::canonicalize(&path).unwrap_or(path),
+        false => path,
+    })
 }

@@ -30,6 +30,7 @@ fn the_audio_thread_never_allocates_or_frees() {
             .set("device_buffer", 0.06)
             .set("output", output)
             .set("voices", 400)
+            .preloads(GLOBALS)
             .wav("s.wav", &noise(99_000));
         let project = project.file("content/cave.it", include_bytes!("../../content/music/cave.it"));
         let project = project.file("content/steps.fsb", include_bytes!("../../content/sounds/player/steps.fsb"));

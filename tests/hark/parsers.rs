@@ -148,7 +148,9 @@ fn game(root: &Path) -> Offline {
 
 fn saves() -> Files {
     let save = game(tempfile::tempdir().unwrap().path()).save().unwrap().0;
-    [&save[..], include_bytes!("../stored/version-1.save")].map(seeds::unsealed).into()
+    [&save[..], include_bytes!("../stored/version-1.save"), include_bytes!("../stored/every-kind-1.save")]
+        .map(seeds::unsealed)
+        .into()
 }
 
 /// `json` is sealed first, or the checksum would stop every change to it.

@@ -48,8 +48,10 @@ pub fn words(words: &[u32]) -> Vec<u8> {
 }
 
 /// `json` as a save or a recording, with the right checksum.
+/// A save is of version 1 unless it starts as today's do.
 pub fn sealed(kind: &str, json: &[u8]) -> Vec<u8> {
-    [format!("hark-{kind} 1 {:08x}\n", crc32fast::hash(json.trim_ascii())).as_bytes(), json].concat()
+    let version = if kind == "save" && json.starts_with(b"{\"scripts\"") { hark::SAVE_VERSION } else { 1 };
+    [format!("hark-{kind} {version} {:08x}\n", crc32fast::hash(json.trim_ascii())).as_bytes(), json].concat()
 }
 
 pub fn unsealed(file: &[u8]) -> Vec<u8> {

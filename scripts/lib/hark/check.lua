@@ -108,6 +108,23 @@ function check.arguments(prefix, functions)
   return functions
 end
 
+---@return string? name Of the mod that is acting. Nil for the game.
+local function acting_mod()
+  return script.name():match("^mods/([^/]+)")
+end
+
+--- Each mod has its own copy of the libraries.
+local OWN_MOD = acting_mod()
+
+--- Fails if a mod is commanding an object that the game or another mod has handed to it.
+---@param what string
+function check.control(what)
+  local mod = acting_mod()
+  if mod and mod ~= OWN_MOD then
+    script.fail(what .. ": a mod may do this only to what it made itself")
+  end
+end
+
 --- The metatable of objects with these methods. Scripts can neither see nor change it.
 ---@param noun string
 ---@param methods table<string, function>

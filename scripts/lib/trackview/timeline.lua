@@ -307,12 +307,15 @@ function commands.resume(self)
   end
   if kept.status == "playing" or kept.begun then
     take_up(self, false)
-    local first, turn = kept.unfired or self.next, self.turn
+    local first, turn, was_mid_step = kept.unfired or self.next, self.turn, kept.unfired ~= nil
     kept.unfired, self.next = nil, math.max(self.next, first)
     for index = first, self.next - 1 do
       if turn == self.turn and not self.held[index] then
         try(self, index, fire, 0)
       end
+    end
+    for index in pairs(was_mid_step and turn == self.turn and table.clone(self.moving) or {}) do
+      try(self, index, move, TICK * (kept.speed or self.options.speed or 1))
     end
   end
   if kept.status then

@@ -448,9 +448,11 @@ impl<K: Kind> AnyStore for Store<K> {
 
     fn finish_edit(&mut self, body: Owner) -> Vec<(ObjectId, ObjectId)> {
         let Some(run) = self.earlier_runs.remove(&body) else { return Vec::new() };
-        let exists = |&(old, new): &(K::Id, K::Id)| self.records.contains_key(old) && self.records.contains_key(new);
-        let heirs: Vec<_> = run.heirs().filter(exists).collect();
-        heirs.iter().for_each(|&(old, new)| self.kind.inherit(old, new));
+        // One that had a name has gone already.
+        let heirs: Vec<_> = run.heirs().filter(|&(_, new)| self.records.contains_key(new)).collect();
+        for &(old, new) in heirs.iter().filter(|&&(old, _)| self.records.contains_key(old)) {
+            self.kind.inherit(old, new);
+        }
         for remnant in run.unmatched() {
             match remnant {
                 Remnant::Exists(id) => drop(self.erase(id)),

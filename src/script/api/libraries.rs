@@ -43,7 +43,11 @@ bindings! {
     pub fn "world.volume"(lua, options: VolumeOptions, report: Function) -> "Volume" {
         let mut host = host_state(lua);
         let volume = host.engine.add_volume(&options)?;
-        host.add_handler(Trigger::Volume(volume), report)?;
+        let handler = host.add_handler(Trigger::Volume(volume), report)?;
+        if host.acting().body == 0 {
+            let origin = diagnose::here(lua).map(Box::new);
+            host.tasks.get_mut(handler).into_iter().for_each(|task| task.origin.clone_from(&origin));
+        }
         Handle(volume)
     }
 

@@ -41,6 +41,8 @@ impl HostState {
         place: Option<Place>,
     ) {
         let name = self.engine.caller.owners.name(account).trim_end_matches('/');
+        // A mod's task may run inside one of the game's, whose line is not to blame.
+        let place = place.filter(|place| !account.is_mod() || place.file.starts_with("mods/"));
         self.report(
             Error::of(ErrorKind::OverBudget, format!("{name} is stopped until it is edited: {cause}")).at(place),
         );
@@ -131,7 +133,7 @@ fn excess_time(host: &HostState, account: Owner) -> Option<String> {
         ))
     } else {
         (account.is_mod() && host.accounts.overtime(&usage) > MAX_OVERTIME).then(|| {
-            "it keeps ticks late, with steps that are slow, such as joining or comparing very long strings".into()
+            "it keeps ticks late, with steps that are far slower than is usual, as on very long strings".into()
         })
     }
 }

@@ -1,14 +1,14 @@
 //! The last step for a body that has run again, after an edit or for a load: what the earlier run left is cleared away.
 
-use crate::base::{ActorId, Result, VolumeId};
-use crate::lifecycle::Owner;
-use crate::script::binding::Handle;
+use crate::base::{ActorId, Map, Result, VolumeId};
+use crate::lifecycle::{ObjectId, Owner};
+use crate::script::binding::{Handle, classify, handle_of_class};
 use crate::script::scripts::{Uses, is_module};
 use crate::script::tasks::{self, Job, Trigger};
 use crate::script::{HostState, host_state};
 use crate::world::Volumes;
 use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// A volume with actors in it. If an edit removes it they leave it, so that what their entering took is given back.
 struct OccupiedVolume {
@@ -44,6 +44,29 @@ impl OccupiedVolume {
     }
 }
 
+/// An object whose declaration has changed is made anew. Each `state` that holds the old handle gets the new one.
+fn pass_on_handles(host: &HostState, heirs: &[(ObjectId, ObjectId)]) -> Result<()> {
+    let heirs: Map<_, _> = heirs.iter().map(|(old, new)| ((old.kind, old.key.as_ffi()), new.key.as_ffi())).collect();
+    if heirs.is_empty() {
+        return Ok(());
+    }
+    let mut waiting: Vec<_> = host.scripts.iter().map(|(_, script)| script.state.clone()).collect();
+    let mut seen = HashSet::new();
+    while let Some(table) = waiting.pop() {
+        if table.is_readonly() || !seen.insert(table.to_pointer()) {
+            continue;
+        }
+        table.for_each(|key: Value, value: Value| {
+            waiting.extend(value.as_table().cloned());
+            match classify(&value).and_then(|old| Some((old.0, *heirs.get(&old)?))) {
+                Some((class, new)) => table.raw_set(key, handle_of_class(class, new)),
+                None => Ok(()),
+            }
+        })?;
+    }
+    Ok(())
+}
+
 /// Ends the openings of `bodies`, and the engine's trial or load. Returns those that had been edited.
 pub(super) fn finish_bodies(lua: &Lua, bodies: &[Owner]) -> Vec<Owner> {
     let mut host = host_state(lua);
@@ -51,6 +74,7 @@ pub(super) fn finish_bodies(lua: &Lua, bodies: &[Owner]) -> Vec<Owner> {
     for &body in bodies {
         let mut occupied = OccupiedVolume::all(&host, body);
         let Some(heirs) = host.engine.finish_opening(body) else { continue };
+        pass_on_handles(&host, &heirs).unwrap_or_else(|error| host.report(error));
         for (old, new) in
             heirs.into_iter().filter_map(|(old, new)| old.as_kind::<Volumes>().zip(new.as_kind::<Volumes>()))
         {

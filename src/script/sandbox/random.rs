@@ -13,6 +13,12 @@ pub fn install(lua: &Lua, math: &Table) -> mlua::Result<()> {
         let caller = &host.engine.caller;
         if caller.is_opening() {
             host.engine.world.objects.bodies.note_random(caller.owner());
+        } else if host.load.is_some()
+            && let Some(saved) =
+                host.scripts.get_mut(caller.name()).and_then(|script| script.random_after_opening.as_mut())
+        {
+            // The script's stream is the body's for now, and what a library carries on with follows the save.
+            return roll(saved);
         }
         roll(host.scripts.stream(caller.owner().script, caller.name()))
     }

@@ -1,6 +1,7 @@
 //! Loading a save: an exact restore, and then the bodies run again as they would for a reload.
 
 use super::format::{SavedGame, SavedLevel, SavedScript};
+use super::refused_edits::RefusedEdits;
 use super::save_named;
 use crate::base::{AssetPath, Result, TaskId};
 use crate::lifecycle::{Kind, Owner, RestoredHandles, SavedHandle, SourceChange};
@@ -41,6 +42,7 @@ pub fn load_named(lua: &Lua, name: &str) -> Result<()> {
 pub fn load_pending(lua: &Lua) -> Result<()> {
     let mut host = host_state(lua);
     let Some(game) = host.saves.pending.take() else { return Ok(()) };
+    let edits = RefusedEdits::set_aside(&mut host);
     host.engine.begin_level_change();
     host.load = Some(Load { level: game.level.clone(), deferred: Vec::new(), saves: Vec::new() });
     let restored = restore(&mut host, lua, &game);
@@ -48,6 +50,7 @@ pub fn load_pending(lua: &Lua) -> Result<()> {
     let result = restored.and_then(|()| run_bodies(lua, &game));
 
     let mut host = host_state(lua);
+    edits.put_back(&mut host);
     let saves = host.load.take().map(|load| load.saves);
     host.engine.world.objects.bodies.stop_unknown_replays();
     drop(host);

@@ -3,6 +3,7 @@
 mod files;
 mod format;
 mod load;
+mod refused_edits;
 mod save;
 mod version_1;
 

@@ -153,5 +153,5 @@ fn lost_handlers(host: &HostState) -> Vec<Place> {
         | Job::OnLoaded(function) => place_of(function),
         Job::EventTimer(_) | Job::Deferred(_) => None,
     };
-    lost.filter_map(|(_, task)| place(&task.job)).collect()
+    lost.filter_map(|(_, task)| task.origin.as_deref().cloned().or_else(|| place(&task.job))).collect()
 }

@@ -166,13 +166,18 @@ impl Scripts {
         }
     }
 
+    /// The text that a chunk is running.
+    pub fn text(&self, chunk: &str) -> Option<&str> {
+        self.texts.get(chunk).map(|text| &**text)
+    }
+
     /// `fallback` is used if the error names no line of a user's.
     pub fn explain(&self, error: &mlua::Error, fallback: Option<Place>) -> Error {
         diagnose::explain(error, &self.texts, fallback)
     }
 
     pub fn with_source(&self, error: Error) -> Error {
-        let text = error.place.as_ref().and_then(|place| self.texts.get(&*place.file));
-        error.with_line_of(text.map_or("", |text| text))
+        let text = error.place.as_ref().and_then(|place| self.text(&place.file));
+        error.with_line_of(text.unwrap_or_default())
     }
 }

@@ -66,6 +66,8 @@ pub struct Task {
     /// It is a body that has waited on nothing but loads.
     pub is_opening: bool,
     pub deferred: Vec<TaskId>,
+    /// The line of a user's that had a library add this handler.
+    pub origin: Option<Box<crate::base::Place>>,
     /// Counts the tasks in the order that they were made.
     pub serial: u64,
     /// Another task has waited for its end.
@@ -110,6 +112,7 @@ impl Scheduler {
             answer: None,
             is_opening: false,
             deferred: Vec::new(),
+            origin: None,
             serial: self.arrivals,
             is_awaited: false,
             waits: [None, None],

@@ -118,7 +118,11 @@ fn a_signal_ends_a_play_whose_output_is_unread_and_its_recording_is_kept() {
 
 /// Signals a command that has begun to write more than a pipe holds, or a line and then no more.
 fn end_stuck(project: &Project, command: Command, name: &str) {
-    let mut hark = unread(command);
+    // A shell starts a background job with SIGINT ignored, and its children inherit that.
+    let mut reset = Command::new("env");
+    reset.arg("--default-signal").arg(command.get_program()).args(command.get_args()).current_dir(project.root());
+    reset.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut hark = unread(reset);
     hark.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     signal(&hark.0, name);
     assert_eq!(hark.status(), Some(130));

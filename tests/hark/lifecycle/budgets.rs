@@ -114,3 +114,11 @@ fn among_300_mods_only_the_one_that_hoards_is_stopped() {
     assert!(errors.contains("mods/m020 is stopped") && errors.lines().count() == 1, "{errors}");
     assert_eq!(run.printed(), "299");
 }
+
+#[test]
+fn no_line_of_the_games_is_shown_for_a_mods_fault() {
+    let endless = "local function again() tasks.defer(again) end again()";
+    let mut run = Project::new().file(MOD, endless).start("sound.play('dc.wav')");
+    let errors = run.wait(0.05).errors();
+    assert!(errors.contains("mods/m is stopped") && !errors.starts_with("scripts/"), "{errors}");
+}

@@ -136,3 +136,54 @@ fn plays_patches_and_ambients_take_the_same_sound_options() {
     .map(|play| Project::new().sound(0.9, &format!("mix.bus('music', {{ volume = 0.5 }}) {play}")).gain(0.8));
     assert!(gains[0] > 0.1 && gains[0] < 0.26 && gains.iter().all(|gain| (gain - gains[0]).abs() < 1e-4), "{gains:?}");
 }
+
+/// What a script prints from its save on, and what it prints once that save is loaded.
+fn played_and_loaded(script: &str) -> [String; 2] {
+    let mut run = Project::new().start(&format!("tasks.after(0.1, 'go') {script}"));
+    let played = run.wait(0.9).printed();
+    run.offline.console("game.load('mid')").unwrap();
+    [played, run.wait(0.8).printed()]
+}
+
+#[test]
+fn a_save_from_a_node_keeps_the_dice_of_the_nodes_that_follow() {
+    let [played, loaded] = played_and_loaded(
+        "local flow = require('flow')
+        flow.node('Save', { inputs = { 'In' }, run = function() game.save('mid') end })
+        flow.node('Roll', { inputs = { 'In' }, run = function() print(math.random(1000)) end })
+        flow.graph('g', {
+          nodes = { go = { 'Event:Listen', event = 'go' }, save = { 'Save' }, roll = { 'Roll' } },
+          edges = { 'go.Out -> save.In', 'go.Out -> roll.In' },
+        })
+        events.on('later', function() print(math.random(1000), math.random(1000)) end)
+        tasks.after(0.2, 'later')",
+    );
+    assert_eq!((played.split(' ').count(), &loaded), (3, &played));
+}
+
+#[test]
+fn a_save_from_a_key_keeps_the_pace_of_a_move() {
+    let [played, loaded] = played_and_loaded(
+        "local car = actors.spawn{ name = 'car' }
+        local drive = require('trackview').sequence('drive', { keys = {
+          { time = 0, move = car, to = {100, 0, 0}, duration = 1 }, { time = 0.3, event = 'key' }, { time = 1, event = 'end' },
+        } })
+        events.on('go', function() drive:play() end)
+        events.on('key', function() game.save('mid') end)
+        events.on('later', function() print(('%.3f'):format(car:position().x)) end)
+        tasks.after(0.6, 'later')",
+    );
+    assert_eq!([played, loaded], ["50.000"; 2]);
+}
+
+#[test]
+fn a_save_names_the_line_of_a_trigger_that_it_leaves_out() {
+    let mut run = Project::new().start(
+        "local triggers = require('triggers')
+        events.on('go', function()
+          triggers.volume{ sphere = { center = {0, 9, 0}, radius = 1 }, enter = print }
+        end)",
+    );
+    let lost = run.emit("go").wait(0.01).offline.save().unwrap().1;
+    assert_eq!(lost, [hark::Place::new("scripts/main.lua", 3)]);
+}

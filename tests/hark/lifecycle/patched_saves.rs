@@ -65,3 +65,31 @@ fn an_inserted_trigger_takes_no_other_triggers_state() {
     assert_eq!(ask(&mut run, "players.get():set{ position = {50, 0, 0} }"), "boss");
     assert_eq!(ask(&mut run, "players.get():set{ position = {0, 0, 0} }"), "");
 }
+
+#[test]
+fn a_handle_in_state_follows_a_wall_that_is_retuned() {
+    let script = |db: i32| {
+        format!(
+            "local door = world.wall{{ name = 'door', db = {db}, box = {{ min = {{0, 0, 0}}, max = {{1, 1, 1}} }} }}
+            state.doors = state.doors or {{ door }}
+            events.on('remove', function() state.doors[1]:remove() end)"
+        )
+    };
+    let (mut reloaded, patched) =
+        (Project::new().start(&script(-18)), patched(&Project::new(), &script(-18), &script(-20)));
+    reloaded.main(&script(-20));
+    for mut run in [reloaded, patched] {
+        assert_eq!((run.counts().walls, run.emit("remove").wait(0.01).counts().walls), (1, 0));
+    }
+}
+
+#[test]
+fn a_load_runs_the_version_in_use_while_a_refused_edit_waits_to_be_fixed() {
+    let script = |word: &str| format!("events.on('ping', function() print('{word}') end)");
+    for bad in ["error('typo')", "if if"] {
+        let mut run = Project::new().start(&script("old"));
+        assert!(run.main(&format!("{bad} {}", script("bad"))).errors().contains("the edit is not in use"));
+        assert_eq!(run.save_and_load().emit("ping").wait(0.01).printed(), "old");
+        assert_eq!(run.main(&script("new")).emit("ping").wait(0.01).printed(), "new");
+    }
+}

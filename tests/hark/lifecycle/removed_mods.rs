@@ -75,3 +75,16 @@ fn a_mods_changes_to_the_games_actors_go_and_the_games_later_ones_stay() {
     run.offline.console("local guard = actors.find('guard') print(guard:get('class'), guard:position().x)").unwrap();
     assert_eq!(run.wait(0.01).printed(), "nil 3");
 }
+
+#[test]
+fn a_mod_cannot_command_the_games_items_sequences_and_graphs() {
+    for (made, call) in [
+        ("require('items').pickup(players.get(), 'rifle')", "drop()"),
+        ("require('trackview').sequence('s', { length = 9 }):play()", "stop()"),
+        ("require('flow').graph('g', { nodes = { any = { 'Logic:Any' } } })", "send('any.in1')"),
+    ] {
+        let project = Project::new().file(MOD, format!("events.on('made', function(made) made:{call} end)"));
+        let mut run = project.start(&format!("local made = {made} wait(0.05) events.emit('made', made)"));
+        assert_has(&run.wait(0.1).errors(), "a mod may do this only to what it made itself");
+    }
+}

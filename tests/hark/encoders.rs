@@ -160,6 +160,22 @@ fn a_file_that_was_cut_without_encoding_keeps_its_end() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, vorbis-tools and flac"]
+fn a_file_that_was_cut_to_one_page_keeps_its_end() {
+    let project = source(1, 48_000, 0.5);
+    // FLAC is exact. Vorbis may be late by the padding in its last packet.
+    for (encode, cut_at, most_late) in
+        [("oggenc -Q", 12_000, 1024), ("flac -sf --ogg", 12_000, 0), ("flac -sf --ogg", 480, 0)]
+    {
+        let seconds = cut_at as f64 / 48_000.0;
+        run(&project, &format!("{encode} content/in.wav -o x.ogg; ffmpeg -ss {seconds} -i x.ogg -c copy y.ogg"));
+        let [whole, cut] = ["x.ogg", "y.ogg"].map(|name| decode(&project.read(name)));
+        assert_eq!((whole.len(), cut.len()), (24_000, 24_000 - cut_at), "{encode}");
+        assert!((0..=most_late).any(|late| cut.starts_with(&whole[cut_at + late..])), "{encode}, cut at {cut_at}");
+    }
+}
+
+#[test]
 #[ignore = "needs ffmpeg"]
 fn long_files_that_were_joined_play_whole() {
     let project = source(2, 48_000, 20.0);

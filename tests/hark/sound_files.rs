@@ -1,5 +1,6 @@
 //! Sound files as they come from other programs: cut, joined, tagged, looped, in odd layouts, or holding wild samples.
 
+use crate::encoders::assert_same;
 use crate::measure::*;
 use crate::project::*;
 use crate::seeds::{self, FLAC, OGG, words};
@@ -119,6 +120,26 @@ fn a_file_that_is_cut_short_plays_as_far_as_it_goes_with_a_warning() {
         let (start, whole) = (decode(cut), decode(file));
         assert!((4096..SWEEP_FRAMES).contains(&start.len()) && start == whole[..start.len()], "{}", start.len());
         assert_has(&open(cut).catalog.warning.unwrap(), "it is cut short");
+    }
+}
+
+#[test]
+fn an_ogg_of_one_page_tells_a_lead_in_from_padding() {
+    // The frames in all the packets, and those that an Opus header leaves out.
+    for (file, packed, pre_skip) in [(OGG, 10_112, 0), (OPUS, 10_560, 312)] {
+        let with_granule = |granule: usize| {
+            let mut bytes = file.to_vec();
+            let last_page = file.len() - ogg_pages(file)[2].len();
+            bytes[last_page + 6..][..8].copy_from_slice(&(granule as u64).to_le_bytes());
+            decode(&resealed_ogg(&bytes))
+        };
+        let whole = with_granule(packed);
+        assert_eq!(whole.len(), packed - pre_skip);
+        assert!(decode(file) == whole[..SWEEP_FRAMES]);
+        assert!(with_granule(packed - 100) == whole[..whole.len() - 100]);
+        for lead_in in [1100, 6000] {
+            assert_same("the end", &with_granule(packed - lead_in), &whole[lead_in..], 3e-4);
+        }
     }
 }
 

@@ -67,15 +67,20 @@ impl ChainLink {
     }
 
     /// The first granule tells where the first packet starts. A stream that was cut from a longer one starts above 0,
-    /// or below 0 by the frames that are to be left out. On a last page, a low granule trims the end instead.
+    /// or below 0 by the frames that are to be left out.
+    ///
+    /// If that page is also the last, a low granule may trim an encoder's padding from the end instead. Padding only
+    /// fills up the last packet, and FLAC has none, so anything more is a lead-in.
     fn find_origin(&mut self, file: &mut Scanner) -> Result<()> {
-        let (mut mark, mut start) = (self.first, 0);
+        let (mut mark, mut packet_start, mut start) = (self.first, 0, 0);
         while self.step(file, &mut mark)? {
             if let Some(granule) = self.pages.granule.filter(|_| mark.frame > 0) {
-                start = granule - mark.frame;
-                start = if self.pages.page.header.ends_a_stream() { start.max(0) } else { start };
+                let may_be_padded = self.pages.page.header.ends_a_stream() && !matches!(self.codec, LinkCodec::Flac(_));
+                let is_padded = may_be_padded && (packet_start..mark.frame).contains(&granule);
+                start = if is_padded { 0 } else { granule - mark.frame };
                 break;
             }
+            packet_start = mark.frame;
         }
         let lead_in = if let LinkCodec::Opus(head) = &self.codec { head.lead_in } else { 0 };
         self.origin = start.max(0) + i64::from(lead_in);

@@ -12,11 +12,19 @@ const CHANNEL_MASK: &str = "WAVEFORMATEXTENSIBLECHANNELMASK";
 /// A longer comment, such as a picture, is none of those.
 const MAX_COMMENT_BYTES: usize = 128;
 
+/// A start, an end or a length, as the file has it.
+#[derive(Clone)]
+struct LoopTag {
+    /// The whole comment, with its name.
+    comment: String,
+    value: String,
+}
+
 #[derive(Clone, Default)]
 pub struct Comments {
-    loop_start: Option<String>,
-    loop_end: Option<String>,
-    loop_length: Option<String>,
+    loop_start: Option<LoopTag>,
+    loop_end: Option<LoopTag>,
+    loop_length: Option<LoopTag>,
     /// As in a WAV file. 0 if there is none.
     pub channel_mask: u32,
 }
@@ -27,29 +35,33 @@ impl Comments {
         let (mut fields, mut comments) = (Fields::new(block), Self::default());
         let count = text(&mut fields).and_then(|_vendor| fields.u32()).unwrap_or(0);
         for comment in (0..count).map_while(|_| text(&mut fields).ok()) {
-            if comment.len() <= MAX_COMMENT_BYTES
-                && let Some((name, value)) = String::from_utf8_lossy(comment).split_once('=')
-            {
-                comments.add(&name.replace(['_', '-', ' '], "").to_ascii_uppercase(), value.trim());
+            if comment.len() <= MAX_COMMENT_BYTES {
+                comments.add(&String::from_utf8_lossy(comment));
             }
         }
         comments
     }
 
-    /// The first comment of each meaning counts.
-    fn add(&mut self, name: &str, value: &str) {
-        let keep = |slot: &mut Option<String>, value: &str| _ = slot.get_or_insert_with(|| value.trim().into());
-        match value.split_once(',') {
-            _ if value.is_empty() => {}
-            _ if START.contains(&name) => keep(&mut self.loop_start, value),
-            _ if END.contains(&name) => keep(&mut self.loop_end, value),
-            _ if LENGTH.contains(&name) => keep(&mut self.loop_length, value),
-            Some((start, end)) if BOTH.contains(&name) => {
+    /// The first comment that gives a value for each meaning counts.
+    fn add(&mut self, comment: &str) {
+        let Some((name, value)) = comment.split_once('=') else { return };
+        let keep = |slot: &mut Option<LoopTag>, value: &str| {
+            if slot.is_none() && !value.trim().is_empty() {
+                *slot = Some(LoopTag { comment: comment.trim().into(), value: value.trim().into() });
+            }
+        };
+        match &*name.replace(['_', '-', ' '], "").to_ascii_uppercase() {
+            name if START.contains(&name) => keep(&mut self.loop_start, value),
+            name if END.contains(&name) => keep(&mut self.loop_end, value),
+            name if LENGTH.contains(&name) => keep(&mut self.loop_length, value),
+            name if BOTH.contains(&name) => {
+                let (start, end) = value.split_once(',').unwrap_or((value, ""));
                 keep(&mut self.loop_start, start);
                 keep(&mut self.loop_end, end);
             }
-            _ if name == CHANNEL_MASK => {
-                self.channel_mask = value.get(2..).and_then(|hex| u32::from_str_radix(hex, 16).ok()).unwrap_or(0);
+            CHANNEL_MASK if !value.trim().is_empty() => {
+                let hex = value.trim().get(2..);
+                self.channel_mask = hex.and_then(|hex| u32::from_str_radix(hex, 16).ok()).unwrap_or(0);
             }
             _ => {}
         }
@@ -57,12 +69,13 @@ impl Comments {
 
     /// Loop tags that cannot be used give a warning.
     pub fn loop_range(&self, rate: u32, frames: u64, warning: &mut Option<String>) -> Option<LoopRange> {
-        let mut points = [None; 3];
-        for (point, value) in points.iter_mut().zip([&self.loop_start, &self.loop_end, &self.loop_length]) {
-            let Some(value) = value else { continue };
+        let (tags, mut points) = ([&self.loop_start, &self.loop_end, &self.loop_length], [None; 3]);
+        for (point, tag) in points.iter_mut().zip(tags) {
+            let Some(LoopTag { comment, value }) = tag else { continue };
             *point = frame_of(value, rate);
             if point.is_none() {
-                *warning = Some(format!("its loop tag '{value}' is neither frames nor a time such as 1:02.5"));
+                *warning =
+                    Some(format!("in its loop tag '{comment}', '{value}' is neither frames nor a time such as 1:02.5"));
                 return None;
             }
         }
@@ -75,7 +88,11 @@ impl Comments {
         let end = length.map(|length| start.saturating_add(length)).or(end).unwrap_or(frames);
         let range = LoopRange::within(start, end, frames);
         if range.is_none() {
-            *warning = Some(format!("its loop tags give {start}..{end}, which holds none of its {frames} frames"));
+            let mut comments = Vec::from_iter(tags.into_iter().flatten().map(|tag| &*tag.comment));
+            comments.dedup();
+            let comments = comments.join("' and '");
+            *warning =
+                Some(format!("its loop of {start}..{end}, from '{comments}', holds none of its {frames} frames"));
         }
         range
     }

@@ -3,13 +3,13 @@
 use crate::base::Error;
 
 /// The endings of such files.
-pub const UNREAD_EXTENSIONS: [&str; 19] = [
+pub const UNREAD_EXTENSIONS: [&str; 25] = [
     "m4a", "mp4", "aac", "wma", "xwma", "xma", "webm", "mka", "caf", "au", "ape", "wv", "ac3", "spx", "mid", "midi",
-    "wem", "bnk", "xwb",
+    "wem", "bnk", "xwb", "dts", "tta", "adx", "flv", "ts", "mpg",
 ];
 
 /// The bytes that tell each format, and their offset.
-const SIGNATURES: [(usize, &[u8], &str); 21] = [
+const SIGNATURES: [(usize, &[u8], &str); 28] = [
     (4, b"ftyp", "AAC or ALAC in an MP4 file"),
     (0, b"\xFF\xF1", "AAC"),
     (0, b"\xFF\xF9", "AAC"),
@@ -24,6 +24,15 @@ const SIGNATURES: [(usize, &[u8], &str); 21] = [
     (0, b"MAC ", "Monkey's Audio"),
     (0, b"wvpk", "WavPack"),
     (0, b"\x0B\x77", "AC-3"),
+    (0, b"\x7F\xFE\x80\x01", "DTS"),
+    (0, b"TTA1", "TTA"),
+    // The usual encoding, in blocks of 18 bytes with 4 bits a sample.
+    (4, b"\x03\x12\x04", "CRI's ADX"),
+    (0, b"FLV\x01", "an FLV video"),
+    // The first packet holds the table of programmes, or that of services.
+    (0, b"\x47\x40\x00", "an MPEG transport stream"),
+    (0, b"\x47\x40\x11", "an MPEG transport stream"),
+    (0, b"\0\0\x01\xBA", "an MPEG program stream"),
     (0, b"#!AMR", "AMR"),
     (0, b"MThd", "MIDI"),
     (8, b"RMID", "MIDI"),

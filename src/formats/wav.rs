@@ -121,8 +121,10 @@ fn format(fields: &mut Fields, big_endian: bool) -> Result<WavFormat> {
     let mut channel_mask = 0;
     if tag == 0xFFFE {
         channel_mask = fields.skip(4)?.u32()?;
-        // The extensible form keeps the real tag at the start of a GUID.
-        tag = fields.u32()? as u16;
+        // The extensible form keeps the real tag at the start of a GUID, in a field of 32 bits. In a RIFX file, SoX
+        // swaps only the tag's own two bytes, which leaves it in the other half.
+        let halves = [fields.u16()?, fields.u16()?];
+        tag = halves.into_iter().find(|&half| half != 0).unwrap_or(0);
     }
     // A sample can sit in a wider container than its bits need, filled from the top.
     let bytes = block_bytes.checked_div(channels).unwrap_or(0).max(bits.div_ceil(8));

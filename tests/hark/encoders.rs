@@ -3,7 +3,7 @@
 use crate::measure::*;
 use crate::project::*;
 use crate::seeds::words;
-use crate::sound_files::{decode, open, samples_of, trials_of_every_vorbis_setup, vorbis_as_in_a_bank};
+use crate::sound_files::{decode, open, refusal, samples_of, trials_of_every_vorbis_setup, vorbis_as_in_a_bank};
 use crate::sound_seeds::{fsb5, resealed_ogg};
 use std::process::Command;
 
@@ -133,10 +133,32 @@ fn other_programs_files_are_as_ffmpeg_reads_them() {
         let theirs = floats(&run(&project, &format!("i=content/in.wav; {encode}; ffmpeg -i x -f f32le -")));
         assert_same(&encode, &decode(&project.read("x")), &theirs, tolerance);
     }
+    let big_endian = run(&project, "sox content/in.wav -b 24 -B -t wav x; cat x");
+    assert_same("extensible RIFX", &decode(&big_endian), &decode(&project.read("content/in.wav")), 0.0);
     // ffmpeg does not read what it writes of these to a pipe.
     for format in ["aiff", "wav -rf64 always"] {
         let piped = run(&project, &format!("ffmpeg -i content/in.wav -f {format} -"));
         assert_same(format, &decode(&piped), &decode(&project.read("content/in.wav")), 0.0);
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg and lame"]
+fn other_programs_files_that_are_not_read_are_named() {
+    let project = source(2, 44_100, 0.5);
+    for (encode, format) in [
+        ("lame --quiet --freeformat -b 200 $i x", "MPEG at a free bit rate"),
+        ("lame --quiet --freeformat -b 640 -t $i x", "MPEG at a free bit rate"),
+        ("lame --quiet --freeformat -b 50 --resample 16 $i x", "MPEG at a free bit rate"),
+        ("ffmpeg -i $i -strict -2 -f dts x", "DTS"),
+        ("ffmpeg -i $i -f tta x", "TTA"),
+        ("ffmpeg -i $i -f adx x", "CRI's ADX"),
+        ("ffmpeg -i $i -f flv x", "an FLV video"),
+        ("ffmpeg -i $i -f mpegts x", "an MPEG transport stream"),
+        ("ffmpeg -i $i -f mpeg x", "an MPEG program stream"),
+    ] {
+        let file = run(&project, &format!("i=content/in.wav; {encode}; cat x"));
+        assert_has(&refusal(&file), &format!("it is {format}, which Hark does not read"));
     }
 }
 

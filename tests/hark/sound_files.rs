@@ -42,7 +42,7 @@ pub fn decode(bytes: &[u8]) -> Vec<f32> {
     whole
 }
 
-fn refusal(bytes: &[u8]) -> String {
+pub fn refusal(bytes: &[u8]) -> String {
     SoundFile::open(File::memory("x", bytes.into())).err().unwrap().message
 }
 
@@ -153,6 +153,16 @@ fn a_wav_whose_sizes_were_left_at_zero_plays_to_its_end() {
 }
 
 #[test]
+fn an_extensible_rifx_has_its_tag_in_either_half_of_the_field() {
+    for tag in [1, 1 << 16] {
+        let big = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_be_bytes()));
+        let format = big(&[40, 0xFFFE_0001, 48_000, 144_000, 3 << 16 | 24, 22 << 16 | 24, 4, tag, 0, 0, 0]);
+        let data = b"data\0\0\0\x06\x40\0\0\xE0\0\0";
+        assert_eq!(decode(&[&b"RIFX\0\0\0\x42WAVEfmt "[..], &format, data].concat()), [0.5, -0.25]);
+    }
+}
+
+#[test]
 fn a_channel_mask_sends_each_channel_to_its_speaker() {
     let half = HALF_POWER;
     // Channel n holds n / 100, and the output is left, right, centre, LFE, the rear pair and the side pair.
@@ -200,6 +210,11 @@ fn loop_tags_are_read_in_each_spelling_and_as_times() {
         (&["LOOPPOINT=100"], 100..10_007),
         (&["LOOP_END=150"], 0..150),
         (&["LoopPoints=100, 150"], 100..150),
+        (&["LOOPPOINTS=100,"], 100..10_007),
+        (&["LOOPPOINTS=100"], 100..10_007),
+        (&["LOOPDEFS= ,150"], 0..150),
+        (&["LOOPPOINTS=100,", "LOOPEND=150"], 100..150),
+        (&["LOOPSTART=100", "LOOPEND=0"], 100..10_007),
         (&["XIPH_CUE_LOOPSTART=100", "XIPH_CUE_LOOPEND=99999"], 100..10_007),
         (&["LOOP_START=0:00.100", "LOOP_END=0:0:0.2"], 4800..9600),
         (&["LOOPSTART=0.05", "LOOPLENGTH=00:00.01"], 2400..2880),
@@ -208,7 +223,12 @@ fn loop_tags_are_read_in_each_spelling_and_as_times() {
         let looped = catalog.sounds[0].loop_range.map(|range| range.start..range.end);
         assert_eq!((looped, catalog.warning), (Some(expected), None), "{comments:?}");
     }
-    for (comment, cause) in [("LOOPSTART=soon", "its loop tag 'soon'"), ("LOOPSTART=1:00", "give 2880000..10007")] {
+    for (comment, cause) in [
+        ("Loop_Start=soon", "in its loop tag 'Loop_Start=soon', 'soon' is neither"),
+        ("LOOPPOINTS=1,x", "in its loop tag 'LOOPPOINTS=1,x', 'x' is neither"),
+        ("LOOPSTART=1:00", "its loop of 2880000..10007, from 'LOOPSTART=1:00', holds none"),
+        ("LOOPPOINTS=9,5", "its loop of 9..5, from 'LOOPPOINTS=9,5', holds none"),
+    ] {
         let catalog = open(&flac_with(&[comment])).catalog;
         assert_eq!(catalog.sounds[0].loop_range, None);
         assert_has(&catalog.warning.unwrap(), cause);
@@ -250,6 +270,16 @@ fn a_format_that_is_not_read_is_named_by_every_command() {
             assert_has(&errors, &format!("{name}: it is {format}, which Hark does not read; save it as WAV"));
         }
     }
+}
+
+#[test]
+fn mpeg_at_a_free_bit_rate_is_named() {
+    let free = [&b"\xFF\xFB\x04\xC4"[..], &[0; 596]].concat().repeat(5);
+    for file in [&free, &[id3v2(false), free.clone()].concat(), &wav(0x55, 0, 1, 0, &free)] {
+        assert_has(&refusal(file), "it is MPEG at a free bit rate, which Hark does not read; save it as WAV");
+    }
+    // A file that was cut inside a frame may start with anything.
+    assert!(decode(&[&free[..40], MP3].concat()) == decode(MP3));
 }
 
 #[test]

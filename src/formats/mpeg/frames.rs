@@ -17,6 +17,8 @@ const BIT_RATES: [[u32; 14]; 5] = [
 const CONFIRMING_FRAMES: usize = 3;
 /// The zeros that may come between those.
 const MAX_PADDING: usize = 32;
+/// The longest frame at a free bit rate: 640 kbit/s at 8 kHz, with its byte of padding.
+const MAX_FREE_FRAME_BYTES: usize = 5761;
 
 /// What all the MPEG frames of one recording have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +68,19 @@ fn parse_header(bytes: &[u8]) -> Option<(MpegForm, u64)> {
     let slot_bytes = if layer == 1 { 4 } else { 1 };
     let slots = form.frames() / slot_bytes * u64::from(kilobits * 125) / u64::from(rate) + field(9, 1) as u64;
     Some((form, slots * slot_bytes))
+}
+
+/// Whether `range` starts with frames at a free bit rate. Their headers give no length, so more are searched for.
+pub fn has_free_bit_rate(file: &mut Scanner, range: Range<u64>) -> Result<bool> {
+    let free_form = |bytes: &[u8]| match *bytes {
+        // With the first bit rate in place of none, it is an ordinary header.
+        [sync, kind, rates @ ..0x10, mode, ..] => parse_header(&[sync, kind, rates | 0x10, mode]).map(|(form, _)| form),
+        _ => None,
+    };
+    // Quiet PCM is full of what look like Layer I headers.
+    let Some(form) = free_form(file.peek(range.clone(), 4)?).filter(|form| form.layer > 1) else { return Ok(false) };
+    let bytes = file.peek(range, CONFIRMING_FRAMES * MAX_FREE_FRAME_BYTES + 4)?;
+    Ok(bytes.windows(4).filter(|bytes| free_form(bytes) == Some(form)).count() > CONFIRMING_FRAMES)
 }
 
 /// How much a frame has to prove.

@@ -9,9 +9,9 @@ pub(super) use packets::open;
 use super::fields::Fields;
 use super::parts::{self, SoundPart};
 use super::scanner::{Scanner, is_plausible};
-use super::{Codec, SoundInfo};
+use super::{Codec, SoundInfo, unread};
 use crate::base::Result;
-use frames::{Expected, MpegFrame, next_frame};
+use frames::{Expected, MpegFrame, has_free_bit_rate, next_frame};
 use std::ops::Range;
 
 /// How far into a file its first frames are looked for. One that was cut from another starts inside a frame.
@@ -89,8 +89,13 @@ impl EncoderRun {
     }
 }
 
+fn check_bit_rate(file: &mut Scanner, range: Range<u64>) -> Result<()> {
+    if has_free_bit_rate(file, range)? { Err(unread::refusal("MPEG at a free bit rate")) } else { Ok(()) }
+}
+
 /// Where the first frame in `range` is, if one is near its start.
 pub(super) fn find_start(file: &mut Scanner, range: Range<u64>) -> Result<Option<u64>> {
+    check_bit_rate(file, range.clone())?;
     let near = range.start..range.end.min(range.start + 2 * MAX_LEADING_BYTES);
     let Some(MpegFrame { data, .. }) = next_frame(file, near.clone(), Expected::Nothing)? else { return Ok(None) };
     // Rubbish that happens to end with the file is confirmed by nothing else.
@@ -100,6 +105,7 @@ pub(super) fn find_start(file: &mut Scanner, range: Range<u64>) -> Result<Option
 
 /// Counts the frames in `range`, unless a summary accounts for all its bytes.
 pub(super) fn read(file: &mut Scanner, range: Range<u64>, warning: &mut Option<String>) -> Result<SoundInfo> {
+    check_bit_rate(file, range.clone())?;
     let (mut runs, mut at, mut expected) = (Vec::<EncoderRun>::new(), range.start, Expected::Nothing);
     while let Some(frame) = next_frame(file, at..range.end, expected)? {
         let bytes = file.peek(frame.data.clone(), usize::MAX)?;

@@ -89,12 +89,13 @@ impl Patches {
         self.patches.bytes_of(account) + self.replacements.bytes_of(account) + self.parameters.bytes_of(account)
     }
 
-    /// Removes the definitions of the `doomed` owners. Their loops go on in the definitions that this uncovers.
+    /// Removes the definitions of the `doomed` owners. Loops go on in what a mod or an edit uncovers, or end if that is
+    /// nothing.
     pub fn release(&mut self, doomed: &dyn Fn(Owner) -> bool) {
         fn uncovered<T>(layers: &Definitions<SoundId, T>, doomed: &dyn Fn(Owner) -> bool) -> Vec<SoundId> {
-            let goes = |name: &SoundId| {
-                layers.layers(name).next_back().is_some_and(|(owner, _)| owner.is_mod() && doomed(owner))
-            };
+            // An edit takes a body away and leaves its script's handlers.
+            let is_withdrawn = |owner: Owner| doomed(owner) && (owner.is_mod() || !doomed(owner.handlers()));
+            let goes = |name: &SoundId| layers.layers(name).next_back().is_some_and(|(owner, _)| is_withdrawn(owner));
             layers.names().copied().filter(goes).collect()
         }
         self.edited.extend(uncovered(&self.patches, doomed));

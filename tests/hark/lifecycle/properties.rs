@@ -112,9 +112,11 @@ fn exactly(_: &str, _: &Value, _: &Value) -> bool {
     false
 }
 
-/// A position is kept in frames while it plays, and in seconds in a save.
-fn by_rounding(_: &str, a: &Value, b: &Value) -> bool {
-    a.is_f64() && a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-6)
+/// A sound goes on from a whole frame of its file, and these files have 4,000 a second.
+fn by_rounding(path: &str, a: &Value, b: &Value) -> bool {
+    let is_position = path.ends_with("/start") || path.ends_with("/ambient_at");
+    a.is_f64()
+        && a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < if is_position { 0.001 } else { 1e-6 })
 }
 
 /// Saves and loads in one tick, and saves again as soon as the load is over.
@@ -191,12 +193,11 @@ fn a_refused_edit_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcom
     if edited.sound == twin.sound { Ok(()) } else { Err(context("it was heard".into())) }
 }
 
-/// A song that a mod had covered starts again, and a loop that it had replaced goes on from a whole sample. A mod that
-/// comes back goes on with its random stream.
-fn by_positions(path: &str, a: &Value, b: &Value) -> bool {
-    let is_position = path.ends_with("/start") || path.ends_with("/ambient_at");
-    let is_near = a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 0.001);
-    path.starts_with("/random/mods") || path.starts_with("/engine/deck") || (is_position && is_near)
+/// A song or an ambient that a mod had covered starts again. A mod that comes back goes on with its random stream.
+fn by_restarts(mod_script: &str, path: &str, a: &Value, b: &Value) -> bool {
+    let is_covered = |call: &str, part: &str| mod_script.contains(call) && path.contains(part);
+    let restarts = is_covered("music.", "/deck") || is_covered("'modded'", "/ambient_at");
+    restarts || path.starts_with("/random/mods") || by_rounding(path, a, b)
 }
 
 fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome {
@@ -220,7 +221,8 @@ fn a_removed_mod_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcome
         seen["printed"] = run.lines().printed.into();
         seen
     });
-    expect_same("it left a trace", &twin, &modded, &by_positions).map_err(context)
+    expect_same("it left a trace", &twin, &modded, &|path, a, b| by_restarts(&extra.text(), path, a, b))
+        .map_err(context)
 }
 
 fn check(seeds: Range<u64>, property: fn(&Project, &mut Rng) -> Outcome) {

@@ -136,9 +136,9 @@ impl Deck {
     }
 
     /// A deck that goes on from a save, with those of its changes that are `wanted`.
-    pub fn restored(saved: &SavedDeck, wanted: impl FnMut(&Change) -> bool) -> Self {
+    pub fn restored(saved: &SavedDeck, mut wanted: impl FnMut(&Change) -> bool) -> Self {
         Self {
-            queue: saved.changes.iter().cloned().filter(wanted).collect(),
+            queue: saved.changes.iter().filter(|change| wanted(change)).cloned().collect(),
             left_off: saved.left_off.iter().cloned().map(|(song, section, at)| ((song, section), at)).collect(),
             layers: saved.layers.clone(),
             ..Self::default()

@@ -95,7 +95,10 @@ fn wake(lua: &Lua, id: TaskId) -> Result<()> {
     let owner = task.owner.handlers();
     match &mut task.job {
         &mut Job::EventTimer(timer) => {
-            let Some((event, owner)) = host.fire_timer(id, timer) else { return Ok(host.tasks.remove(id)) };
+            let Some((event, owner)) = host.fire_timer(id, timer) else {
+                host.tasks.remove(id);
+                return Ok(());
+            };
             drop(host);
             emit_at_cost_of(lua, owner, &event);
         }

@@ -49,7 +49,7 @@ fn imports_point_down() {
 fn an_import_that_points_up_or_sideways_is_found() {
     for (path, source, found) in [
         ("world/zones.rs", "use crate::base::Map; use super::Shape; // engine\n/// [`crate::Engine`]", &[][..]),
-        ("world/zones.rs", "fn f(_: &crate::engine::Engine, _: crate::music::Cue) {}", &["engine", "music"]),
+        ("loader/handle.rs", "fn f(_: &crate::engine::Engine, _: crate::mixer::Cut) {}", &["engine", "mixer"]),
         ("world/zones.rs", "use super::super::script::Host;", &["script"]),
         ("world/mod.rs", "use super::script::Host;", &["script"]),
         ("world/mod.rs", "use crate::Engine; use crate::{base, engine};", &["", "Engine"]),

@@ -36,7 +36,8 @@ local declared_in = {}
 ---@param said string
 ---@return boolean
 local function repeats(subject, said)
-  local name = type(subject) == "number" and "item " .. subject or "owner " .. tostring(script.serial(subject))
+  local actor = subject --[[@as Actor]]
+  local name = type(subject) == "number" and "item " .. subject or "owner " .. tostring(script.serial(actor))
   return script.repeats(name, said) and new_in[subject] ~= script.version()
 end
 

@@ -280,3 +280,14 @@ fn an_edited_patch_reaches_its_ambients_and_named_loops() {
         assert_eq!(run.emit("stop").wait(0.1).counts().voices, usize::from(play.contains("ambient")));
     }
 }
+
+#[test]
+fn a_streamed_one_shot_out_of_range_still_ends_when_its_file_is_edited() {
+    let project = Project::new();
+    let mut run = project.start(
+        "sound.load('tone.wav', { type = 'stream' }):wait()
+        print(sound.play('tone.wav', { position = {0, 900, 0}, radius = 5 }):wait())",
+    );
+    run.wait(0.3).edit("content/tone.wav", project.read("content/dc.wav")).wait(1.0);
+    assert_eq!((run.printed().is_empty(), run.counts().voices), (false, 0));
+}

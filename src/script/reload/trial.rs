@@ -14,7 +14,7 @@ use crate::script::{HostState, host_state};
 use mlua::Lua;
 use std::collections::BTreeSet;
 
-type Effect = Box<dyn FnOnce(&Lua) -> Result<()> + Send>;
+type HostEffect = Box<dyn FnOnce(&Lua) -> Result<()> + Send>;
 
 #[derive(Default)]
 pub struct ScriptTrial {
@@ -23,7 +23,7 @@ pub struct ScriptTrial {
     /// A body is waiting on a load.
     is_loading: bool,
     bodies: Vec<Owner>,
-    effects: Vec<Effect>,
+    effects: Vec<HostEffect>,
 }
 
 impl ScriptTrial {
@@ -124,7 +124,7 @@ fn begin(host: &mut HostState, group: &BTreeSet<String>) -> Checkpoint {
     before
 }
 
-fn commit(lua: &Lua, group: &BTreeSet<String>, bodies: &[Owner], before: &Scripts, effects: Vec<Effect>) {
+fn commit(lua: &Lua, group: &BTreeSet<String>, bodies: &[Owner], before: &Scripts, effects: Vec<HostEffect>) {
     finish_bodies(lua, bodies);
     let mut host = host_state(lua);
     let mut dropped = BTreeSet::new();

@@ -250,7 +250,9 @@ impl Voice {
     /// Moves to the new version of its file, at the same position. A resident one-shot that has started finishes as it was.
     pub(super) fn renew(&mut self, context: &mut TickContext) {
         let is_resident = self.load_type().is_some() && !self.playhead.is_streamed();
-        if self.playhead.format().is_some() && (self.looping || !self.has_started() || !is_resident) {
+        // A voice that will never be heard fetches nothing, and only keeps time.
+        let needs_file = !self.audibility.is_permanent() && (self.looping || !self.has_started() || !is_resident);
+        if self.playhead.format().is_some() && needs_file {
             let position = Seconds::nearest(self.position());
             self.seek(context, position);
             self.playhead.reset(position);

@@ -227,7 +227,7 @@ impl Voice {
     fn start(&mut self, context: &mut TickContext, frame: Frame, notices: &mut Vec<VoiceNotice>) {
         self.fades.start(frame);
         let Some(gain) = self.distance_gain else {
-            if !self.looping {
+            if !self.looping && !self.music {
                 self.audibility = Audibility::PermanentlyVirtual(Reason::OutOfRange);
             }
             return;

@@ -196,7 +196,9 @@ fn a_refused_edit_leaves_no_trace(project: &Project, random: &mut Rng) -> Outcom
 /// A song or an ambient that a mod had covered starts again. A mod that comes back goes on with its random stream.
 fn by_restarts(mod_script: &str, path: &str, a: &Value, b: &Value) -> bool {
     let is_covered = |call: &str, part: &str| mod_script.contains(call) && path.contains(part);
-    let restarts = is_covered("music.", "/deck") || is_covered("'modded'", "/ambient_at");
+    let restarts = is_covered("music.", "/deck")
+        || is_covered("sound.replace", "/deck/left_off")
+        || is_covered("'modded'", "/ambient_at");
     restarts || path.starts_with("/random/mods") || by_rounding(path, a, b)
 }
 

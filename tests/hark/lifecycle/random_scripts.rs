@@ -73,7 +73,7 @@ const TEMPLATES: &[Template] = &[
             "it:pause()",
             "it:resume()",
             "it:seek(0.$V)",
-            "state.$N = sound.play('long.wav', { loop = true, id = '$N', volume = 0.02 })",
+            "it = sound.play('long.wav', { loop = true, id = '$N', volume = 0.02 }) state.$N = it",
         ],
     ),
     for_all(

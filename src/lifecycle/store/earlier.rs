@@ -33,7 +33,11 @@ impl<Id: Copy + Eq + Hash> EarlierRun<Id> {
         for (serial, declaration, remnant) in declarations {
             run.unmatched.insert(remnant, (serial, declaration));
             run.by_content.entry(declaration.content).or_default().push_back(remnant);
-            run.by_site.insert(declaration.site, remnant);
+            // Declarations of one name share a site. If they share their content too, the first must be found first.
+            let is_twin = |other| run.unmatched[other].1.content == declaration.content;
+            if !run.by_site.get(&declaration.site).is_some_and(is_twin) {
+                run.by_site.insert(declaration.site, remnant);
+            }
         }
         run
     }

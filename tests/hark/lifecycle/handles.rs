@@ -187,3 +187,13 @@ fn a_save_names_the_line_of_a_trigger_that_it_leaves_out() {
     let lost = run.emit("go").wait(0.01).offline.save().unwrap().1;
     assert_eq!(lost, [hark::Place::new("scripts/main.lua", 3)]);
 }
+
+#[test]
+fn two_timers_that_are_alike_do_not_change_places_in_a_load() {
+    let mut run = Project::new().start(
+        "local first, second = tasks.every(9, 'beat'), tasks.every(9, 'beat')
+        events.on('cancel', function() first:cancel() end)
+        events.on('report', function() print(first:running(), second:running()) end)",
+    );
+    assert_eq!(run.emit("cancel").wait(0.01).save_and_load().emit("report").wait(0.01).printed(), "false true");
+}

@@ -134,10 +134,7 @@ fn a_corrupt_file_fails_alone_and_is_named() {
     for (name, message) in [
         ("bad.ogg", "content/Bad.ogg: "),
         ("text.wav", "content/text.wav: it is not a sound file"),
-        (
-            "vag.fsb",
-            "content/vag.fsb: sample 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa': its codec is VAG (PlayStation ADPCM), which Hark does not read",
-        ),
+        ("vag.fsb", "content/vag.fsb: its codec is VAG (PlayStation ADPCM), which Hark does not read"),
         ("empty.wav", "content/empty.wav: the file is empty"),
     ] {
         assert_has(&error_of(&project, &format!("assert(sound.play('{name}'):wait() == 'failed')")), message);
